@@ -1,0 +1,42 @@
+"""The values and decisions of the engine. Nothing here does I/O or reads a clock.
+
+To plan a retry from values alone: `read_workflow`, `decode_run`, then `plan_retry`.
+"""
+
+from swamp_core import refusals
+from swamp_core.advice.command import Advice
+from swamp_core.advice.wording import Explanation, explain
+from swamp_core.definition.checks import read_workflow
+from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.refusals import Refusal
+from swamp_core.retry.plan import RetryPlan, plan_retry
+from swamp_core.retry.preview import KeptStep, Preview, ResetStep
+from swamp_core.run.codec import decode_run, encode_run
+from swamp_core.run.record import JobRun, Run, StepRun
+from swamp_core.run.summary import RunSummary
+from swamp_core.run.view import JobView, RunView, StepView
+
+__all__ = [
+    "Advice",
+    "Explanation",
+    "JobRun",
+    "JobView",
+    "KeptStep",
+    "Preview",
+    "Refusal",
+    "ResetStep",
+    "RetryPlan",
+    "Run",
+    "RunSummary",
+    "RunView",
+    "StepKey",
+    "StepRun",
+    "StepView",
+    "Workflow",
+    "decode_run",
+    "encode_run",
+    "explain",
+    "plan_retry",
+    "read_workflow",
+    "refusals",
+]

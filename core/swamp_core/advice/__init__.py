@@ -1,0 +1,1 @@
+"""What the operator is told: the next action, and the words of each refusal."""

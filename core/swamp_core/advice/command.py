@@ -1,0 +1,46 @@
+"""Commands that we print for the operator to run."""
+
+import shlex
+from collections.abc import Sequence
+
+from swamp_core.run.record import RunRef
+from swamp_core.values import Value
+
+
+class Command(Value):
+    """The words after `swamp workflow`. Where it runs is added when it is printed."""
+
+    verb: str
+    operands: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+
+    def line(self, target: Sequence[str] = ()) -> str:
+        head, options = ["swamp", "workflow", *self.verb.split()], [*self.options, *target]
+        if any(operand.startswith("-") for operand in self.operands):
+            return shlex.join([*head, *options, "--", *self.operands])
+        return shlex.join([*head, *self.operands, *options])
+
+
+class Advice(Value):
+    text: str
+    command: Command | None = None
+
+    def line(self, target: Sequence[str] = ()) -> str:
+        """`target` is the `--repo-dir` or `--server` option to keep in the command."""
+        return f"{self.text}:  {self.command.line(target)}" if self.command else self.text
+
+
+def on_run(verb: str, run: RunRef, *options: str, step: str | None = None) -> Command:
+    operands = (run.workflow_name,) if step is None else (run.workflow_name, step)
+    return Command(verb, operands, ("--run", run.run_id, *options))
+
+
+def to_inspect(run: RunRef) -> tuple[Advice, ...]:
+    return (
+        Advice("To see its history", Command("history get", (run.run_id,))),
+        Advice("To read its log", Command("history logs", (run.run_id,))),
+    )
+
+
+def to_start_anew(workflow_name: str) -> Advice:
+    return Advice("To start a new run", Command("run", (workflow_name,)))

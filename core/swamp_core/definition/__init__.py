@@ -1,0 +1,1 @@
+"""What a workflow file says, and whether it can run."""

@@ -1,0 +1,216 @@
+"""The checks that `validate`, `run` and `resume` all make. Every error is reported at once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from returns.pipeline import is_successful
+from returns.result import Failure, Result, Success
+
+from swamp_core import limits
+from swamp_core.definition.graph import Node, find_cycle
+from swamp_core.definition.model import Model, Signature
+from swamp_core.definition.parse import parse_workflow
+from swamp_core.definition.problem import Problem
+from swamp_core.definition.workflow import Draft, MethodTask, Step, Workflow, WorkflowTask
+from swamp_core.expression.analysis import Expression
+from swamp_core.expression.template import OPENER, ExpressionError, split, templates_in
+from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
+from swamp_core.values import Document, did_you_mean, mapping_at
+from swamp_core.world import World
+
+_UNBUILT_CALLS = {
+    "vault.get": "put the secret in the environment and read env.NAME",
+    "model.method": "call the method in a step of its own and read steps.NAME.outputs",
+    "data.query": "use data.latest, data.findBySpec or data.findByTag",
+}
+
+
+def load_workflow(name_or_id: str, world: World) -> Result[Workflow, Refusal]:
+    """The workflow, if it and all that it names can run."""
+    return world.catalog.draft(name_or_id).bind(
+        lambda draft: _accepted(draft, find_problems(draft, world))
+    )
+
+
+def read_workflow(document: object) -> Result[Workflow, Refusal]:
+    """From values alone, so with no check of its expressions, models or child workflows."""
+    draft = parse_workflow(document)
+    return _accepted(draft, (*draft.problems, *_structure_problems(draft)))
+
+
+def _accepted(draft: Draft, problems: Iterable[Problem]) -> Result[Workflow, Refusal]:
+    errors = tuple(problem for problem in problems if not problem.is_warning)
+    return (
+        Failure(InvalidDefinition(draft.workflow.name, errors))
+        if errors
+        else Success(draft.workflow)
+    )
+
+
+def find_problems(draft: Draft, world: World) -> tuple[Problem, ...]:
+    return tuple(dict.fromkeys(_Checker(world).workflow(draft, ())))
+
+
+def nesting_error(callers: Sequence[str], callee: str) -> str | None:
+    chain = " -> ".join([*callers, callee])
+    if callee in callers:
+        return f"workflows call one another in a cycle: {chain}"
+    if len(callers) > limits.WORKFLOW_NESTING:
+        return f"workflows nest past the limit of {limits.WORKFLOW_NESTING}: {chain}"
+    return None
+
+
+def located_steps(workflow: Workflow) -> Iterator[tuple[str, str, Step]]:
+    """Each step with its key path and the name of its job."""
+    for job_index, job in enumerate(workflow.jobs):
+        for step_index, step in enumerate(job.steps):
+            yield f"jobs[{job_index}].steps[{step_index}]", job.name, step
+
+
+class _Checker:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.checked_children: set[tuple[str, int]] = set()
+        self.checked_methods: set[tuple[str, str]] = set()
+        self.defined_by_steps: dict[str, Model] = {}
+
+    def workflow(self, draft: Draft, callers: tuple[str, ...]) -> Iterator[Problem]:
+        workflow, file = draft.workflow, draft.file
+        yield from draft.problems
+        yield from _structure_problems(draft)
+        for path, _, step in located_steps(workflow):
+            yield from self._expressions(step.sources(), file, path)
+            if isinstance(step.task, MethodTask):
+                yield from self._method(step.task, file, f"{path}.task")
+            elif isinstance(step.task, WorkflowTask) and _is_literal(step.task.workflow):
+                where = f"{path}.task.workflowIdOrName"
+                yield from self._child(step.task.workflow, (*callers, workflow.name), file, where)
+
+    def _expressions(self, value: object, file: str, above: str) -> Iterator[Problem]:
+        for path, text in templates_in(value, above):
+            try:
+                expressions = [part for part in split(text) if isinstance(part, Expression)]
+            except ExpressionError as error:
+                yield Problem(file, path, str(error))
+                continue
+            for expression in expressions:
+                for call in sorted(expression.calls & _UNBUILT_CALLS.keys()):
+                    yield Problem(file, path, f"{call} is not built yet: {_UNBUILT_CALLS[call]}")
+                if expression.is_plain_path:
+                    continue
+                if reason := self.world.evaluator.syntax_error(expression):
+                    yield Problem(file, path, f"{expression.spelling} does not parse: {reason}")
+
+    def _method(self, task: MethodTask, file: str, path: str) -> Iterator[Problem]:
+        found = self._model_of(task)
+        if not is_successful(found):
+            yield Problem(file, path, found.failure())
+            return
+        model = found.unwrap()
+        if model:
+            yield from self._model(model, task.method)
+        model_type = model.type if model else task.model_type or ""
+        if not (_is_literal(model_type) and _is_literal(task.method)):
+            return
+        signature = self.world.catalog.signature(model_type, task.method)
+        if not is_successful(signature):
+            yield Problem(file, path, signature.failure())
+        elif model or (task.model_type and not any(self.world.catalog.models())):
+            model = model or Model(model_type, "", task.model)
+            yield from _argument_problems(task, model, signature.unwrap(), file, f"{path}.inputs")
+
+    def _model_of(self, task: MethodTask) -> Result[Model | None, str]:
+        """None if an expression chooses it."""
+        catalog, name, model_type = self.world.catalog, task.model, task.model_type
+        if not _is_literal(name) or not (model_type is None or _is_literal(model_type)):
+            return Success(None)
+        if model_type:
+            self.defined_by_steps[name] = automatic = Model(model_type, "", name)
+            return catalog.filed_model(model_type, name).map(lambda filed: filed or automatic)
+        found = catalog.model(name)
+        if not is_successful(found) and name in self.defined_by_steps:
+            return Success(self.defined_by_steps[name])
+        return found
+
+    def _model(self, model: Model, method: str) -> Iterator[Problem]:
+        if model.file and (model.file, method) not in self.checked_methods:
+            self.checked_methods.add((model.file, method))
+            arguments = f"methods.{method}.arguments"
+            yield from self._expressions(model.global_arguments, model.file, "globalArguments")
+            yield from self._expressions(model.arguments(method), model.file, arguments)
+
+    def _child(
+        self, name: str, callers: tuple[str, ...], file: str, path: str
+    ) -> Iterator[Problem]:
+        found = self.world.catalog.draft(name)
+        if not is_successful(found):
+            refusal = found.failure()
+            yield Problem(file, path, f'the workflow "{name}" {_why_missing(refusal)}')
+            if isinstance(refusal, InvalidDefinition | UnknownWorkflow):
+                yield from refusal.problems
+        elif error := nesting_error(callers, found.unwrap().workflow.name):
+            yield Problem(file, path, error)
+        elif (name, len(callers)) not in self.checked_children:
+            self.checked_children.add((name, len(callers)))
+            yield from self.workflow(found.unwrap(), callers)
+
+
+def _why_missing(refusal: Refusal) -> str:
+    if not isinstance(refusal, UnknownWorkflow):
+        return "cannot be loaded"
+    return "does not exist" + (f' (did you mean "{refusal.closest}"?)' if refusal.closest else "")
+
+
+def _is_literal(text: str) -> bool:
+    return bool(text) and OPENER not in text
+
+
+def _structure_problems(draft: Draft) -> Iterator[Problem]:
+    jobs, file = draft.workflow.jobs, draft.file
+    if sum(len(job.steps) for job in jobs) > limits.STEPS_PER_RUN:
+        yield Problem(file, "jobs", f"passes the limit of {limits.STEPS_PER_RUN:,} steps a run")
+    yield from _graph_problems(jobs, "job", file, "jobs")
+    for index, job in enumerate(jobs):
+        yield from _graph_problems(job.steps, "step", file, f"jobs[{index}].steps")
+
+
+def _graph_problems(nodes: Sequence[Node], kind: str, file: str, path: str) -> Iterator[Problem]:
+    names = {node.name for node in nodes}
+    seen: set[str] = set()
+    for index, node in enumerate(nodes):
+        if node.name in seen and node.name:
+            yield Problem(
+                file, f"{path}[{index}].name", f'the {kind} name "{node.name}" is repeated'
+            )
+        seen.add(node.name)
+        for position, dependency in enumerate(node.depends_on):
+            if dependency.name and dependency.name not in names:
+                message = (
+                    f'unknown {kind} "{dependency.name}"{did_you_mean(dependency.name, names)}'
+                )
+                yield Problem(file, f"{path}[{index}].dependsOn[{position}].{kind}", message)
+    if cycle := find_cycle(nodes):
+        yield Problem(file, path, f"{kind}s depend on one another in a cycle: {' -> '.join(cycle)}")
+
+
+def _argument_problems(
+    task: MethodTask, model: Model, signature: Signature, file: str, path: str
+) -> Iterator[Problem]:
+    inputs = task.inputs
+    if isinstance(inputs, str):
+        return
+    declared = mapping_at(model.inputs, "properties")
+    for name, value in inputs.items():
+        if name in declared:
+            continue
+        if name not in signature.names:
+            if model.file is None:
+                message = (
+                    f'{task.method} has no argument "{name}"{did_you_mean(name, signature.names)}'
+                )
+                yield Problem(file, f"{path}.{name}", message, is_warning=True)
+        elif not any(templates_in(value)) and (mismatch := signature.mismatch(name, value)):
+            yield Problem(file, f"{path}.{name}", mismatch)
+    if not isinstance(task.global_args, str):
+        given = (inputs, task.global_args, model.global_arguments, model.arguments(task.method))
+        for name in sorted(signature.required.difference(*given)):
+            yield Problem(file, path, f'{task.method} needs the argument "{name}"')

@@ -1,0 +1,124 @@
+"""Typed reads of one map in a file. A bad value is noted and replaced, so reading goes on."""
+
+import re
+import uuid
+from collections.abc import Collection, Iterator, Mapping
+from typing import TypeVar
+
+from swamp_core.definition.problem import Problem
+from swamp_core.values import Document, as_text, did_you_mean, kind_of
+
+T = TypeVar("T")
+Choice = TypeVar("Choice", bound=str)
+
+UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+
+
+def derived_id(name: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, name))
+
+
+class Fields:
+    def __init__(self, value: object, file: str, path: str, problems: list[Problem]) -> None:
+        self.file = file
+        self.path = path
+        self.problems = problems
+        self.values: Document = value if isinstance(value, dict) else {}
+        if not isinstance(value, dict):
+            self.report(
+                "", "is missing" if value is None else f"must be a map, not {kind_of(value)}"
+            )
+            self.problems = []  # Its keys would all be reported missing, to no purpose.
+
+    def report(self, key: str, message: str, *, is_warning: bool = False) -> None:
+        self.problems.append(Problem(self.file, self._path_to(key), message, is_warning))
+
+    def allow(
+        self, known: Collection[str], unbuilt: Mapping[str, str], *, warn: bool = False
+    ) -> None:
+        """Reports every other key; `unbuilt` gives the workaround for keys that swamp honours."""
+        for key in self.values:
+            if key in unbuilt:
+                self.report(key, f'"{key}" is not built yet: {unbuilt[key]}')
+            elif key not in known:
+                self.report(key, f'unknown key "{key}"{did_you_mean(key, known)}', is_warning=warn)
+
+    def child(self, key: str) -> "Fields":
+        return Fields(self.values.get(key), self.file, self._path_to(key), self.problems)
+
+    def children(self, key: str, *, required: bool = False) -> Iterator["Fields"]:
+        if required and self.values.get(key) in (None, []):
+            self.report(key, "needs at least one entry")
+        items: list[object] = self._typed(key, list, "a list") or []
+        path = self._path_to(key)
+        for index, item in enumerate(items):
+            yield Fields(item, self.file, f"{path}[{index}]", self.problems)
+
+    def has(self, key: str) -> bool:
+        return self.values.get(key) is not None
+
+    def text(self, key: str, *, required: bool = False) -> str:
+        if required and self.values.get(key) in (None, ""):
+            self.report(key, "is missing")
+        return self._typed(key, str, "text (put it in quotes)") or ""
+
+    def name(self, key: str) -> str:
+        name = self.text(key, required=True)
+        if not name.isprintable() and re.search(r"[\x00-\x1f\x7f-\x9f]", name):
+            self.report(key, "must not hold a line break or other control character")
+        return name
+
+    def uuid(self, key: str) -> str:
+        value = self.text(key)
+        if value and not re.fullmatch(UUID, value):
+            self.report(key, f'must be a UUID, not "{value}"; leave it out to have one derived')
+            return ""
+        return value
+
+    def choice(
+        self, key: str, choices: Collection[Choice], default: Choice | None
+    ) -> Choice | None:
+        value = self.text(key, required=default is None)
+        chosen = next((choice for choice in choices if choice == value), None)
+        if value and chosen is None:
+            listed = ", ".join(choices)
+            self.report(key, f'"{value}" is not one of {listed}{did_you_mean(value, choices)}')
+        return chosen or default
+
+    def flag(self, key: str) -> bool:
+        return self._typed(key, bool, "true or false") or False
+
+    def number(self, key: str) -> float:
+        value = self.values.get(key)
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return value
+        return self._typed(key, float, "a number") or 0
+
+    def count(self, key: str) -> int:
+        value = self.number(key)
+        if value < 0 or value % 1 != 0:
+            self.report(key, "must be a whole number, 0 or more")
+            return 0
+        return int(value)
+
+    def mapping(self, key: str) -> Document:
+        return self._typed(key, dict, "a map") or {}
+
+    def tags(self) -> dict[str, str]:
+        tags = self.mapping("tags")
+        for name, value in tags.items():
+            if not isinstance(value, str | int):
+                self.report(
+                    f"tags.{name}", f"must be text (put it in quotes), not {kind_of(value)}"
+                )
+        return {name: as_text(value) for name, value in tags.items()}
+
+    def _typed(self, key: str, expected: type[T], description: str) -> T | None:
+        value = self.values.get(key)
+        if value is None or isinstance(value, expected):
+            return value
+        self.report(key, f"must be {description}, not {kind_of(value)}")
+        return None
+
+    def _path_to(self, key: str) -> str:
+        return f"{self.path}.{key}" if self.path and key else self.path or key

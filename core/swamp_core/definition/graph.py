@@ -1,0 +1,68 @@
+"""Dependency graphs, of jobs or of the steps in one job. Nothing here recurses."""
+
+from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
+
+from swamp_core.definition.workflow import Job, Step
+
+Node = TypeVar("Node", Job, Step)
+
+
+def levels(nodes: Sequence[Node]) -> tuple[tuple[Node, ...], ...]:
+    """Each level depends only on earlier ones, and is ordered by weight, then name."""
+    if len(nodes) == 1:
+        return (tuple(nodes),)
+    by_name = {node.name: node for node in nodes}
+    sorter = _sorter(nodes)
+    sorter.prepare()
+    found = []
+    while ready := sorter.get_ready():
+        level = (by_name[name] for name in ready)
+        found.append(tuple(sorted(level, key=lambda node: (node.weight, node.name))))
+        sorter.done(*ready)
+    return tuple(found)
+
+
+def find_cycle(nodes: Sequence[Node]) -> list[str] | None:
+    try:
+        _sorter([node for node in nodes if node.depends_on]).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return None
+
+
+def dependents(nodes: Sequence[Node], roots: Iterable[str]) -> set[str]:
+    """All that depend on a root, however indirectly. A root is there only if it does so itself."""
+    direct: dict[str, list[str]] = {}
+    for node in nodes:
+        for dependency in node.depends_on:
+            direct.setdefault(dependency.name, []).append(node.name)
+    found: set[str] = set()
+    frontier = list(roots)
+    while frontier:
+        fresh = set(direct.get(frontier.pop(), ())) - found
+        found |= fresh
+        frontier += fresh
+    return found
+
+
+class Ancestry:
+    """Answers "does this depend on that?" from a bit set for each node."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self._index = {node.name: index for index, node in enumerate(nodes)}
+        self._ancestors: dict[str, int] = {}
+        for level in levels(nodes):
+            for node in level:
+                bits = 0
+                for dependency in node.depends_on:
+                    bits |= self._ancestors[dependency.name] | 1 << self._index[dependency.name]
+                self._ancestors[node.name] = bits
+
+    def depends(self, name: str, on: str) -> bool:
+        return bool(self._ancestors[name] >> self._index[on] & 1)
+
+
+def _sorter(nodes: Sequence[Node]) -> TopologicalSorter[str]:
+    return TopologicalSorter({n.name: [d.name for d in n.depends_on] for n in nodes})

@@ -1,0 +1,146 @@
+"""Input schemas: defaults, coercion from text, and validation."""
+
+import math
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, NoReturn
+
+import msgspec
+from returns.result import Failure, Result, Success
+
+from swamp_core import limits
+from swamp_core.definition.fields import Fields
+from swamp_core.values import Document, mapping_at
+
+if TYPE_CHECKING:
+    from jsonschema_rs import Validator
+
+_DECODED_AS: dict[str, tuple[type, ...]] = {
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "null": (type(None),),
+}
+
+
+def read_schema(fields: Fields) -> Document:
+    """The `inputs` of a workflow or model, as a standard JSON Schema."""
+    declared = fields.mapping("inputs")
+    if not declared:
+        return {}
+    schema = _standard(declared if _is_schema(declared) else {"properties": declared})
+    try:
+        _validator(schema)
+    except ValueError as error:
+        where = ".".join(map(str, ["inputs", *getattr(error, "instance_path", [])]))
+        fields.report(where, f"is not a valid JSON Schema: {str(error).splitlines()[0]}")
+        return {}
+    return schema
+
+
+def _is_schema(declared: Document) -> bool:
+    """Bare properties are all maps, and an input named `properties` has a `type` of its own."""
+    if any(isinstance(declared.get(key), str | list) for key in ("type", "required", "$schema")):
+        return True
+    properties = declared.get("properties")
+    return isinstance(properties, dict) and not isinstance(properties.get("type"), str)
+
+
+def _standard(schema: Document) -> Document:
+    """Moves each `required: true` on a property to its parent's list."""
+    standard = {k: v for k, v in schema.items() if not (k == "required" and isinstance(v, bool))}
+    if items := mapping_at(schema, "items"):
+        standard["items"] = _standard(items)
+    if properties := mapping_at(schema, "properties"):
+        standard["properties"] = {
+            name: _standard(inner) if isinstance(inner, dict) else {} if inner is None else inner
+            for name, inner in properties.items()
+        }
+        flagged = [n for n in properties if mapping_at(properties, n).get("required") is True]
+        listed = standard.get("required", [])
+        if flagged and isinstance(listed, list):
+            standard["required"] = [*listed, *(name for name in flagged if name not in listed)]
+    return standard
+
+
+def resolve_inputs(
+    schema: Document, given: Document, excused: Collection[str] = ()
+) -> Result[Document, tuple[str, ...]]:
+    """`excused` inputs may be absent: a resume supplied them, so they were never stored.
+
+    No message quotes a value, since it may be a credential.
+    """
+    if unstorable := next(_unstorable(given, "", 0), None):
+        return Failure((unstorable,))
+    if not schema:
+        return Success(given)
+    inputs = _with_defaults(schema, coerce(schema, given))
+    required = schema.get("required")
+    if excused and isinstance(required, list):
+        schema = {**schema, "required": [name for name in required if name not in excused]}
+    errors = tuple(
+        f'input "{".".join(map(str, error.instance_path))}": {error.message}'
+        if error.instance_path
+        else error.message
+        for error in _validator(schema).iter_errors(inputs)
+    )
+    return Failure(errors) if errors else Success(inputs)
+
+
+def coerce(schema: Document, given: Document) -> dict[str, object]:
+    """Reads text as the type that the schema declares. Undeclared inputs stay as they are."""
+    properties = mapping_at(schema, "properties")
+    return {name: _coerced(mapping_at(properties, name), value) for name, value in given.items()}
+
+
+def _coerced(schema: Document, value: object) -> object:
+    declared = schema.get("type")
+    types = declared if isinstance(declared, list) else [declared]
+    if isinstance(value, str) and "string" not in types:
+        try:
+            decoded = msgspec.json.decode(value)
+        except (msgspec.DecodeError, RecursionError, UnicodeError):
+            return value
+        if any(type(decoded) in _DECODED_AS.get(str(name), ()) for name in types):
+            value = decoded
+    return coerce(schema, value) if isinstance(value, dict) else value
+
+
+def _with_defaults(schema: Document, given: Document) -> dict[str, object]:
+    inputs = dict(given)
+    for name, declared in mapping_at(schema, "properties").items():
+        if not isinstance(declared, dict):
+            continue
+        if name not in inputs and "default" in declared:
+            inputs[name] = declared["default"]
+        if isinstance(inner := inputs.get(name), dict):
+            inputs[name] = _with_defaults(declared, inner)
+    return inputs
+
+
+def _unstorable(value: object, path: str, depth: int) -> Iterator[str]:
+    if depth > limits.DOCUMENT_DEPTH:
+        yield f"the inputs nest past the limit of {limits.DOCUMENT_DEPTH} levels"
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if not isinstance(key, str):
+                yield f'input "{path}" has a key that is not text'
+            yield from _unstorable(item, f"{path}.{key}" if path else str(key), depth + 1)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _unstorable(item, path, depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        yield f'input "{path}" is not a finite number'
+    elif not isinstance(value, str | int | float | None):
+        yield f'input "{path}" is a {type(value).__name__}, which JSON cannot hold'
+
+
+def _validator(schema: Document) -> "Validator":
+    import jsonschema_rs  # Only workflows that declare inputs pay for loading it.
+
+    return jsonschema_rs.validator_for(dict(schema), mask="the value", retriever=_no_retrieval)
+
+
+def _no_retrieval(uri: str) -> NoReturn:
+    raise ValueError(f"{uri} is outside this file")

@@ -1,0 +1,187 @@
+"""From a loaded YAML document to a Draft, noting every error of shape on the way."""
+
+from typing import get_args
+
+from swamp_core.definition.fields import Fields, derived_id
+from swamp_core.definition.inputs import read_schema
+from swamp_core.definition.problem import Problem
+from swamp_core.definition.workflow import (
+    SEVERITIES,
+    AssertTask,
+    Condition,
+    ConditionType,
+    Dependency,
+    Draft,
+    ForEach,
+    GateTask,
+    Job,
+    MethodTask,
+    Step,
+    Task,
+    Workflow,
+    WorkflowTask,
+)
+from swamp_core.expression.template import OPENER, ExpressionError, whole_expression
+from swamp_core.values import Document
+
+_UNBUILT = {
+    **dict.fromkeys(
+        ("target", "labels", "platform", "affinity", "queueTimeout"),
+        "there is no placement, so remove it to run on this host, or use --server",
+    ),
+    "dataOutputOverrides": "remove it to store data under the method's own names",
+}
+_IGNORED = ("trigger", "reports")
+_SHARED_KEYS = {"name", "description", "concurrency"}
+_WORKFLOW_KEYS = {*_SHARED_KEYS, *_IGNORED, "id", "version", "tags", "inputs", "jobs"}
+_JOB_KEYS = {*_SHARED_KEYS, "dependsOn", "weight", "steps"}
+_STEP_KEYS = {*_SHARED_KEYS, "dependsOn", "weight", "task", "forEach", "guard", "allowFailure"}
+_TASK_KEYS = {
+    "model_method": {
+        *("type", "modelIdOrName", "modelType", "modelName"),
+        *("methodName", "inputs", "globalArgs"),
+    },
+    "workflow": {"type", "workflowIdOrName", "inputs"},
+    "manual_approval": {"type", "prompt", "timeout"},
+    "assert": {"type", "expr", "message", "severity"},
+}
+_CONDITION_TYPES: tuple[ConditionType, ...] = get_args(ConditionType)
+
+# Holds the place of a task that could not be read. A draft with an error never runs.
+_UNREADABLE_TASK = AssertTask("false", "")
+
+
+def parse_workflow(document: object, file: str = "") -> Draft:
+    problems: list[Problem] = []
+    fields = Fields(document, file, "", problems)
+    fields.allow(_WORKFLOW_KEYS, _UNBUILT)
+    for key in filter(fields.has, _IGNORED):
+        fields.report(key, "is accepted and ignored", is_warning=True)
+    name = fields.name("name")
+    workflow = Workflow(
+        id=fields.uuid("id") or derived_id(name),
+        name=name,
+        jobs=tuple(map(_job, fields.children("jobs", required=True))),
+        description=fields.text("description"),
+        tags=fields.tags(),
+        inputs=read_schema(fields),
+        concurrency=fields.count("concurrency"),
+    )
+    return Draft(workflow, file, tuple(problems))
+
+
+def _job(fields: Fields) -> Job:
+    fields.allow(_JOB_KEYS, _UNBUILT)
+    return Job(
+        name=fields.name("name"),
+        steps=tuple(map(_step, fields.children("steps", required=True))),
+        depends_on=_dependencies(fields, "job"),
+        weight=fields.number("weight"),
+        concurrency=fields.count("concurrency"),
+    )
+
+
+def _step(fields: Fields) -> Step:
+    fields.allow(_STEP_KEYS, _UNBUILT)
+    return Step(
+        name=fields.name("name"),
+        task=_task(fields.child("task")),
+        depends_on=_dependencies(fields, "step"),
+        weight=fields.number("weight"),
+        concurrency=fields.count("concurrency"),
+        for_each=_for_each(fields.child("forEach")) if fields.has("forEach") else None,
+        guard=_guard(fields),
+        allow_failure=fields.flag("allowFailure"),
+    )
+
+
+def _dependencies(fields: Fields, kind: str) -> tuple[Dependency, ...]:
+    dependencies = []
+    for entry in fields.children("dependsOn"):
+        entry.allow((kind, "condition"), {})
+        condition = _condition(entry.child("condition")) if entry.has("condition") else Condition()
+        dependencies.append(Dependency(entry.name(kind), condition))
+    return tuple(dependencies)
+
+
+def _condition(fields: Fields) -> Condition:
+    kind = fields.choice("type", _CONDITION_TYPES, None) or "always"
+    if kind in ("and", "or"):
+        fields.allow(("type", "conditions"), {}, warn=True)
+        return Condition(kind, tuple(map(_condition, fields.children("conditions", required=True))))
+    if kind == "not":
+        fields.allow(("type", "condition"), {}, warn=True)
+        return Condition(kind, (_condition(fields.child("condition")),))
+    fields.allow(("type",), {}, warn=True)
+    return Condition(kind)
+
+
+def _for_each(fields: Fields) -> ForEach:
+    fields.allow(("item", "in"), {})
+    collection = fields.values.get("in")
+    if not isinstance(collection, list | dict):
+        collection = _one_expression(fields, "in")
+    return ForEach(fields.name("item"), collection)
+
+
+def _guard(fields: Fields) -> str | bool:
+    """Any other text would be truthy, and so skip the step in silence."""
+    guard = fields.values.get("guard")
+    return bool(guard) if isinstance(guard, bool | None) else _one_expression(fields, "guard")
+
+
+def _task(fields: Fields) -> Task:
+    kind = fields.choice("type", _TASK_KEYS, None)
+    if kind is None:
+        return _UNREADABLE_TASK
+    fields.allow(_TASK_KEYS[kind], _UNBUILT, warn=True)
+    if kind == "model_method":
+        return _method_task(fields)
+    if kind == "workflow":
+        target = fields.text("workflowIdOrName", required=True)
+        return WorkflowTask(target, _map_or_expression(fields, "inputs"))
+    if kind == "manual_approval":
+        if fields.has("timeout") and fields.number("timeout") <= 0:
+            fields.report("timeout", "must be a number of seconds above 0")
+        return GateTask(fields.text("prompt", required=True), fields.number("timeout") or None)
+    expr = _bare_expression(fields)
+    severity = fields.choice("severity", SEVERITIES, "high") or "high"
+    return AssertTask(expr, fields.text("message") or f"{expr} is false", severity)
+
+
+def _method_task(fields: Fields) -> MethodTask:
+    is_direct = fields.has("modelType") or fields.has("modelName")
+    if is_direct and fields.has("modelIdOrName"):
+        fields.report("modelIdOrName", "give either this, or modelType with modelName")
+    return MethodTask(
+        model=fields.text("modelName" if is_direct else "modelIdOrName", required=True),
+        method=fields.text("methodName", required=True),
+        model_type=fields.text("modelType", required=True) if is_direct else None,
+        inputs=_map_or_expression(fields, "inputs"),
+        global_args=_map_or_expression(fields, "globalArgs"),
+    )
+
+
+def _bare_expression(fields: Fields) -> str:
+    if isinstance(literal := fields.values.get("expr"), bool):
+        return str(literal).lower()
+    expr = fields.text("expr", required=True).strip()
+    if expr.startswith(OPENER):
+        fields.report("expr", "is bare CEL: leave out the ${{ }}")
+        return "false"
+    return expr or "false"
+
+
+def _map_or_expression(fields: Fields, key: str) -> Document | str:
+    is_text = isinstance(fields.values.get(key), str)
+    return _one_expression(fields, key) if is_text else fields.mapping(key)
+
+
+def _one_expression(fields: Fields, key: str) -> str:
+    text = fields.text(key, required=True)
+    try:
+        if text and not whole_expression(text):
+            fields.report(key, "must be one whole ${{ }} expression")
+    except ExpressionError:
+        pass  # Reported with the other expressions that do not parse.
+    return text

@@ -1,0 +1,1 @@
+"""What to execute next. `scheduler.advance` is the way in."""

@@ -1,0 +1,46 @@
+"""`steps.<name>`: a step of this job, else of the one job that has the name."""
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.execution.conditions import template_status
+from swamp_core.execution.state import State
+from swamp_core.expression.lazy import LazyMap
+from swamp_core.expression.scope import Scope
+from swamp_core.run.outputs import outputs_of
+
+
+def step_scope(state: State, job: str) -> Scope:
+    def names() -> list[str]:
+        known = {key.step for key in state.ledger.steps}
+        return sorted(name for name in known if _home(state, job, name))
+
+    def lookup(name: str) -> LazyMap:
+        home = _home(state, job, name)
+        if home is None:
+            raise KeyError(name)
+        return _about(state, StepKey(home, name))
+
+    return state.program.scope.binding(steps=LazyMap(names, lookup))
+
+
+def _home(state: State, reader: str, name: str) -> str | None:
+    def has(job: str) -> bool:
+        return StepKey(job, name) in state.ledger.steps or StepKey(job, name) in state.members
+
+    if has(reader):
+        return reader
+    templates = state.program.templates
+    homes = set(filter(has, (*templates.jobs_by_name.get(name, ()), *templates.fan_outs)))
+    return homes.pop() if len(homes) == 1 else None
+
+
+def _about(state: State, key: StepKey) -> LazyMap:
+    archive = state.program.world.archive
+    if (step := state.ledger.steps.get(key)) is not None:
+        return LazyMap.of(status=lambda: step.status, outputs=lambda: outputs_of(step, archive))
+    iterations = {stored.step_name: stored for stored in state.stored_steps(key)}
+    return LazyMap.of(
+        status=lambda: template_status(iterations.values()),
+        outputs=lambda: LazyMap(
+            iterations.keys, lambda name: outputs_of(iterations[name], archive)
+        ),
+    )

@@ -1,0 +1,76 @@
+"""Reaching a step: judging its condition, and expanding it if it is a forEach."""
+
+from swamp_core import limits
+from swamp_core.definition.workflow import Step, StepKey
+from swamp_core.execution.conditions import holds
+from swamp_core.execution.fan_out import PAST_THE_LIMIT, Item, fresh_iterations, items_of
+from swamp_core.execution.names import step_scope
+from swamp_core.execution.state import LaneId, Work
+from swamp_core.execution.turn import Turn
+from swamp_core.expression.template import ExpressionError
+from swamp_core.run.ledger import Expanded
+
+_LEFT_THE_COLLECTION = (
+    "Its item is no longer in the collection, so it cannot run. "
+    "Restore the item, or drop it by resuming with --from {template}"
+)
+
+
+def reach(turn: Turn, job: str, template: Step, lane: LaneId) -> list[Work]:
+    """What is left to run of the template."""
+    unfinished = turn.unfinished(job, template)
+    if not unfinished:
+        return []
+    if not any(turn.step(key).is_under_way for key in unfinished):
+        for dependency in template.depends_on:
+            status = turn.verdict(StepKey(job, dependency.name))
+            if not holds(dependency.condition, status):
+                for key in unfinished:
+                    turn.skip(key, f'step "{dependency.name}" {as_past(status)}')
+                return []
+    if template.for_each is None:
+        return [Work(unfinished[0], template, lane)]
+    return _iterations(turn, job, template, lane, unfinished)
+
+
+def as_past(status: str) -> str:
+    return "was skipped" if status == "skipped" else status
+
+
+def _iterations(
+    turn: Turn, job: str, template: Step, lane: LaneId, unfinished: list[StepKey]
+) -> list[Work]:
+    items: dict[str, Item] = {}
+    error = _LEFT_THE_COLLECTION.format(template=template.name)
+    try:
+        items = items_of(template, step_scope(turn.state, job), turn.state.run.id)
+        if StepKey(job, template.name) in unfinished:
+            _expand(turn, StepKey(job, template.name), template, items)
+    except ExpressionError as failure:
+        items, error = {}, str(failure)
+    work = []
+    for key in turn.unfinished(job, template):
+        if key.step in items or turn.step(key).is_under_way:
+            work.append(Work(key, template, lane, items.get(key.step)))
+        else:
+            turn.fail(key, error, allowed=template.allow_failure)
+    return work
+
+
+def _expand(turn: Turn, key: StepKey, template: Step, items: dict[str, Item]) -> None:
+    state = turn.state
+    stored = state.stored_steps(key)
+    carried = [step for step in stored if step.step_name != template.name]
+    own = {step.step_name for step in carried}
+    for name in items:
+        taken = StepKey(key.job, name)
+        if name not in own and (taken in state.ledger.steps or taken in state.members):
+            raise ExpressionError(f'forEach gives the name "{name}", which another step has')
+    iterations = fresh_iterations(template, items, carried)
+    if len(state.ledger.steps) - len(stored) + len(iterations) > limits.STEPS_PER_RUN:
+        raise ExpressionError(PAST_THE_LIMIT)
+    steps = iterations or (turn.step(key),)
+    turn.record(Expanded(key.job, state.members[key], steps))
+    turn.update(members=state.members.insert(key, tuple(step.step_name for step in steps)))
+    if not iterations:
+        turn.skip(key, "its collection is empty")

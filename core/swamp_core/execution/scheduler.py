@@ -1,0 +1,162 @@
+"""The one execution loop's rules: `advance(state, signal, now)` gives changes and effects.
+
+Every attempt walks the workflow from the top and passes over what is finished, so a new run, a
+retry, an approval and a recovery need no code of their own here.
+"""
+
+from collections.abc import Sequence
+
+from rpds import List
+
+from swamp_core.definition.graph import levels
+from swamp_core.definition.workflow import Job, Step, StepKey
+from swamp_core.execution import tasks
+from swamp_core.execution.conditions import holds, job_status
+from swamp_core.execution.reach import as_past, reach
+from swamp_core.execution.signals import (
+    Begin,
+    ChildStopped,
+    ChildWaits,
+    Effect,
+    Granted,
+    Halt,
+    Raised,
+    Release,
+    Returned,
+    Signal,
+)
+from swamp_core.execution.state import Entry, Lane, LaneId, Standing, State, Work
+from swamp_core.execution.turn import Turn
+from swamp_core.instants import Instant
+from swamp_core.run import transitions
+from swamp_core.run.ledger import Change, JobChanged
+from swamp_core.run.record import FINISHED, Run, StepRun
+
+
+def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Change], list[Effect]]:
+    """The changes must be on disk before any of the effects is performed."""
+    turn = Turn(state, now)
+    match signal:
+        case Begin():
+            workflow = state.program.workflow
+            turn.update(
+                standing=_fill(turn, (), _lane(workflow.concurrency, levels(workflow.jobs)))
+            )
+        case Halt():
+            turn.update(is_halted=True)
+        case Granted(key) if state.is_halted:
+            turn.effects.append(Release(key))
+        case Granted(key):
+            work = state.in_flight[key]
+            if (standing := tasks.start(turn, work)) != "busy":
+                _leave(turn, work, standing)
+        case Returned(key) | Raised(key) | ChildStopped(key) | ChildWaits(key):
+            work = state.in_flight[key]
+            _leave(turn, work, tasks.end(turn, work, signal))
+    return turn.state, turn.changes, turn.effects
+
+
+def conclude(state: State, now: Instant) -> Run:
+    """The run at rest, once the state's standing is no longer `busy`."""
+    run = state.ledger.to_run()
+    if state.standing == "parked":
+        return transitions.suspend_run(run)
+    jobs_passed = all(job.status in ("succeeded", "skipped") for job in run.jobs)
+    return transitions.end_run(
+        run, now, "succeeded" if jobs_passed and not run.failed_steps() else "failed"
+    )
+
+
+def _lane(cap: int, its_levels: Sequence[tuple[Entry, ...]]) -> Lane:
+    return Lane(cap, List(its_levels), List())
+
+
+def _leave(turn: Turn, work: Work, standing: Standing) -> None:
+    """Frees the work's place, and that of each enclosing lane that ends with it."""
+    turn.update(in_flight=turn.state.in_flight.remove(work.key))
+    turn.effects.append(Release(work.key))
+    if turn.state.is_halted:
+        return
+    lane_id: LaneId | None = work.lane
+    while lane_id is not None:
+        lane = turn.state.lanes[lane_id]
+        is_parked = lane.is_parked or standing == "parked"
+        freed = Lane(lane.cap, lane.levels, lane.waiting, lane.active - 1, is_parked)
+        standing = _fill(turn, lane_id, freed)
+        if standing == "busy":
+            return
+        lane_id = lane_id[:-1] if lane_id else None
+    turn.update(standing=standing)
+
+
+def _fill(turn: Turn, lane_id: LaneId, lane: Lane) -> Standing:
+    """Starts all that the lane has room for."""
+    later, waiting, active, is_parked = lane.levels, lane.waiting, lane.active, lane.is_parked
+    while True:
+        if waiting and (active < lane.cap or not lane.cap):
+            entry, waiting = next(iter(waiting)), waiting.drop_first()
+            if isinstance(entry, Step) and not (entry.for_each and entry.concurrency):
+                # With no cap of their own, iterations count against the job's, as its steps do.
+                for work in reversed(reach(turn, _job_of(lane_id), entry, lane_id)):
+                    waiting = waiting.push_front(work)
+                continue
+            standing = _enter(turn, lane_id, entry)
+            active += standing == "busy"
+            is_parked |= standing == "parked"
+        elif active:
+            busy = Lane(lane.cap, later, waiting, active, is_parked)
+            turn.update(lanes=turn.state.lanes.insert(lane_id, busy))
+            return "busy"
+        elif later and not is_parked:
+            waiting, later = List(next(iter(later))), later.drop_first()
+        else:
+            turn.update(lanes=turn.state.lanes.discard(lane_id))
+            if len(lane_id) == 1 and not is_parked:
+                _end_job(turn, turn.state.program.jobs[_job_of(lane_id)])
+            return "parked" if is_parked else "done"
+
+
+def _job_of(lane_id: LaneId) -> str:
+    return next(iter(lane_id))
+
+
+def _enter(turn: Turn, lane_id: LaneId, entry: Entry) -> Standing:
+    match entry:
+        case Work():
+            return tasks.begin(turn, entry)
+        case Step():
+            own_lane = (_job_of(lane_id), entry.name)
+            work = tuple(reach(turn, own_lane[0], entry, own_lane))
+            return _fill(turn, own_lane, _lane(entry.concurrency, [work]))
+        case Job():
+            if turn.state.ledger.jobs[entry.name].status == "pending":
+                _start_job(turn, entry)
+            if turn.state.ledger.jobs[entry.name].status in FINISHED:
+                return "done"
+            cap = entry.concurrency or turn.state.program.workflow.concurrency
+            return _fill(turn, (entry.name,), _lane(cap, levels(entry.steps)))
+
+
+def _start_job(turn: Turn, job: Job) -> None:
+    """A job with steps kept from before is never `skipped`: that could hide their failure."""
+    jobs = turn.state.ledger.jobs
+    unmet = next((d for d in job.depends_on if not holds(d.condition, jobs[d.name].status)), None)
+    if unmet:
+        for step in _steps_of(turn, job):
+            if step.status == "pending":
+                why = f'job "{unmet.name}" {as_past(jobs[unmet.name].status)}'
+                turn.skip(StepKey(job.name, step.step_name), why)
+    if unmet and all(step.status == "skipped" for step in _steps_of(turn, job)):
+        turn.record(JobChanged(transitions.end_job(jobs[job.name], turn.now, "skipped")))
+    else:
+        turn.record(JobChanged(transitions.start_job(jobs[job.name], turn.now)))
+
+
+def _end_job(turn: Turn, job: Job) -> None:
+    status = job_status(_steps_of(turn, job))
+    turn.record(JobChanged(transitions.end_job(turn.state.ledger.jobs[job.name], turn.now, status)))
+
+
+def _steps_of(turn: Turn, job: Job) -> list[StepRun]:
+    templates = (StepKey(job.name, step.name) for step in job.steps)
+    return [stored for template in templates for stored in turn.state.stored_steps(template)]

@@ -1,0 +1,84 @@
+"""What the scheduler asks the shell to do (effects), and what the shell tells it (signals)."""
+
+from typing import Literal, TypeAlias
+
+from swamp_core.definition.model import Model
+from swamp_core.definition.workflow import StepKey
+from swamp_core.expression.script import Script
+from swamp_core.run.launch import Launch
+from swamp_core.run.record import Run, RunRef
+from swamp_core.values import Document, Value
+
+Pool: TypeAlias = Literal["methods", "children"]
+
+
+class MethodCall(Value):
+    model: Model
+    method: str
+    arguments: Document
+    scripts: dict[str, Script]
+    """The text arguments again, with their values still apart."""
+
+
+class ContinueChild(Value):
+    run: RunRef
+    overrides: Document
+    retries: bool
+    """Whether a failed child is retried in place, rather than its failure adopted."""
+
+
+class Acquire(Value):
+    """Answer with `Granted` once there is a slot. A step that waits for one has not started."""
+
+    step: StepKey
+    pool: Pool
+
+
+class Release(Value):
+    step: StepKey
+
+
+class Call(Value):
+    step: StepKey
+    callee: MethodCall | Launch | ContinueChild
+
+
+Effect: TypeAlias = Acquire | Release | Call
+
+
+class Begin(Value):
+    pass
+
+
+class Halt(Value):
+    """Start nothing more, but go on recording the results that come in."""
+
+
+class Granted(Value):
+    step: StepKey
+
+
+class Returned(Value):
+    step: StepKey
+    output: Document
+    artifacts: tuple[Document, ...]
+
+
+class Raised(Value):
+    step: StepKey
+    error: str
+
+
+class ChildStopped(Value):
+    step: StepKey
+    child: Run
+
+
+class ChildWaits(Value):
+    """The child cannot go on now. The parent suspends, and its next resume says why."""
+
+    step: StepKey
+
+
+Outcome: TypeAlias = Returned | Raised | ChildStopped | ChildWaits
+Signal: TypeAlias = Begin | Halt | Granted | Outcome

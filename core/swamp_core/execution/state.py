@@ -1,0 +1,130 @@
+"""The state of one attempt at a run. The maps are persistent, so a step never copies them."""
+
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from rpds import HashTrieMap, List
+
+from swamp_core.definition.workflow import Job, Step, StepKey, Workflow
+from swamp_core.expression.scope import Scope, Secrecy
+from swamp_core.retry.membership import Templates
+from swamp_core.retry.withheld import scope_paths
+from swamp_core.run.launch import Launch
+from swamp_core.run.ledger import Ledger
+from swamp_core.run.record import Run, Status, StepRun
+from swamp_core.values import Value, leaves, overlaps
+from swamp_core.world import World
+
+if TYPE_CHECKING:
+    from swamp_core.execution.fan_out import Item
+
+LaneId: TypeAlias = tuple[()] | tuple[str] | tuple[str, str]
+"""The run's jobs, a job's steps, or the iterations of a step with a cap of its own."""
+
+Standing: TypeAlias = Literal["busy", "done", "parked"]
+"""`parked` is waiting for a gate: it frees its place, and holds back the next level."""
+
+# Shorter values would match ordinary words in an error, and are no credentials.
+_SHORTEST_SECRET = 4
+
+
+class Work(Value):
+    """A step or iteration whose condition holds."""
+
+    key: StepKey
+    template: Step
+    lane: LaneId
+    item: "Item | None" = None
+
+    @property
+    def item_digest(self) -> str | None:
+        return self.item.digest if self.item else None
+
+
+Entry: TypeAlias = Job | Step | Work
+
+
+class Lane(Value):
+    """Runs its levels in turn, and up to `cap` entries of a level at once; 0 is no cap."""
+
+    cap: int
+    levels: List[tuple[Entry, ...]]
+    waiting: List[Entry]
+    active: int = 0
+    is_parked: bool = False
+
+
+class Program(Value):
+    """What stays the same throughout an attempt."""
+
+    workflow: Workflow
+    jobs: dict[str, Job]
+    templates: Templates
+    world: World
+    scope: Scope
+    secrets: dict[str, str]
+    """Withheld values, and what stands for each in an error."""
+
+
+class State(Value):
+    program: Program
+    ledger: Ledger
+    members: HashTrieMap[StepKey, tuple[str, ...]]
+    """The names of each template's stored steps."""
+    verdicts: HashTrieMap[StepKey, Status]
+    """The overall status of each finished forEach, so that its dependents do not rescan it."""
+    lanes: HashTrieMap[LaneId, Lane]
+    in_flight: HashTrieMap[StepKey, Work]
+    standing: Standing = "busy"
+    is_halted: bool = False
+
+    @classmethod
+    def of(cls, launch: Launch, world: World) -> "State":
+        templates = Templates(launch.workflow)
+        jobs = {job.name: job for job in launch.workflow.jobs}
+        program = Program(
+            launch.workflow, jobs, templates, world, _run_scope(launch, world), _secrets(launch)
+        )
+        members = {
+            key: tuple(step.step_name for step in steps)
+            for key, steps in templates.members(launch.run).items()
+        }
+        ledger = Ledger.of(launch.run)
+        return cls(
+            program, ledger, HashTrieMap(members), HashTrieMap(), HashTrieMap(), HashTrieMap()
+        )
+
+    @property
+    def run(self) -> Run:
+        """The run as the attempt began; `ledger` has its steps as they are now."""
+        return self.ledger.base
+
+    def stored_steps(self, template: StepKey) -> list[StepRun]:
+        return [self.ledger.steps[StepKey(template.job, name)] for name in self.members[template]]
+
+
+def _run_scope(launch: Launch, world: World) -> Scope:
+    run = launch.run
+    about_run = {
+        "id": run.id,
+        "workflowId": run.workflow_id,
+        "workflowName": run.workflow_name,
+        "startedAt": run.started_at,
+        "tags": run.tags,
+        "inputs": launch.inputs,
+        "initiatedBy": run.initiated_by,
+    }
+    names = {"inputs": launch.inputs, "run": about_run, "workflowRunId": run.id, "self": {}}
+    withheld = scope_paths(run.withheld_inputs())
+    secrecy = Secrecy(withheld, Secrecy().hidden | withheld)
+    return Scope(world.evaluator, {**world.evaluator.ambient, **names}, secrecy)
+
+
+def _secrets(launch: Launch) -> dict[str, str]:
+    withheld = launch.run.withheld_inputs()
+    return {
+        text: "${{ inputs." + ".".join(path) + " }}"
+        for path, value in leaves(launch.inputs)
+        if overlaps(path, withheld)
+        for text in (value if isinstance(value, list) else [value])
+        if isinstance(text, str) and len(text) >= _SHORTEST_SECRET
+    }

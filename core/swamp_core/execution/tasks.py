@@ -1,0 +1,129 @@
+"""Starting and ending one piece of work: guards, gates, asserts, and calls out to the shell."""
+
+from swamp_core.definition.workflow import (
+    SEVERITIES,
+    AssertTask,
+    GateTask,
+    MethodTask,
+    WorkflowTask,
+)
+from swamp_core.execution.children import child_call
+from swamp_core.execution.methods import method_call
+from swamp_core.execution.names import step_scope
+from swamp_core.execution.signals import Acquire, Call, ChildStopped, ChildWaits, Outcome, Raised, Returned
+from swamp_core.execution.state import Standing, Work
+from swamp_core.execution.turn import Turn
+from swamp_core.expression.analysis import analyse
+from swamp_core.expression.scope import Scope
+from swamp_core.expression.template import ExpressionError
+from swamp_core.run import transitions
+from swamp_core.run.ledger import StepChanged
+from swamp_core.run.outputs import child_output
+from swamp_core.run.record import AssertResult, Run
+from swamp_core.run.summary import summarise
+from swamp_core.values import is_truthy
+
+
+def begin(turn: Turn, work: Work) -> Standing:
+    if turn.step(work.key).status == "waiting_approval":
+        return "parked"
+    if isinstance(work.template.task, GateTask | AssertTask):
+        return start(turn, work)
+    is_method = isinstance(work.template.task, MethodTask)
+    turn.update(in_flight=turn.state.in_flight.insert(work.key, work))
+    turn.effects.append(Acquire(work.key, "methods" if is_method else "children"))
+    return "busy"
+
+
+def start(turn: Turn, work: Work) -> Standing:
+    """Expressions are evaluated here, at the last moment, so that they read the latest data."""
+    scope = step_scope(turn.state, work.key.job)
+    scope = work.item.bind(scope) if work.item else scope
+    try:
+        if not turn.step(work.key).is_under_way and is_truthy(scope.resolve(work.template.guard)):
+            turn.skip(work.key, "its guard is true")
+            return "done"
+        return _perform(turn, work, scope)
+    except ExpressionError as error:
+        turn.fail(work.key, str(error), allowed=work.template.allow_failure)
+        return "done"
+
+
+def end(turn: Turn, work: Work, signal: Outcome) -> Standing:
+    key, allowed = work.key, work.template.allow_failure
+    match signal:
+        case Returned(_, output, artifacts):
+            succeeded = transitions.succeed_step(turn.step(key), turn.now, output, artifacts)
+            turn.record(StepChanged(key.job, succeeded))
+        case Raised(_, error):
+            turn.fail(key, error, allowed=allowed)
+        case ChildWaits():
+            return "parked"
+        case ChildStopped(_, child):
+            if child.status == "succeeded":
+                return end(turn, work, Returned(key, child_output(child), ()))
+            if child.status not in ("failed", "cancelled"):
+                return "parked"
+            turn.fail(key, _why_it_ended(child), allowed=allowed)
+    return "done"
+
+
+def _perform(turn: Turn, work: Work, scope: Scope) -> Standing:
+    key, now, step = work.key, turn.now, turn.step(work.key)
+    world = turn.state.program.world
+    match work.template.task:
+        case GateTask(prompt):
+            asking = transitions.ask_approval(
+                step, now, scope.storable_text(prompt), work.item_digest
+            )
+            turn.record(StepChanged(key.job, asking))
+            return "parked"
+        case AssertTask() as task:
+            _assert(turn, work, task, scope)
+            return "done"
+        case MethodTask() as task:
+            if step.status != "pending":
+                raise ExpressionError("The step was a workflow step when it started")
+            call = method_call(task, scope, world.catalog)
+            turn.record(StepChanged(key.job, transitions.start_step(step, now, work.item_digest)))
+            turn.effects.append(Call(key, call))
+            return "busy"
+        case WorkflowTask() as task:
+            link, child = child_call(task, key, step, turn.state.run, scope, world, now)
+            if step.status == "pending":
+                step = transitions.start_step(step, now, work.item_digest, link)
+            turn.record(StepChanged(key.job, step))
+            turn.effects.append(Call(key, child))
+            return "busy"
+
+
+def _assert(turn: Turn, work: Work, task: AssertTask, scope: Scope) -> None:
+    threshold = turn.state.run.fail_on or "low"
+    is_minor = SEVERITIES.index(task.severity) < SEVERITIES.index(threshold)
+    allowed = is_minor or work.template.allow_failure
+    try:
+        passed = is_truthy(scope.evaluate(analyse(task.expr)))
+        message = _assert_message(task, scope, passed)
+    except ExpressionError as error:
+        turn.fail(work.key, str(error), allowed=allowed)
+        return
+    result = AssertResult(passed, task.expr, message, task.severity)
+    judged = transitions.record_assert(
+        turn.step(work.key), turn.now, result, work.item_digest, allowed=allowed
+    )
+    turn.record(StepChanged(work.key.job, judged))
+
+
+def _assert_message(task: AssertTask, scope: Scope, passed: bool) -> str:
+    """A message often reads what exists only on failure, which must not fail a true assert."""
+    try:
+        return scope.storable_text(task.message)
+    except ExpressionError:
+        if passed:
+            return task.message
+        raise
+
+
+def _why_it_ended(child: Run) -> str:
+    reason = summarise(child).failure_reason
+    return reason or f'The child run {child.id} of "{child.workflow_name}" ended {child.status}'

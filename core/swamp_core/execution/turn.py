@@ -1,0 +1,55 @@
+"""The scratch pad of one `advance`. It never outlives the call, so `advance` stays pure."""
+
+from msgspec.structs import replace
+
+from swamp_core.definition.workflow import Step, StepKey
+from swamp_core.execution.conditions import template_status
+from swamp_core.execution.signals import Effect
+from swamp_core.execution.state import State
+from swamp_core.instants import Instant
+from swamp_core.run import transitions
+from swamp_core.run.ledger import Change, StepChanged
+from swamp_core.run.record import Status, StepRun
+
+
+class Turn:
+    def __init__(self, state: State, now: Instant) -> None:
+        self.state = state
+        self.now = now
+        self.changes: list[Change] = []
+        self.effects: list[Effect] = []
+
+    def update(self, **fields: object) -> None:
+        self.state = replace(self.state, **fields)
+
+    def record(self, change: Change) -> None:
+        self.changes.append(change)
+        self.update(ledger=self.state.ledger.apply(change))
+
+    def step(self, key: StepKey) -> StepRun:
+        return self.state.ledger.steps[key]
+
+    def skip(self, key: StepKey, why: str) -> None:
+        self.record(StepChanged(key.job, transitions.skip_step(self.step(key), self.now), why))
+
+    def fail(self, key: StepKey, error: str, *, allowed: bool) -> None:
+        secrets = self.state.program.secrets
+        for secret in sorted(secrets, key=len, reverse=True):
+            error = error.replace(secret, secrets[secret])
+        failed = transitions.fail_step(self.step(key), self.now, error, allowed=allowed)
+        self.record(StepChanged(key.job, failed))
+
+    def unfinished(self, job: str, template: Step) -> list[StepKey]:
+        stored = self.state.stored_steps(StepKey(job, template.name))
+        unfinished = ("pending", "running", "waiting_approval")
+        return [StepKey(job, step.step_name) for step in stored if step.status in unfinished]
+
+    def verdict(self, template: StepKey) -> Status:
+        """The status of a finished template, as its dependents see it."""
+        if (known := self.state.verdicts.get(template)) is not None:
+            return known
+        stored = self.state.stored_steps(template)
+        status = template_status(stored)
+        if len(stored) > 1:
+            self.update(verdicts=self.state.verdicts.insert(template, status))
+        return status

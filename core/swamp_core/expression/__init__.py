@@ -1,0 +1,1 @@
+"""`${{ }}` expressions: finding them, knowing what they read, and placing their values."""

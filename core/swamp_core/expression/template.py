@@ -1,0 +1,63 @@
+"""Text with `${{ }}` expressions in it."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from swamp_core.expression.analysis import Expression, analyse
+from swamp_core.expression.tokens import STRING
+
+OPENER = "${{"
+
+Part: TypeAlias = str | Expression
+
+
+class ExpressionError(Exception):
+    """An expression has no value. It leaves the core as a failed step or a reported problem."""
+
+
+def split(text: str) -> tuple[Part, ...]:
+    parts: list[Part] = []
+    position = 0
+    while (start := text.find(OPENER, position)) >= 0:
+        end = _closer(text, start)
+        parts += [text[position:start], analyse(text[start + len(OPENER) : end])]
+        position = end + 2
+    return tuple(part for part in (*parts, text[position:]) if part != "")
+
+
+def _closer(text: str, start: int) -> int:
+    """Braces inside strings and map literals do not close an expression."""
+    depth = 0
+    for found in re.compile(rf"(?s){STRING}|[{{}}]").finditer(text, start + len(OPENER)):
+        if found[0] == "}" and depth == 0 and text.startswith("}}", found.start()):
+            return found.start()
+        depth = max(0, depth + {"{": 1, "}": -1}.get(found[0], 0))
+    raise ExpressionError(f'"{text[start : start + 40]}" is never closed by "}}}}"')
+
+
+def whole_expression(text: str) -> Expression | None:
+    """The expression, if `text` is one alone, whitespace aside."""
+    match split(text.strip()):
+        case [Expression() as alone]:
+            return alone
+        case _:
+            return None
+
+
+def templates_in(value: object, path: str = "") -> Iterator[tuple[str, str]]:
+    """Each string in a nested value that holds an expression, with its key path."""
+    if isinstance(value, str):
+        if OPENER in value:
+            yield path, value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from templates_in(item, f"{path}.{key}" if path else key)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from templates_in(item, f"{path}[{index}]")
+
+
+def expressions_in(value: object) -> Iterator[Expression]:
+    for _, text in templates_in(value):
+        yield from (part for part in split(text) if isinstance(part, Expression))

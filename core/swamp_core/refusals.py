@@ -1,0 +1,224 @@
+"""Every reason why a request is not carried out. `advice.wording` puts them into words."""
+
+from typing import Literal, TypeAlias
+
+from swamp_core.advice.command import Advice
+from swamp_core.definition.problem import Problem
+from swamp_core.definition.workflow import StepKey
+from swamp_core.run.record import RunRef, RunStatus, Status
+from swamp_core.run.summary import RunSummary
+from swamp_core.values import Value
+
+Purpose: TypeAlias = Literal["resume", "resume --from", "approve", "reject", "cancel", "recover"]
+
+
+class Gate(Value):
+    """A gate that is waiting for a decision."""
+
+    run: RunRef
+    job: str
+    step: str
+    prompt: str
+    asked_at: str | None = None
+    is_expired: bool = False
+    needs_job: bool = False
+    """Another job has a waiting gate of the same name."""
+
+
+class BadRequest(Value, tag=True):
+    message: str
+
+
+class BadRepository(Value, tag=True):
+    path: str
+    reason: str
+
+
+class UnknownWorkflow(Value, tag=True):
+    name: str
+    closest: str | None = None
+    problems: tuple[Problem, ...] = ()
+    """Of the files that could not be read, any of which may be the one meant."""
+
+
+class InvalidDefinition(Value, tag=True):
+    workflow: str
+    problems: tuple[Problem, ...]
+
+
+class InvalidInputs(Value, tag=True):
+    workflow: str
+    errors: tuple[str, ...]
+
+
+class RunNotFound(Value, tag=True):
+    wanted: str
+    workflow: str | None = None
+
+
+class UnreadableRecord(Value, tag=True):
+    path: str
+    reason: str
+
+
+class NoCandidate(Value, tag=True):
+    purpose: Purpose
+    workflow: str
+    latest: RunSummary | None
+    next_action: tuple[Advice, ...]
+
+
+class AmbiguousRun(Value, tag=True):
+    purpose: Purpose | None
+    """None when a prefix of an id fits several runs."""
+    newest: tuple[RunSummary, ...]
+    others: int
+
+
+class WrongStatus(Value, tag=True):
+    purpose: Purpose
+    run: RunRef
+    status: RunStatus
+    next_action: tuple[Advice, ...]
+
+
+class RunOwned(Value, tag=True):
+    run: RunRef
+
+
+class UnfinishedWork(Value, tag=True):
+    """Check 1. `step` is None when only the job is unfinished."""
+
+    run: RunRef
+    job: str
+    step: str | None
+    status: Status
+    rejected_gate: StepKey | None = None
+
+
+class NoFailedStep(Value, tag=True):
+    """Check 2. `job` is None when no job failed either."""
+
+    run: RunRef
+    job: str | None
+
+
+class UnknownTemplate(Value, tag=True):
+    """Check 3. `likely_template` is the forEach that an older record's step seems to be from."""
+
+    run: RunRef
+    step: StepKey
+    likely_template: str | None
+
+
+class RepeatedStepName(Value, tag=True):
+    """Check 4."""
+
+    run: RunRef
+    step: str
+    jobs: tuple[str, ...]
+
+
+class StructureChanged(Value, tag=True):
+    run: RunRef
+    changes: tuple[str, ...]
+
+
+class UnknownStep(Value, tag=True):
+    run: RunRef
+    step: str
+    job: str | None
+    closest: str | None
+
+
+class AmbiguousStep(Value, tag=True):
+    run: RunRef
+    step: str
+    jobs: tuple[str, ...]
+
+
+class OutsideResetSet(Value, tag=True):
+    """`--from` would leave behind a step that is running, unknown or a rejected gate."""
+
+    run: RunRef
+    step: StepKey
+    status: Status
+
+
+class UnknownOutcome(Value, tag=True):
+    """Steps were in flight, and nobody has acknowledged that they may run again."""
+
+    run: RunRef
+    steps: tuple[StepKey, ...]
+    is_accounted_for: bool = True
+
+
+class InputsNeeded(Value, tag=True):
+    run: RunRef
+    names: tuple[str, ...]
+
+
+class AwaitingApproval(Value, tag=True):
+    run: RunRef
+    gates: tuple[Gate, ...]
+
+
+class NotWaiting(Value, tag=True):
+    run: RunRef
+    step: str
+    next_action: tuple[Advice, ...]
+
+
+class ApprovalExpired(Value, tag=True):
+    root: RunRef
+    gate: Gate
+
+
+class ChildRefused(Value, tag=True):
+    run: RunRef
+    step: StepKey
+    cause: "Refusal"
+
+
+class StepStillAlive(Value, tag=True):
+    run: RunRef
+    step: StepKey
+    process_group: int
+
+
+class StorageFailed(Value, tag=True):
+    """The one refusal that can come after work has begun; `run` is then set."""
+
+    reason: str
+    run: RunRef | None = None
+
+
+Refusal: TypeAlias = (
+    BadRequest
+    | BadRepository
+    | UnknownWorkflow
+    | InvalidDefinition
+    | InvalidInputs
+    | RunNotFound
+    | UnreadableRecord
+    | NoCandidate
+    | AmbiguousRun
+    | WrongStatus
+    | RunOwned
+    | UnfinishedWork
+    | NoFailedStep
+    | UnknownTemplate
+    | RepeatedStepName
+    | StructureChanged
+    | UnknownStep
+    | AmbiguousStep
+    | OutsideResetSet
+    | UnknownOutcome
+    | InputsNeeded
+    | AwaitingApproval
+    | NotWaiting
+    | ApprovalExpired
+    | ChildRefused
+    | StepStillAlive
+    | StorageFailed
+)

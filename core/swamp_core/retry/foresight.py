@@ -1,0 +1,64 @@
+"""Evaluating, while a resume is planned, what execution will evaluate when it gets there."""
+
+from functools import cached_property
+
+from swamp_core.definition.workflow import StepKey, WorkflowTask
+from swamp_core.execution.children import inputs_digest, withheld_values
+from swamp_core.execution.fan_out import Item, items_of
+from swamp_core.execution.names import step_scope
+from swamp_core.execution.state import State
+from swamp_core.expression.scope import Scope
+from swamp_core.expression.template import ExpressionError
+from swamp_core.run.launch import Launch
+from swamp_core.run.record import StepRun
+from swamp_core.values import Document
+from swamp_core.world import World
+
+
+class Foresight:
+    """An expression that has no value yet is left for execution to judge."""
+
+    def __init__(self, launch: Launch, world: World) -> None:
+        self._launch = launch
+        self._world = world
+        self._items: dict[StepKey, dict[str, Item]] = {}
+
+    @cached_property
+    def _state(self) -> State:
+        return State.of(self._launch, self._world)
+
+    def still_matches(self, template: StepKey, step: StepRun) -> bool:
+        task = self._state.program.templates.by_key[template].task
+        try:
+            if step.status == "succeeded":
+                return self._item(template, step).digest == step.item_digest
+            if step.child_run is None or not isinstance(task, WorkflowTask):
+                return False
+            digest = inputs_digest(task, self._scope(template, step), self._launch.run.id)
+            return digest == step.child_run.inputs_digest
+        except KeyError:
+            return False
+        except ExpressionError:
+            return True
+
+    def child_overrides(self, job: str, step: StepRun) -> Document:
+        template = self._state.program.templates.of(job, step)
+        if template is None or not isinstance(template.task, WorkflowTask):
+            return {}
+        try:
+            return withheld_values(template.task, self._scope(StepKey(job, template.name), step))
+        except (KeyError, ExpressionError):
+            return {}
+
+    def _scope(self, template: StepKey, step: StepRun) -> Scope:
+        scope = step_scope(self._state, template.job)
+        is_iteration = step.step_name != template.step
+        return self._item(template, step).bind(scope) if is_iteration else scope
+
+    def _item(self, template: StepKey, step: StepRun) -> Item:
+        """Raises KeyError if it has left the collection."""
+        if template not in self._items:
+            definition = self._state.program.templates.by_key[template]
+            scope = step_scope(self._state, template.job)
+            self._items[template] = items_of(definition, scope, self._launch.run.id)
+        return self._items[template][step.step_name]

@@ -1,0 +1,108 @@
+"""Planning a retry from a workflow and a run alone: check, find the reset set, reset."""
+
+from collections.abc import Iterator
+
+from returns.result import Failure, Result
+
+from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.refusals import Refusal, WrongStatus
+from swamp_core.retry.checks import entry_templates
+from swamp_core.retry.from_step import check_nothing_left_behind, select_template
+from swamp_core.retry.membership import Members, Templates, check_structure
+from swamp_core.retry.preview import KeptStep, Preview, ResetStep, Undecided
+from swamp_core.retry.reset import Reset, StillMatches
+from swamp_core.retry.reset_set import ResetSet, reset_set
+from swamp_core.run.record import FINISHED, Run, StepRun
+from swamp_core.values import KeyPath, Value
+
+
+class RetryPlan(Value):
+    run: Run
+    """After the reset."""
+    preview: Preview
+    reset_set: ResetSet
+    members: Members
+    """Before the reset."""
+
+
+def _presumed_to_match(_template: StepKey, _step: StepRun) -> bool:
+    return True
+
+
+def plan_retry(
+    workflow: Workflow,
+    run: Run,
+    *,
+    from_step: str | None = None,
+    job: str | None = None,
+    keep_succeeded: bool = False,
+    overridden: frozenset[KeyPath] = frozenset(),
+    still_matches: StillMatches = _presumed_to_match,
+) -> Result[RetryPlan, Refusal]:
+    """Execution compares digests again, so presuming that they match never keeps stale work."""
+    if run.status != "failed":
+        return Failure(WrongStatus("resume --from", run.ref, run.status, ()))
+    templates = Templates(workflow)
+    keeps = still_matches if keep_succeeded else None
+
+    def plan(members: Members, chosen: ResetSet) -> RetryPlan:
+        reset = Reset(templates, chosen, from_step is not None, keeps, overridden)
+        return _apply(workflow, run, members, reset)
+
+    if from_step is None:
+        return Result.do(
+            plan(members, reset_set(workflow, entries))
+            for entries in entry_templates(templates, run)
+            for members in check_structure(workflow, templates, run)
+        )
+    return Result.do(
+        plan(members, chosen)
+        for entry in select_template(templates, run, from_step, job)
+        for members in check_structure(workflow, templates, run)
+        for chosen in check_nothing_left_behind(run, members, reset_set(workflow, [entry]))
+    )
+
+
+def plan_continuation(
+    workflow: Workflow, run: Run, expired_gates: frozenset[StepKey]
+) -> Result[RetryPlan, Refusal]:
+    """A suspended run goes on with nothing reset, except that expired gates ask again."""
+    templates = Templates(workflow)
+    reset = Reset(templates, ResetSet(), expired_gates=expired_gates)
+    return check_structure(workflow, templates, run).map(
+        lambda members: _apply(workflow, run, members, reset)
+    )
+
+
+def _apply(workflow: Workflow, run: Run, members: Members, reset: Reset) -> RetryPlan:
+    after, fates = reset.apply(run)
+    preview = Preview(
+        run.id,
+        workflow.name,
+        reset=tuple(
+            ResetStep(fate.job, fate.before.step_name, fate.before.status, fate.reason)
+            for fate in fates
+            if fate.reason
+        ),
+        kept=tuple(
+            KeptStep(fate.job, fate.before.step_name, fate.before.status)
+            for fate in fates
+            if not fate.reason
+        ),
+        undecided=tuple(_undecided(workflow, members, reset.reset_set)),
+    )
+    return RetryPlan(after, preview, reset.reset_set, members)
+
+
+def _undecided(workflow: Workflow, members: Members, reset: ResetSet) -> Iterator[Undecided]:
+    for job in workflow.jobs:
+        for step in job.steps:
+            key = StepKey(job.name, step.name)
+            if key not in reset and all(stored.status in FINISHED for stored in members[key]):
+                continue
+            if step.depends_on or job.depends_on:
+                yield Undecided(*key, "whether its conditions hold")
+            if step.for_each:
+                yield Undecided(*key, "which items its collection holds")
+            if step.guard:
+                yield Undecided(*key, "whether its guard skips it")

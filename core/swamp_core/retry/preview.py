@@ -1,0 +1,39 @@
+"""A resume's plan, as `--dry-run` shows it."""
+
+from typing import Literal, TypeAlias
+
+from swamp_core.run.record import Status
+from swamp_core.values import Value
+
+Reason: TypeAlias = Literal["selected", "failed", "same-template", "dependent", "pending"]
+
+
+class ResetStep(Value):
+    job: str
+    step: str
+    status: Status
+    reason: Reason
+
+
+class KeptStep(Value):
+    job: str
+    step: str
+    status: Status
+
+
+class Undecided(Value):
+    """Something about a template that only execution can decide."""
+
+    job: str
+    step: str
+    question: str
+
+
+class Preview(Value):
+    run_id: str
+    workflow_name: str
+    reset: tuple[ResetStep, ...]
+    kept: tuple[KeptStep, ...]
+    undecided: tuple[Undecided, ...] = ()
+    children: tuple["Preview", ...] = ()
+    """The plans of the child runs that go on in place."""

@@ -1,0 +1,120 @@
+"""The reset: what becomes of each stored step.
+
+A reset forEach is stored as a pending step under the template's name, which expands afresh.
+Beside it stand only the iterations that the expansion must reckon with: succeeded ones to keep,
+and pending ones that had failed. So the plan survives a gate or a crash before it is reached.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from swamp_core.definition.workflow import Step, StepKey
+from swamp_core.expression.template import expressions_in
+from swamp_core.retry.membership import Templates
+from swamp_core.retry.preview import Reason
+from swamp_core.retry.reset_set import ResetSet
+from swamp_core.retry.withheld import scope_paths
+from swamp_core.run import transitions
+from swamp_core.run.record import FINISHED, JobRun, Run, StepRun
+from swamp_core.values import KeyPath, Value
+
+StillMatches: TypeAlias = Callable[[StepKey, StepRun], bool]
+"""Given a template and one of its steps: is its item, or its child's inputs, unchanged?"""
+
+
+class Fate(Value):
+    job: str
+    before: StepRun
+    after: tuple[StepRun, ...]
+    reason: Reason | None
+    """None if the step is kept."""
+
+
+class Reset(Value):
+    templates: Templates
+    reset_set: ResetSet
+    is_selected: bool = False
+    keeps: StillMatches | None = None
+    overridden: frozenset[KeyPath] = frozenset()
+    expired_gates: frozenset[StepKey] = frozenset()
+
+    def apply(self, run: Run) -> tuple[Run, list[Fate]]:
+        fates = [list(self._fates(job)) for job in run.jobs]
+        jobs = (self._job(job, its) for job, its in zip(run.jobs, fates, strict=True))
+        return transitions.with_jobs(run, jobs), [fate for its in fates for fate in its]
+
+    def _job(self, job: JobRun, fates: list[Fate]) -> JobRun:
+        is_untouched = all(fate.reason is None for fate in fates)
+        if is_untouched and job.status in (*FINISHED, "running"):
+            return job
+        refilled = transitions.with_steps(job, (step for fate in fates for step in fate.after))
+        only_goes_on = all(fate.reason in (None, "pending") for fate in fates)
+        return (
+            refilled
+            if only_goes_on and job.status == "running"
+            else transitions.reset_job(refilled)
+        )
+
+    def _fates(self, job: JobRun) -> Iterator[Fate]:
+        placed: set[str] = set()
+        for step in job.steps:
+            template = self.templates.of(job.job_name, step)
+            assert template is not None, "the structure is checked first"
+            key = StepKey(job.job_name, template.name)
+            if key not in self.reset_set:
+                yield self._outside(job.job_name, step)
+                continue
+            after, reason = self._inside(key, template, step)
+            if template.for_each and template.name not in placed:
+                placed.add(template.name)
+                extra = step.extra if step.step_name == template.name else {}
+                after = (StepRun(template.name, "pending", extra=extra), *after)
+            yield Fate(job.job_name, step, after, reason)
+
+    def _outside(self, job: str, step: StepRun) -> Fate:
+        if step.status in FINISHED:
+            return Fate(job, step, (step,), None)
+        is_expired = StepKey(job, step.step_name) in self.expired_gates
+        return Fate(job, step, (transitions.reset_step(step) if is_expired else step,), "pending")
+
+    def _inside(
+        self, key: StepKey, template: Step, step: StepRun
+    ) -> tuple[tuple[StepRun, ...], Reason | None]:
+        is_iteration = template.for_each is not None and step.step_name != template.name
+        if (
+            is_iteration
+            and step.status == "succeeded"
+            and step.item_digest
+            and self._may_keep(key, step)
+        ):
+            return (step,), None
+        reason = self._reason(key, step)
+        continues = step.status == "failed" and step.child_run and self._may_keep(key, step)
+        cleared = transitions.reset_step(step, step.child_run if continues else None)
+        if template.for_each is None:
+            return (cleared,), reason
+        if is_iteration and (
+            continues or (step.is_failure and self._must_account_for(key, template))
+        ):
+            return (transitions.as_iteration(cleared, template.name),), reason
+        return (), reason
+
+    def _may_keep(self, key: StepKey, step: StepRun) -> bool:
+        """What follows a reset step may have used its old result, so it is never kept."""
+        is_dependent = key in self.reset_set.dependents
+        return self.keeps is not None and not is_dependent and self.keeps(key, step)
+
+    def _must_account_for(self, key: StepKey, template: Step) -> bool:
+        """Whether a failed iteration stays failed, should its item have left the collection."""
+        if self.is_selected or key in self.reset_set.dependents or template.for_each is None:
+            return False
+        overridden = scope_paths(self.overridden)
+        return not any(e.touches(overridden) for e in expressions_in(template.for_each.collection))
+
+    def _reason(self, key: StepKey, step: StepRun) -> Reason:
+        is_entry = key in self.reset_set.entries
+        if is_entry and self.is_selected:
+            return "selected"
+        if step.is_failure:
+            return "failed"
+        return "same-template" if is_entry else "dependent"

@@ -1,0 +1,64 @@
+"""Inputs that a resume supplied, and that a later one must be given again."""
+
+from collections.abc import Iterable, Iterator
+
+from swamp_core.definition.model import Model
+from swamp_core.definition.workflow import MethodTask, Step, StepKey, Workflow
+from swamp_core.expression.template import OPENER, ExpressionError, expressions_in
+from swamp_core.retry.membership import Templates
+from swamp_core.run.record import FINISHED, Run
+from swamp_core.values import KeyPath, overlaps
+from swamp_core.world import Catalog
+
+
+def scope_paths(inputs: Iterable[KeyPath]) -> frozenset[KeyPath]:
+    """The ways in which an expression can spell those inputs."""
+    return frozenset((*root, *path) for path in inputs for root in (("inputs",), ("run", "inputs")))
+
+
+def inputs_needed_again(
+    workflow: Workflow, run: Run, catalog: Catalog, supplied: frozenset[KeyPath] = frozenset()
+) -> tuple[str, ...]:
+    """The withheld inputs that an unfinished step of `run` may read, as `--input` names them."""
+    missing = sorted(path for path in run.withheld_inputs() if not overlaps(path, supplied))
+    if not missing:
+        return ()
+    templates = Templates(workflow)
+    unfinished: list[StepKey] = [
+        key
+        for key, steps in templates.members(run).items()
+        if any(step.status not in FINISHED for step in steps)
+    ]
+    reads = {path for key in unfinished for path in _reads(templates.by_key[key], catalog)}
+    return tuple(
+        ".".join(path)
+        for path in missing
+        if any(overlaps(spelling, reads) for spelling in scope_paths([path]))
+    )
+
+
+def _reads(step: Step, catalog: Catalog) -> Iterator[KeyPath]:
+    for expression in expressions_in(step.sources()):
+        yield from expression.reads
+    if not isinstance(step.task, MethodTask):
+        return
+    overlaid = step.task.inputs if isinstance(step.task.inputs, dict) else {}
+    for model in _possible_models(step.task, catalog):
+        arguments = (
+            model.methods if OPENER in step.task.method else model.arguments(step.task.method)
+        )
+        try:
+            reads = [
+                r for e in expressions_in([model.global_arguments, arguments]) for r in e.reads
+            ]
+        except ExpressionError:
+            continue  # It would fail before it read anything.
+        yield from (r for r in reads if not (r[0] == "inputs" and r[1:] and r[1] in overlaid))
+
+
+def _possible_models(task: MethodTask, catalog: Catalog) -> Iterable[Model]:
+    if OPENER in task.model or OPENER in (task.model_type or ""):
+        return catalog.models()
+    if task.model_type:
+        return [model for model in catalog.filed_model(task.model_type, task.model) if model]
+    return list(catalog.model(task.model))

@@ -1,0 +1,1 @@
+"""The run record, and every way in which it may change."""

@@ -1,0 +1,55 @@
+"""Approving and rejecting a gate."""
+
+from returns.result import Failure, Result, Success
+
+from swamp_core.advice.next_action import next_action
+from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.instants import Instant
+from swamp_core.refusals import AmbiguousStep, ApprovalExpired, NotWaiting, Refusal
+from swamp_core.run import transitions
+from swamp_core.run.gates import waiting_gates
+from swamp_core.run.record import ApprovalDecision, Run
+from swamp_core.run.selection import check_status
+from swamp_core.world import World
+
+
+def decide(
+    workflow: Workflow,
+    run: Run,
+    step: str,
+    job: str | None,
+    decision: ApprovalDecision,
+    world: World,
+    now: Instant,
+) -> Result[Run, Refusal]:
+    def find_gate(run: Run) -> Result[StepKey, Refusal]:
+        gates = [
+            gate
+            for gate in waiting_gates(run, workflow, now)
+            if gate.step == step and job in (None, gate.job)
+        ]
+        if not gates:
+            return Failure(NotWaiting(run.ref, step, next_action(run, world, now)))
+        if len(gates) > 1:
+            return Failure(AmbiguousStep(run.ref, step, tuple(gate.job for gate in gates)))
+        if decision.approved and gates[0].is_expired:
+            return Failure(ApprovalExpired((*run.ancestors, run.ref)[0], gates[0]))
+        return Success(StepKey(gates[0].job, step))
+
+    checked = check_status(run, "approve" if decision.approved else "reject", world, now)
+    return checked.bind(find_gate).map(lambda gate: _record(run, gate, decision, now))
+
+
+def _record(run: Run, gate: StepKey, decision: ApprovalDecision, now: Instant) -> Run:
+    run = transitions.map_steps(
+        run, lambda key, step: transitions.decide_gate(step, now, decision) if key == gate else step
+    )
+    if decision.approved:
+        return run
+    jobs = (
+        transitions.end_job(job, now, "failed")
+        if job.job_name == gate.job and job.status == "running"
+        else job
+        for job in run.jobs
+    )
+    return transitions.end_run(transitions.with_jobs(run, jobs), now, "failed")

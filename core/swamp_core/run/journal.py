@@ -1,0 +1,94 @@
+"""The journal's lines, and replaying them over the record that they extend."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import msgspec
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.run.ledger import Change, Ledger
+from swamp_core.run.record import Run
+from swamp_core.run.transitions import INTERRUPT_TAG
+from swamp_core.values import Value, digest
+
+FORMAT = 1
+
+
+class Header(Value, tag="journal"):
+    format: int
+    journal_id: str
+    fingerprint: str
+
+
+class ProcessStarted(Value, tag="process"):
+    job: str
+    step: str
+    group: int
+    at: float
+    """Seconds since the epoch. A process that began later has only reused the id."""
+
+    @property
+    def key(self) -> StepKey:
+        return StepKey(self.job, self.step)
+
+
+Entry: TypeAlias = Change | ProcessStarted
+
+
+class Replay(Value):
+    run: Run
+    processes: tuple[ProcessStarted, ...]
+    is_whole: bool
+    """False if a damaged line, other than a torn last one, hid later progress."""
+
+
+def header_for(run: Run) -> Header:
+    return Header(FORMAT, run.journal_id or "", _fingerprint(run))
+
+
+def encode_lines(entries: Iterable[Header | Entry]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(entries)
+
+
+def replay(record: Run, journal: bytes) -> Replay | None:
+    """None if the journal does not extend this record."""
+    *lines, _torn = journal.split(b"\n")
+    if not lines or not _extends(lines[0], record):
+        return None
+    decoder: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
+    ledger = Ledger.of(record)
+    processes: list[ProcessStarted] = []
+    for line in lines[1:]:
+        try:
+            entry = decoder.decode(line)
+            if isinstance(entry, ProcessStarted):
+                processes.append(entry)
+            else:
+                ledger = ledger.apply(entry)
+        except (msgspec.DecodeError, UnicodeError, LookupError):
+            return Replay(ledger.to_run(), tuple(processes), is_whole=False)
+    return Replay(ledger.to_run(), tuple(processes), is_whole=True)
+
+
+def may_have_crashed(record: Run) -> bool:
+    """When `swamp serve` boots, it marks runs whose owner is gone as failed, with a tag."""
+    is_marked = record.status == "failed" and INTERRUPT_TAG in record.tags
+    return is_marked or record.status in ("running", "pending", "interrupted")
+
+
+def _extends(line: bytes, record: Run) -> bool:
+    try:
+        header = msgspec.json.decode(line, type=Header)
+    except (msgspec.DecodeError, UnicodeError):
+        return False
+    if header.format != FORMAT or not may_have_crashed(record):
+        return False
+    if record.journal_id is not None:
+        return record.journal_id == header.journal_id
+    return record.status == "failed" and header.fingerprint == _fingerprint(record)
+
+
+def _fingerprint(run: Run) -> str:
+    """Survives swamp marking the run, which drops `journalId`, but not swamp running a step."""
+    started = [(*key, step.started_at) for key, step in run.steps() if step.started_at]
+    return digest([run.pid, started], salt=run.id)

@@ -1,0 +1,55 @@
+"""How a stored run reads: `interrupted` and `unknown` are derived here, never stored."""
+
+from swamp_core.instants import Instant
+from swamp_core.run.journal import ProcessStarted, Replay, may_have_crashed
+from swamp_core.run.record import FINISHED, Run, StepRun
+from swamp_core.run.transitions import cancel_run, interrupt_run, lose_step, map_steps
+from swamp_core.values import Value
+
+
+class Observation(Value):
+    run: Run
+    processes: tuple[ProcessStarted, ...] = ()
+    """The processes that its unknown steps started."""
+    is_accounted_for: bool = True
+    """False if no whole journal vouches for it, so that even a pending step may have run."""
+
+
+def observe(record: Run, replayed: Replay | None, *, owner_is_alive: bool) -> Observation:
+    run = replayed.run if replayed else record
+    if not may_have_crashed(record):
+        return Observation(_at_rest(run))
+    if owner_is_alive and record.status != "interrupted":
+        return Observation(run, is_accounted_for=replayed is not None)
+    if record.status == "failed" and replayed is None and _is_complete(run):
+        return Observation(run)
+    run = _losing_steps(run if run.status == "interrupted" else interrupt_run(run))
+    unknown = dict(run.steps_in("unknown"))
+    processes = tuple(p for p in replayed.processes if p.key in unknown) if replayed else ()
+    return Observation(run, processes, is_accounted_for=bool(replayed and replayed.is_whole))
+
+
+def stopped(run: Run, now: Instant, is_cancel: bool, reason: str | None) -> Run:
+    """How a run reads once it has been stopped part-way."""
+    return _losing_steps(cancel_run(run, now, reason) if is_cancel else interrupt_run(run))
+
+
+def _is_complete(run: Run) -> bool:
+    return all(step.status in FINISHED for _, step in run.steps())
+
+
+def _at_rest(run: Run) -> Run:
+    if run.status == "cancelled":
+        return _losing_steps(run)
+    if run.status == "suspended" and any(_is_adrift(step) for _, step in run.steps_in("running")):
+        return map_steps(run, lambda _, step: lose_step(step) if _is_adrift(step) else step)
+    return run
+
+
+def _is_adrift(step: StepRun) -> bool:
+    """In a suspended run, only a step that waits for its child is rightly running."""
+    return step.status == "running" and step.child_run is None
+
+
+def _losing_steps(run: Run) -> Run:
+    return map_steps(run, lambda _, step: lose_step(step) if step.status == "running" else step)

@@ -1,0 +1,154 @@
+"""A run, in the shape of swamp's record. `extra` holds the keys that we do not know."""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+from swamp_core.definition.workflow import Severity, StepKey
+from swamp_core.instants import Instant
+from swamp_core.values import Document, KeyPath, Value
+
+RunStatus: TypeAlias = Literal[
+    "pending", "running", "suspended", "succeeded", "failed", "cancelled", "interrupted"
+]
+Status: TypeAlias = Literal[
+    "pending", "running", "waiting_approval", "succeeded", "failed", "skipped", "unknown"
+]
+FINISHED: frozenset[Status] = frozenset({"succeeded", "failed", "skipped"})
+
+
+class RunRef(Value):
+    workflow_id: str
+    workflow_name: str
+    run_id: str
+
+
+class ChildLink(Value):
+    """The run that a workflow step started. On a pending step, it is the run to continue."""
+
+    run: RunRef
+    inputs_digest: str
+    is_recovered: bool = False
+    """The step had already started, so the child goes on whatever its guard and inputs say now."""
+
+
+class ApprovalDecision(Value):
+    approved: bool
+    reason: str | None = None
+    decided_by: str | None = None
+    decided_at: Instant | None = None
+    extra: Document = {}
+
+
+class AssertResult(Value):
+    passed: bool
+    expr: str
+    message: str
+    severity: Severity
+    extra: Document = {}
+
+
+class StepRun(Value):
+    step_name: str
+    status: Status
+    started_at: Instant | None = None
+    completed_at: Instant | None = None
+    error: str | None = None
+    allowed_failure: bool | None = None
+    for_each_template: str | None = None
+    item_digest: str | None = None
+    child_run: ChildLink | None = None
+    approval_prompt: str | None = None
+    approval_decision: ApprovalDecision | None = None
+    assert_result: AssertResult | None = None
+    output: object = None
+    data_artifacts: tuple[Document, ...] | None = None
+    extra: Document = {}
+
+    @property
+    def is_failure(self) -> bool:
+        """What the specification calls a failed step: an allowed failure is not one."""
+        return self.status == "failed" and not self.allowed_failure
+
+    @property
+    def is_under_way(self) -> bool:
+        """Started in an earlier attempt, so its condition and guard are not judged again."""
+        is_recovered = self.child_run is not None and self.child_run.is_recovered
+        return self.status in ("running", "waiting_approval") or is_recovered
+
+    @property
+    def is_rejected(self) -> bool:
+        decision = self.approval_decision
+        return self.status == "failed" and decision is not None and not decision.approved
+
+
+class JobRun(Value, kw_only=True):
+    job_name: str
+    status: Status
+    started_at: Instant | None = None
+    completed_at: Instant | None = None
+    steps: tuple[StepRun, ...]
+    extra: Document = {}
+
+
+class FailedStep(Value):
+    job: str
+    step: str
+    for_each_template: str | None = None
+
+    @property
+    def entry_template(self) -> StepKey:
+        return StepKey(self.job, self.for_each_template or self.step)
+
+
+class Run(Value, kw_only=True):
+    id: str
+    workflow_id: str
+    workflow_name: str
+    status: RunStatus
+    started_at: Instant | None = None
+    completed_at: Instant | None = None
+    inputs: Document = {}
+    resume_inputs: tuple[str, ...] = ()
+    resume_input_paths: tuple[KeyPath, ...] = ()
+    """Where an override reached inside an input; `resume_inputs` has only top-level names."""
+    tags: dict[str, str] = {}
+    fail_on: Severity | None = None
+    initiated_by: str | None = None
+    trigger_source: str | None = None
+    ancestors: tuple[RunRef, ...] = ()
+    """The runs that this one is nested in, the root first."""
+    pid: int | None = None
+    journal_id: str | None = None
+    log_file: str | None = None
+    cancel_reason: str | None = None
+    jobs: tuple[JobRun, ...]
+    extra: Document = {}
+
+    @property
+    def ref(self) -> RunRef:
+        return RunRef(self.workflow_id, self.workflow_name, self.id)
+
+    def steps(self) -> Iterator[tuple[StepKey, StepRun]]:
+        return ((StepKey(j.job_name, s.step_name), s) for j in self.jobs for s in j.steps)
+
+    def steps_in(self, *statuses: Status) -> list[tuple[StepKey, StepRun]]:
+        return [
+            (StepKey(job.job_name, step.step_name), step)
+            for job in self.jobs
+            for step in job.steps
+            if step.status in statuses
+        ]
+
+    def failed_steps(self) -> tuple[FailedStep, ...]:
+        """In stored order, without allowed failures."""
+        return tuple(
+            FailedStep(key.job, key.step, step.for_each_template)
+            for key, step in self.steps_in("failed")
+            if step.is_failure
+        )
+
+    def withheld_inputs(self) -> frozenset[KeyPath]:
+        """The inputs whose current values were given to a resume, and so are not stored."""
+        detailed = {path[0] for path in self.resume_input_paths if path}
+        whole = ((name,) for name in self.resume_inputs if name not in detailed)
+        return frozenset((*whole, *self.resume_input_paths))

@@ -1,0 +1,182 @@
+"""The named changes to steps, jobs and runs.
+
+`replace` is not type-checked, so its uses on records are gathered here, behind the table.
+"""
+
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.instants import Instant
+from swamp_core.run.lifecycle import require
+from swamp_core.run.record import (
+    ApprovalDecision,
+    AssertResult,
+    ChildLink,
+    JobRun,
+    Run,
+    RunStatus,
+    Status,
+    StepRun,
+)
+from swamp_core.values import Document, KeyPath
+
+INTERRUPT_TAG = "interrupt_reason"
+
+
+def _move_step(step: StepRun, status: Status, **fields: object) -> StepRun:
+    require("step", step.status, status)
+    return replace(step, status=status, **fields)
+
+
+def start_step(
+    step: StepRun, now: Instant, item_digest: str | None, child: ChildLink | None = None
+) -> StepRun:
+    return _move_step(step, "running", started_at=now, item_digest=item_digest, child_run=child)
+
+
+def succeed_step(
+    step: StepRun, now: Instant, output: Document, artifacts: tuple[Document, ...] = ()
+) -> StepRun:
+    return _move_step(
+        step, "succeeded", completed_at=now, output=output, data_artifacts=artifacts or None
+    )
+
+
+def fail_step(step: StepRun, now: Instant, error: str, *, allowed: bool) -> StepRun:
+    return _move_step(
+        step,
+        "failed",
+        started_at=step.started_at or now,
+        completed_at=now,
+        error=error,
+        allowed_failure=allowed or None,
+    )
+
+
+def skip_step(step: StepRun, now: Instant) -> StepRun:
+    return _move_step(step, "skipped", completed_at=now, child_run=None)
+
+
+def record_assert(
+    step: StepRun, now: Instant, result: AssertResult, item_digest: str | None, *, allowed: bool
+) -> StepRun:
+    judged = replace(step, assert_result=result, item_digest=item_digest)
+    if result.passed:
+        return _move_step(judged, "succeeded", started_at=now, completed_at=now)
+    return fail_step(judged, now, result.message, allowed=allowed)
+
+
+def ask_approval(step: StepRun, now: Instant, prompt: str, item_digest: str | None) -> StepRun:
+    return _move_step(
+        step, "waiting_approval", started_at=now, approval_prompt=prompt, item_digest=item_digest
+    )
+
+
+def decide_gate(step: StepRun, now: Instant, decision: ApprovalDecision) -> StepRun:
+    decided = replace(step, approval_decision=decision)
+    if decision.approved:
+        return _move_step(decided, "succeeded", completed_at=now)
+    return fail_step(decided, now, decision.reason or "Approval rejected", allowed=False)
+
+
+def lose_step(step: StepRun) -> StepRun:
+    return _move_step(step, "unknown")
+
+
+def reset_step(step: StepRun, child: ChildLink | None = None) -> StepRun:
+    """Clears all that an attempt left, but for a `child` to continue."""
+    require("step", step.status, "pending")
+    return StepRun(
+        step.step_name,
+        "pending",
+        for_each_template=step.for_each_template,
+        child_run=child,
+        extra=step.extra,
+    )
+
+
+def as_iteration(step: StepRun, template: str) -> StepRun:
+    return replace(step, for_each_template=template)
+
+
+def _move_job(job: JobRun, status: Status, **fields: object) -> JobRun:
+    require("job", job.status, status)
+    return replace(job, status=status, **fields)
+
+
+def start_job(job: JobRun, now: Instant) -> JobRun:
+    return _move_job(job, "running", started_at=now)
+
+
+def end_job(job: JobRun, now: Instant, status: Status) -> JobRun:
+    return _move_job(job, status, completed_at=now)
+
+
+def reset_job(job: JobRun) -> JobRun:
+    return _move_job(job, "pending", started_at=None, completed_at=None)
+
+
+def with_steps(job: JobRun, steps: Iterable[StepRun]) -> JobRun:
+    return replace(job, steps=tuple(steps))
+
+
+def with_jobs(run: Run, jobs: Iterable[JobRun]) -> Run:
+    return replace(run, jobs=tuple(jobs))
+
+
+def map_steps(run: Run, change: Callable[[StepKey, StepRun], StepRun]) -> Run:
+    return with_jobs(
+        run,
+        (
+            with_steps(job, (change(StepKey(job.job_name, s.step_name), s) for s in job.steps))
+            for job in run.jobs
+        ),
+    )
+
+
+def _move_run(run: Run, status: RunStatus, **fields: object) -> Run:
+    require("run", run.status, status)
+    return replace(run, status=status, **fields)
+
+
+def open_run(run: Run, *, pid: int, journal_id: str, log_file: str) -> Run:
+    return _move_run(
+        run, "running", completed_at=None, pid=pid, journal_id=journal_id, log_file=log_file
+    )
+
+
+def end_run(run: Run, now: Instant, status: RunStatus) -> Run:
+    return _move_run(run, status, completed_at=now, journal_id=None)
+
+
+def suspend_run(run: Run) -> Run:
+    return _move_run(run, "suspended", completed_at=None, journal_id=None, cancel_reason=None)
+
+
+def cancel_run(run: Run, now: Instant, reason: str | None) -> Run:
+    return replace(end_run(run, now, "cancelled"), cancel_reason=reason)
+
+
+def interrupt_run(run: Run) -> Run:
+    return _move_run(without_interrupt_tag(run), "interrupted", completed_at=None)
+
+
+def without_interrupt_tag(run: Run) -> Run:
+    return replace(run, tags={k: v for k, v in run.tags.items() if k != INTERRUPT_TAG})
+
+
+def withhold_inputs(run: Run, paths: Iterable[KeyPath]) -> Run:
+    withheld = sorted(run.withheld_inputs().union(paths))
+    nested = {path[0] for path in withheld if len(path) > 1}
+    return replace(
+        run,
+        resume_inputs=tuple(dict.fromkeys((*run.resume_inputs, *(path[0] for path in withheld)))),
+        resume_input_paths=tuple(path for path in withheld if path[0] in nested),
+    )
+
+
+def rename_workflow(run: Run, name: str) -> Run:
+    """A workflow keeps its runs when it is renamed, and printed commands need the new name."""
+    return replace(run, workflow_name=name)

@@ -1,0 +1,68 @@
+"""A run as `--json`, the wire and the library show it."""
+
+from swamp_core.instants import milliseconds_between
+from swamp_core.run.record import AssertResult, JobRun, Run, RunStatus, Status, StepRun
+from swamp_core.values import Document, Value
+
+
+class StepView(Value):
+    name: str
+    status: Status
+    error: str | None = None
+    duration: int | None = None
+    """In milliseconds, as are the others."""
+    allowed_failure: bool = False
+    data_artifacts: tuple[Document, ...] = ()
+    assert_result: AssertResult | None = None
+
+
+class JobView(Value):
+    name: str
+    status: Status
+    steps: tuple[StepView, ...]
+    duration: int | None = None
+
+
+class RunView(Value, kw_only=True):
+    id: str
+    workflow_id: str
+    workflow_name: str
+    inputs: Document = {}
+    status: RunStatus
+    jobs: tuple[JobView, ...]
+    duration: int | None = None
+    path: str | None = None
+    initiated_by: str | None = None
+
+
+def view_run(run: Run, path: str) -> RunView:
+    return RunView(
+        id=run.id,
+        workflow_id=run.workflow_id,
+        workflow_name=run.workflow_name,
+        inputs=run.inputs,
+        status=run.status,
+        jobs=tuple(map(_view_job, run.jobs)),
+        duration=milliseconds_between(run.started_at, run.completed_at),
+        path=path,
+        initiated_by=run.initiated_by,
+    )
+
+
+def _view_job(job: JobRun) -> JobView:
+    duration = milliseconds_between(job.started_at, job.completed_at)
+    return JobView(job.job_name, job.status, tuple(map(_view_step, job.steps)), duration)
+
+
+def _view_step(step: StepRun) -> StepView:
+    result = step.assert_result
+    return StepView(
+        name=step.step_name,
+        status=step.status,
+        error=step.error,
+        duration=milliseconds_between(step.started_at, step.completed_at),
+        allowed_failure=bool(step.allowed_failure),
+        data_artifacts=step.data_artifacts or (),
+        assert_result=result
+        and AssertResult(result.passed, result.expr, result.message, result.severity),
+    )

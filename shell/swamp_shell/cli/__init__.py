@@ -1,0 +1,1 @@
+"""The `swamp` command."""

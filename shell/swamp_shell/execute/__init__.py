@@ -1,0 +1,1 @@
+"""Performing the scheduler's effects. `attempt.Attempt` is the one execution loop."""

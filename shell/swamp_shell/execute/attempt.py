@@ -1,0 +1,296 @@
+"""The one execution loop: tell the scheduler, save what it decided, and only then act on it."""
+
+import os
+import time
+import uuid
+from collections import deque
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+
+from returns.pipeline import is_successful
+
+from swamp_core.advice.wording import explain
+from swamp_core.definition.workflow import StepKey
+from swamp_core.execution import signals
+from swamp_core.execution.scheduler import advance, conclude
+from swamp_core.execution.signals import Acquire, Call, Pool, Release, Signal
+from swamp_core.execution.state import State
+from swamp_core.retry.resume import plan_child
+from swamp_core.run import transitions
+from swamp_core.run.launch import Launch
+from swamp_core.run.ledger import Change
+from swamp_core.run.observation import stopped
+from swamp_core.run.record import Run
+from swamp_core.values import Value
+from swamp_shell.clock import now
+from swamp_shell.events import Listener, Started, StepFailure
+from swamp_shell.execute.method_runner import MethodRunner
+from swamp_shell.execute.narrator import Narrator
+from swamp_shell.execute.slots import CHILDREN_PER_RUN, Slots
+from swamp_shell.execute.stop import Stop
+from swamp_shell.execute.supervisor import Supervisor
+from swamp_shell.execute.workers import Workers
+from swamp_shell.store.journal_file import JournalFile
+from swamp_shell.store.run_log import RunLog
+from swamp_shell.workspace import Workspace
+
+_POLL_SECONDS = 0.1
+# A Python method cannot be killed. One that ignores a stop is left behind, its step unknown.
+_PATIENCE_SECONDS = 5
+
+
+class Stage(Value):
+    """What a run shares with its children."""
+
+    workspace: Workspace
+    method_slots: Slots
+
+
+class Ending(Value):
+    run: Run
+    failures: list[StepFailure]
+
+
+class ProgressLost(Exception):
+    """The run began, and then could not be saved. It reads as interrupted."""
+
+    def __init__(self, cause: OSError) -> None:
+        self.cause = cause
+
+
+class _Answer(Value):
+    step: StepKey
+    outcome: Signal | BaseException | None
+
+
+def execute(
+    stage: Stage,
+    launch: Launch,
+    stop: Stop,
+    above: Listener | tuple[Narrator, StepKey],
+    started: Started | None = None,
+) -> Ending:
+    """The caller owns the run. Raises OSError if it cannot begin, and ProgressLost after that."""
+    layout, runs = stage.workspace.layout, stage.workspace.runs
+    log_path = layout.run_file(launch.run.ref, "log")
+    run = transitions.open_run(
+        launch.run, pid=os.getpid(), journal_id=str(uuid.uuid4()), log_file=layout.relative(log_path)
+    )
+    with closing(RunLog(log_path)) as log, closing(runs.begin(run)) as journal:
+        narrator = Narrator(run, log, above)
+        if launch.run.status != "pending":
+            log.write("INF", run.workflow_name, "resumed")
+        if started:
+            narrator.tell(started)
+        opened = Launch(launch.workflow, run, launch.inputs)
+        try:
+            ended = _Attempt(stage, opened, stop, journal, log, narrator).run()
+            if ended.status != "interrupted":
+                runs.save(ended)
+        except OSError as error:
+            raise ProgressLost(error) from None
+    return Ending(ended, narrator.failures(ended))
+
+
+class _Attempt:
+    def __init__(
+        self,
+        stage: Stage,
+        launch: Launch,
+        stop: Stop,
+        journal: JournalFile,
+        log: RunLog,
+        narrator: Narrator,
+    ) -> None:
+        self.stage = stage
+        self.state = State.of(launch, stage.workspace)
+        self.stop = Stop(within=stop)
+        self.journal = journal
+        self.log = log
+        self.narrator = narrator
+        self.supervisor = Supervisor(journal)
+        self.methods = MethodRunner(stage.workspace, launch.run, narrator, self.supervisor)
+        self.workers = Workers()
+        self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
+        self.wake = partial(self.inbox.put, None)
+        self.pools: dict[Pool, Slots] = {"methods": stage.method_slots, "children": Slots(CHILDREN_PER_RUN)}
+        self.wanting: dict[Pool, deque[StepKey]] = {pool: deque() for pool in self.pools}
+        self.holding: dict[StepKey, Slots] = {}
+        self.calls: dict[StepKey, Call] = {}
+        self.unsaved: list[Change] = []
+        self.fault: BaseException | None = None
+        self.next_cancel_check = 0.0
+        self.patience_ends: float | None = None
+
+    def run(self) -> Run:
+        try:
+            self._heed_stop()
+            self._turn([] if self.state.is_halted else [signals.Begin()])
+            while self._is_busy():
+                received = self._receive()
+                self._heed_stop()
+                self._turn(received)
+        except BaseException:
+            self._abort()
+            raise
+        finally:
+            self._release_everything()
+        if self.fault:
+            raise self.fault
+        if self.state.standing != "busy":
+            return conclude(self.state, now())
+        request = self.stop.request
+        assert request is not None, "only a stop or a fault halts a run"
+        return stopped(self.state.ledger.to_run(), now(), request.is_cancel, request.reason)
+
+    def _is_busy(self) -> bool:
+        if not self.state.is_halted:
+            return self.state.standing == "busy"
+        if self.patience_ends and time.monotonic() > self.patience_ends:
+            return any(not isinstance(c.callee, signals.MethodCall) for c in self.calls.values())
+        return bool(self.calls)
+
+    def _receive(self) -> list[Signal]:
+        """All that has arrived, so that one sync serves many results."""
+        answers = []
+        with suppress(Empty):
+            answers.append(self.inbox.get(timeout=_POLL_SECONDS))
+            while True:
+                answers.append(self.inbox.get_nowait())
+        received = []
+        for answer in filter(None, answers):
+            del self.calls[answer.step]
+            if isinstance(answer.outcome, BaseException):
+                self._fail(answer.outcome)
+            elif answer.outcome is not None:
+                received.append(answer.outcome)
+            elif self.stop.request is None:
+                received.append(signals.Raised(answer.step, "The method stopped unasked"))
+        return received
+
+    def _heed_stop(self) -> None:
+        if self.log.fault:
+            self._fail(self.log.fault)
+        if time.monotonic() >= self.next_cancel_check:
+            self.next_cancel_check = time.monotonic() + _POLL_SECONDS
+            reason = self.stage.workspace.runs.cancel_request(self.state.run.ref)
+            if reason is not None:
+                self.stop.cancel(reason or None)
+        if self.stop.request and not self.supervisor.is_stopping:
+            self._halt()
+            self.supervisor.end_all()
+            self.patience_ends = time.monotonic() + _PATIENCE_SECONDS
+
+    def _halt(self) -> None:
+        self.state, _, _ = advance(self.state, signals.Halt(), now())
+        for slots in self.pools.values():
+            slots.withdraw(self.wake)
+
+    def _fail(self, error: BaseException) -> None:
+        """Steps in flight touch real systems, so they may finish; nothing new starts."""
+        self.fault = self.fault or error
+        self._halt()
+
+    def _turn(self, received: Iterable[Signal]) -> None:
+        queue = deque(received)
+        changes: list[Change] = []
+        actions: list[Release | Call] = []
+        while signal := queue.popleft() if queue else self._grant():
+            self.state, changed, effects = advance(self.state, signal, now())
+            changes += changed
+            for effect in effects:
+                if isinstance(effect, Acquire):
+                    self.wanting[effect.pool].append(effect.step)
+                else:
+                    actions.append(effect)
+        if self._save(changes):
+            self.narrator.announce(changes)
+            for action in actions:
+                self._perform(action)
+
+    def _grant(self) -> signals.Granted | None:
+        for pool, wanting in self.wanting.items():
+            if wanting and not self.state.is_halted and self.pools[pool].take(self.wake):
+                self.holding[wanting[0]] = self.pools[pool]
+                return signals.Granted(wanting.popleft())
+        return None
+
+    def _save(self, changes: list[Change]) -> bool:
+        self.unsaved += changes
+        try:
+            if self.unsaved:
+                self.journal.append(self.unsaved)
+                self.unsaved = []
+                self.journal.sync()
+        except OSError as error:
+            self._fail(error)
+            return False
+        return True
+
+    def _perform(self, action: Release | Call) -> None:
+        if isinstance(action, Call):
+            self.calls[action.step] = action
+            self.workers.submit(partial(self._answer, action), len(self.calls))
+            return
+        self.holding.pop(action.step).give_back()
+
+    def _abort(self) -> None:
+        """An exception is on its way out, such as a library user's Ctrl-C."""
+        self.stop.interrupt()
+        self._heed_stop()
+        while self._is_busy():
+            self._turn(self._receive())
+
+    def _release_everything(self) -> None:
+        self.workers.close()
+        for slots in self.pools.values():
+            slots.withdraw(self.wake)
+        for slots in self.holding.values():
+            slots.give_back()
+
+    # What follows runs in a worker's thread.
+
+    def _answer(self, call: Call) -> None:
+        outcome: Signal | BaseException | None
+        try:
+            if isinstance(call.callee, signals.MethodCall):
+                outcome = self.methods.call(call.step, call.callee)
+            else:
+                outcome = self._run_child(call.step, call.callee)
+        except ProgressLost as lost:
+            outcome = lost.cause
+        except BaseException as error:
+            outcome = error
+        self.inbox.put(_Answer(call.step, outcome))
+
+    def _run_child(self, key: StepKey, call: Launch | signals.ContinueChild) -> Signal | None:
+        """A child that goes on is planned again here, under its own lock."""
+        workspace = self.stage.workspace
+        ref = call.run.ref if isinstance(call, Launch) else call.run
+        with workspace.runs.own(ref) as owned:
+            if not is_successful(owned):
+                return signals.ChildWaits(key)
+            launch = call if isinstance(call, Launch) else _continuation(key, call, workspace)
+            if not isinstance(launch, Launch):
+                return launch
+            ending = execute(self.stage, launch, self.stop, (self.narrator, key))
+        if ending.run.status in ("cancelled", "interrupted") and self.stop.request:
+            return None
+        self.narrator.child_failures[key] = ending.failures
+        return signals.ChildStopped(key, ending.run)
+
+
+def _continuation(key: StepKey, call: signals.ContinueChild, workspace: Workspace) -> Launch | Signal:
+    stored = workspace.archive.run(call.run)
+    child = stored.unwrap() if is_successful(stored) else None
+    if child is None:
+        return signals.ChildWaits(key)
+    planned = plan_child(call, child, workspace, now())
+    if is_successful(planned):
+        plan = planned.unwrap()
+        return plan.launch if plan else signals.ChildStopped(key, child)
+    if child.status == "failed":
+        return signals.Raised(key, explain(planned.failure()).message)
+    return signals.ChildWaits(key)

@@ -1,0 +1,130 @@
+"""Turns an attempt's changes into events and log lines, and passes a child's up to its parent."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from typing import TypedDict
+
+from msgspec.structs import replace
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.instants import milliseconds_between
+from swamp_core.run.ledger import Change, Expanded, JobChanged, StepChanged
+from swamp_core.run.record import JobRun, Run, StepRun
+from swamp_shell import events
+from swamp_shell.events import Event, Listener, StepEvent, StepFailure
+from swamp_shell.store.run_log import Level, RunLog
+
+NESTING = " > "
+
+
+class _Where(TypedDict):
+    job_id: str
+    step_id: str
+    job_step_count: int | None
+
+
+class Audience:
+    """Calls a listener from one thread at a time. One that raises cannot upset the run."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+        self._lock = threading.Lock()
+        self.error: Exception | None = None
+
+    def __call__(self, event: Event) -> None:
+        with self._lock:
+            try:
+                if self.error is None:
+                    self._listener(event)
+            except Exception as error:
+                self.error = error
+
+
+class Narrator:
+    def __init__(self, run: Run, log: RunLog, above: "Listener | tuple[Narrator, StepKey]") -> None:
+        self._run_id = run.id
+        self._log = log
+        self._above = above
+        self._step_counts = {job.job_name: len(job.steps) for job in run.jobs}
+        self._expanded_jobs: set[str] = set()
+        self._indexes: dict[StepKey, int] = {}
+        self.last_lines: dict[StepKey, tuple[str, ...]] = {}
+        self.child_failures: dict[StepKey, list[StepFailure]] = {}
+
+    def tell(self, event: Event) -> None:
+        if not isinstance(self._above, tuple):
+            self._above(event)
+        elif isinstance(event, StepEvent):
+            parent, key = self._above
+            path = f"{key.step}{NESTING}{event.step_id}"
+            parent.tell(replace(event, job_id=key.job, step_id=path, is_nested=True, job_step_count=None))
+
+    def log(self, level: Level, key: StepKey, text: str, *, labels_each_line: bool = True) -> None:
+        self._log.write(level, "/".join(key), text, labels_each_line=labels_each_line)
+        if isinstance(self._above, tuple):
+            parent, caller = self._above
+            path = StepKey(caller.job, f"{caller.step}{NESTING}{key.step}")
+            parent.log(level, path, text, labels_each_line=labels_each_line)
+
+    def announce(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            match change:
+                case JobChanged(job):
+                    self.tell(_job_event(job))
+                case Expanded(job_name, replaces, steps):
+                    self._expanded_jobs.add(job_name)
+                    self._step_counts[job_name] += len(steps) - len(replaces)
+                    self._indexes |= {StepKey(job_name, s.step_name): i for i, s in enumerate(steps)}
+                case StepChanged(job_name, step, note):
+                    key = StepKey(job_name, step.step_name)
+                    if step.status == "failed":
+                        self.log("ERR", key, step.error or "failed")
+                    for event in self._step_events(key, step, note):
+                        self.tell(event)
+
+    def failures(self, run: Run) -> list[StepFailure]:
+        """A failed workflow step is shown as the steps that failed inside it."""
+        failures = []
+        for key, step in run.steps_in("failed"):
+            if not step.is_failure:
+                continue
+            own = StepFailure(*key, step.error or "", self.last_lines.get(key, ()))
+            failures += [
+                StepFailure(key.job, f"{key.step}{NESTING}{inner.step}", inner.error, inner.last_lines)
+                for inner in self.child_failures.get(key, ())
+            ] or [own]
+        return failures
+
+    def _step_events(self, key: StepKey, step: StepRun, note: str | None) -> Iterator[Event]:
+        count = self._step_counts[key.job] if key.job in self._expanded_jobs else None
+        where: _Where = {"job_id": key.job, "step_id": key.step, "job_step_count": count}
+        if step.status in ("running", "waiting_approval") or step.assert_result:
+            template, index = step.for_each_template, self._indexes.pop(key, None)
+            yield events.StepStarted(**where, for_each_template=template, for_each_index=index)
+        if result := step.assert_result:
+            yield events.AssertJudged(
+                **where,
+                passed=result.passed,
+                message=result.message,
+                severity=result.severity,
+                expr=result.expr,
+            )
+        if step.status == "waiting_approval":
+            prompt = step.approval_prompt or ""
+            yield events.ApprovalRequested(**where, run_id=self._run_id, prompt=prompt)
+        elif step.status == "succeeded":
+            duration = milliseconds_between(step.started_at, step.completed_at)
+            yield events.StepCompleted(**where, duration=duration)
+        elif step.status == "failed":
+            allowed = bool(step.allowed_failure)
+            yield events.StepFailed(**where, error=step.error or "", allowed_failure=allowed)
+        elif step.status == "skipped":
+            yield events.StepSkipped(**where, because=note)
+
+
+def _job_event(job: JobRun) -> Event:
+    if job.status == "running":
+        return events.JobStarted(job.job_name)
+    if job.status == "skipped":
+        return events.JobSkipped(job.job_name)
+    return events.JobCompleted(job.job_name, job.status)

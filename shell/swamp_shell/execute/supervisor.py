@@ -1,0 +1,57 @@
+"""The step processes of one attempt."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.run.journal import ProcessStarted
+from swamp_shell.methods.model_type import MethodStopped
+from swamp_shell.store.journal_file import JournalFile
+
+
+class JournalFailed(Exception):
+    """Not an OSError, so that a method cannot take it for a failure of its own."""
+
+    def __init__(self, cause: OSError) -> None:
+        self.cause = cause
+
+
+class Supervisor:
+    def __init__(self, journal: JournalFile) -> None:
+        self._journal = journal
+        self._lock = threading.Lock()
+        self._leaders: set[int] = set()
+        self.is_stopping = False
+
+    @contextmanager
+    def supervising(self, step: StepKey, pid: int) -> Iterator[None]:
+        with self._lock:
+            if self.is_stopping:
+                raise MethodStopped
+            self._leaders.add(pid)
+        try:
+            self._record(ProcessStarted(*step, pid, time.time()))
+            yield
+        finally:
+            with self._lock:
+                self._leaders.remove(pid)
+        if self.is_stopping:  # A script that traps the signal may exit 0 with its work half done.
+            raise MethodStopped
+
+    def end_all(self) -> None:
+        with self._lock:
+            self.is_stopping = True
+            leaders = set(self._leaders)
+        if leaders:
+            from swamp_shell.execute.sessions import end_sessions
+
+            end_sessions(leaders)
+
+    def _record(self, started: ProcessStarted) -> None:
+        """Not synced: what could lose this line, a power cut, also ends the process."""
+        try:
+            self._journal.append([started])
+        except OSError as error:
+            raise JournalFailed(error) from None

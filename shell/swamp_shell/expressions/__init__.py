@@ -1,0 +1,1 @@
+"""CEL, and the names and functions that reach into the repository."""

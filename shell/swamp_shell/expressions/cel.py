@@ -1,0 +1,163 @@
+"""The one adapter to the CEL engine."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime, timedelta
+from functools import cache, lru_cache
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_bindings, ext_optional, ext_strings
+from returns.result import Failure, Result, Success
+
+from swamp_core.instants import instant
+from swamp_core.values import LARGEST_EXACT_DOUBLE, Document, as_text, with_whole_numbers
+from swamp_shell.expressions.dialect import WHOLE_NUMBER, to_engine, with_hyphens_quoted
+
+HostFunction = Callable[..., object]
+
+_HOST_ARITY = {
+    "data.latest": 2,
+    "data.version": 3,
+    "data.listVersions": 2,
+    "data.findBySpec": 2,
+    "data.findByTag": 2,
+    "file.contents": 2,
+}
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    "_+_": operator.add,
+    "_-_": operator.sub,
+    "_*_": operator.mul,
+    "_/_": operator.truediv,
+    "_%_": math.fmod,
+}
+# The engine cuts a string at NUL in silence, so a noncharacter stands in for it there.
+_NUL_STAND_IN = "\ufdd0"
+
+
+def syntax_error(source: str) -> str | None:
+    try:
+        _compile(source)
+    except RuntimeError as error:
+        return _reason(error)
+    return None
+
+
+def evaluate(source: str, names: Document, host: Mapping[str, HostFunction]) -> Result[object, str]:
+    functions = [_bound(name, function) for name, function in host.items()]
+    try:
+        data = {name: _to_engine(value) for name, value in names.items()}
+        value = _compile(source).eval(data=data, functions=functions)
+        plain = value.plain_value()
+        return Failure(_reason(plain)) if value.type() == cel.Type.ERROR else Success(_from_engine(plain))
+    except (RuntimeError, ValueError) as error:
+        return Failure(_reason(error))
+    except SystemError:
+        return Failure("a list or map holds an optional; give it a value with orValue")
+
+
+@lru_cache(maxsize=1024)
+def _compile(source: str) -> cel.Expression:
+    environment = _environment()
+    environment.compile(with_hyphens_quoted(source), disable_check=True)  # For its own errors.
+    return environment.compile(to_engine(source), disable_check=True)
+
+
+@cache
+def _environment() -> cel.Env:
+    dynamic = cel.Type.DYN
+    host = [
+        cel.FunctionDecl(name, [cel.Overload(name, dynamic, [dynamic] * arity)])
+        for name, arity in _HOST_ARITY.items()
+    ]
+    extensions = [ext_strings.ExtStrings(), ext_optional.ExtOptional(), ext_bindings.ExtBindings()]
+    return cel.NewEnv(
+        extensions=[*extensions, cel.CelExtension("numbers", list(_number_functions()))],
+        functions=host,
+    )
+
+
+def _number_functions() -> Iterator[cel.FunctionDecl]:
+    """Numbers from outside are doubles, and must work wherever an int does."""
+    integer, double, text = cel.Type.INT, cel.Type.DOUBLE, cel.Type.STRING
+    mixed = [[integer, double], [double, integer]]
+
+    def declare(
+        name: str, result: cel.Type, choices: list[list[cel.Type]], impl: HostFunction
+    ) -> cel.FunctionDecl:
+        is_member = choices[0][0] == text
+        overloads = [
+            cel.Overload(f"{name}{index}", result, parameters, is_member, impl)
+            for index, parameters in enumerate(choices)
+        ]
+        return cel.FunctionDecl(name, overloads)
+
+    for name, operation in _ARITHMETIC.items():
+        yield declare(name, double, [*mixed, [double, double]] if name == "_%_" else mixed, operation)
+    bounds = [[text, *numbers] for numbers in ([double], [double, double], *mixed)]
+    yield declare("substring", text, bounds, _substring)
+    yield declare(WHOLE_NUMBER, cel.Type.DYN, [[cel.Type.DYN]], _whole)
+
+
+def _substring(text: str, start: float, end: float | None = None) -> str:
+    end = len(text) if end is None else end
+    if not 0 <= start <= end <= len(text):
+        raise ValueError("substring is out of range")
+    return text[int(start) : int(end)]
+
+
+def _whole(value: object) -> object:
+    return as_text(value) if isinstance(value, float) and math.isfinite(value) else value
+
+
+def _bound(name: str, function: HostFunction) -> cel.Function:
+    def call(*arguments: object) -> object:
+        return _to_engine(function(*map(_from_engine, arguments)))
+
+    return cel.Function(name, [cel.Type.DYN] * _HOST_ARITY[name], False, call)
+
+
+def _to_engine(value: object) -> object:
+    match value:
+        case bool():
+            return value
+        case int() if not LARGEST_EXACT_DOUBLE < abs(value) < 2**63:
+            return float(value)
+        case str():
+            return value.replace("\0", _NUL_STAND_IN)
+        case Mapping():
+            return {_to_engine(key): _to_engine(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_to_engine(item) for item in value]
+        case _:
+            return value
+
+
+def _from_engine(value: object) -> object:
+    """JSON-like again. Maps are sorted, since the engine's order is random."""
+    match value:
+        case float() if not math.isfinite(value):
+            raise ValueError("the result is not a finite number")
+        case None | bool() | int() | float():
+            return with_whole_numbers(value)
+        case str():
+            return value.replace(_NUL_STAND_IN, "\0")
+        case bytes() | bytearray():
+            return value.decode(errors="replace")
+        case datetime():
+            return instant(value)
+        case timedelta():
+            return f"{as_text(value.total_seconds())}s"
+        case dict():
+            entries = {as_text(_from_engine(k)): _from_engine(v) for k, v in value.items()}
+            return dict(sorted(entries.items()))
+        case list():
+            return [_from_engine(item) for item in value]
+        case _:
+            return str(value).lower()
+
+
+def _reason(error: object) -> str:
+    first_line = str(error).partition("\n")[0]
+    return re.sub(r"^[A-Z_]+: (ERROR: <input>:\S+ )?| \[[A-Z_]+\]$", "", first_line)

@@ -1,0 +1,1 @@
+"""Model types: how one is written, found and called."""

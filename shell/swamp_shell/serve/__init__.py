@@ -1,0 +1,1 @@
+"""swamp's WebSocket protocol: the server, and the client behind `--server`."""

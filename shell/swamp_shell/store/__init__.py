@@ -1,0 +1,1 @@
+"""The repository on disk, in swamp's layout."""

@@ -1,0 +1,71 @@
+"""Reading and writing YAML files.
+
+We write the JSON subset of YAML: any YAML parser reads it, every string is quoted, and it is
+some fifty times faster than PyYAML both ways.
+"""
+
+import re
+
+import msgspec
+
+from swamp_core import limits
+from swamp_shell.store import files
+
+# A record holds inputs and outputs of the full depth, some levels down.
+_RECORD_DEPTH = 2 * limits.DOCUMENT_DEPTH
+# JSON allows these raw in a string, and YAML does not, or takes them for line breaks.
+_NOT_RAW_IN_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+# YAML 1.1 reads an exponent as a number only with a dot before it and a sign in it.
+_BARE_EXPONENT = rb"(?m) (-?\d)(\.\d+)?e(-?\d+)(,?)$"
+# Past 1,024 characters, YAML needs a key to be marked as one.
+_LONG_KEY = rb'(?m)^( *)("(?:[^"\\\n]|\\.){500,}": )'
+
+
+class DocumentError(Exception):
+    """Says what is wrong with the content, without naming the file."""
+
+
+def read_definition(path: str) -> object:
+    """A file that people write. Raises DocumentError."""
+    try:
+        return load_definition(files.read_bytes(path, limits.DOCUMENT_BYTES + 1))
+    except OSError as error:
+        raise DocumentError(error.strerror) from None
+
+
+def load_definition(content: bytes) -> object:
+    from swamp_shell.store.yaml_reader import load_yaml
+
+    check_size(content)
+    return load_yaml(content, max_depth=limits.DOCUMENT_DEPTH, counts_every_node=True)
+
+
+def check_size(content: bytes) -> None:
+    if len(content) > limits.DOCUMENT_BYTES:
+        raise DocumentError(f"is larger than the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB")
+
+
+def load_stored(content: bytes) -> object:
+    """A file that we or swamp wrote. Raises DocumentError."""
+    try:
+        return msgspec.json.decode(content)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        from swamp_shell.store.yaml_reader import load_yaml
+
+        return load_yaml(content, max_depth=_RECORD_DEPTH, counts_every_node=False)
+
+
+def dump(document: object) -> bytes:
+    content = msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
+    if not content.isascii() or b"\x7f" in content:
+        content = re.sub(_NOT_RAW_IN_YAML, lambda c: f"\\u{ord(c[0]):04x}", content.decode()).encode()
+    if re.search(rb"e-?\d+,?\n", content):
+        content = re.sub(_BARE_EXPONENT, _spell_exponent, content)
+    if re.search(rb"\n[^\n]{1000}", content):
+        content = re.sub(_LONG_KEY, rb"\1? \2", content)
+    return content
+
+
+def _spell_exponent(number: re.Match[bytes]) -> bytes:
+    whole, fraction, exponent, comma = number.groups()
+    return b" %s%se%+d%s" % (whole, fraction or b".0", int(exponent), comma)

@@ -1,0 +1,61 @@
+"""The journal on disk. Its owner locks it before it appears, so a held lock means a live run."""
+
+import fcntl
+import os
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+
+from swamp_core.run.journal import Entry, Header, encode_lines
+from swamp_shell.store import files
+
+
+class JournalFile:
+    def __init__(self, path: str, header: Header) -> None:
+        self._path = path
+        self._writing = threading.Lock()
+        self._size = 0
+        with files.staged(path) as temporary:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+            self._descriptor = os.open(temporary, flags, 0o666)
+            try:
+                fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+                self.append([header])
+                self.sync()
+                os.replace(temporary, path)
+            except OSError:
+                self.close()
+                raise
+
+    def append(self, entries: Iterable[Header | Entry]) -> None:
+        lines = encode_lines(entries)
+        with self._writing:
+            try:
+                files.write_all(self._descriptor, lines)
+            except OSError as error:
+                with suppress(OSError):  # A later line must not follow a torn one.
+                    os.ftruncate(self._descriptor, self._size)
+                error.filename = self._path
+                raise
+            self._size += len(lines)
+
+    def sync(self) -> None:
+        os.fsync(self._descriptor)
+
+    def close(self) -> None:
+        with self._writing:
+            os.close(self._descriptor)
+            self._descriptor = -1
+
+
+def read_journal(path: str) -> tuple[bytes, bool]:
+    """Its content, and whether its owner is alive. A missing journal is empty and ownerless."""
+    try:
+        with open(path, "rb") as journal:
+            try:
+                fcntl.flock(journal, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return journal.read(), True
+            return journal.read(), False
+    except FileNotFoundError:
+        return b"", False

@@ -1,0 +1,91 @@
+"""The files under `workflows/`, each read once. A broken one affects only itself."""
+
+import os
+from functools import cached_property
+
+from returns.result import Failure, Result, Success
+
+from swamp_core.definition.fields import derived_id
+from swamp_core.definition.parse import parse_workflow
+from swamp_core.definition.problem import Problem
+from swamp_core.definition.workflow import Draft, WorkflowRef
+from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
+from swamp_core.values import Document, Value, closest
+from swamp_shell.store import files
+from swamp_shell.store.documents import DocumentError, read_definition
+from swamp_shell.store.layout import Layout
+
+
+class WorkflowFile(Value):
+    file: str
+    ref: WorkflowRef
+    document: Document
+
+
+class WorkflowFiles:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._drafts: dict[str, Draft] = {}
+
+    @property
+    def readable(self) -> list[WorkflowFile]:
+        return [entry for entry in self._entries if isinstance(entry, WorkflowFile)]
+
+    @property
+    def unreadable(self) -> list[Problem]:
+        return [entry for entry in self._entries if isinstance(entry, Problem)]
+
+    def find(self, name_or_id: str) -> Result[WorkflowFile, Refusal]:
+        readable = self.readable
+        found = next((entry for entry in readable if entry.ref.name == name_or_id), None)
+        found = found or next((entry for entry in readable if entry.ref.id == name_or_id), None)
+        if found is None:
+            return Failure(self._not_found(name_or_id))
+        # A shared id would mix the two workflows' runs.
+        clashes = tuple(
+            Problem(found.file, key, f'"{mine}" is also the {key} of {other.file}')
+            for other in readable
+            for key, mine, theirs in (
+                ("name", found.ref.name, other.ref.name),
+                ("id", found.ref.id, other.ref.id),
+            )
+            if other is not found and mine == theirs
+        )
+        return Failure(InvalidDefinition(found.ref.name, clashes)) if clashes else Success(found)
+
+    def draft(self, name_or_id: str) -> Result[Draft, Refusal]:
+        return self.find(name_or_id).map(self._parse)
+
+    def _parse(self, entry: WorkflowFile) -> Draft:
+        if entry.file not in self._drafts:
+            self._drafts[entry.file] = parse_workflow(entry.document, entry.file)
+        return self._drafts[entry.file]
+
+    def _not_found(self, name: str) -> Refusal:
+        stems = (f"workflows/workflow-{name}", f"workflows/{name}")
+        if its_own := tuple(p for p in self.unreadable if os.path.splitext(p.file)[0] in stems):
+            return InvalidDefinition(name, its_own)
+        names = (entry.ref.name for entry in self.readable)
+        return UnknownWorkflow(name, closest(name, names), tuple(self.unreadable))
+
+    @cached_property
+    def _entries(self) -> list[WorkflowFile | Problem]:
+        names = files.names_in(self._layout.path("workflows"))
+        return [self._read(f"workflows/{name}") for name in names if is_definition_file(name)]
+
+    def _read(self, file: str) -> WorkflowFile | Problem:
+        try:
+            document = read_definition(self._layout.path(file))
+        except DocumentError as error:
+            return Problem(file, "", str(error))
+        if not isinstance(document, dict):
+            return Problem(file, "", "is empty" if document is None else "is not a map of keys")
+        name, stated_id = document.get("name"), document.get("id")
+        if not name or not isinstance(name, str):
+            return Problem(file, "name", "must be text (put it in quotes)" if name else "is missing")
+        return WorkflowFile(file, WorkflowRef(str(stated_id or derived_id(name)), name), document)
+
+
+def is_definition_file(name: str) -> bool:
+    """Hidden files are what editors and archivers leave beside the real ones."""
+    return name.endswith((".yaml", ".yml")) and not name.startswith(".")
