@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from returns.pipeline import is_successful
 from returns.result import Result
 
 from swamp_core.definition.model import Model, Signature
 from swamp_core.definition.workflow import Draft
 from swamp_core.expression.analysis import Expression
 from swamp_core.refusals import Refusal
+from swamp_core.results import or_none
 from swamp_core.run.outputs import Resource
 from swamp_core.run.record import Run, RunRef, StepRun
 from swamp_core.values import Document
@@ -67,9 +67,7 @@ class World(Protocol):
 
 
 def readable_run(ref: RunRef, world: World) -> Run | None:
-    """For advice and hints, which can do without a run that is gone or damaged."""
-    found = world.archive.run(ref)
-    return found.unwrap() if is_successful(found) else None
+    return or_none(world.archive.run(ref))
 
 
 def child_of(step: StepRun, world: World) -> Run | None:

@@ -36,11 +36,15 @@ class Workspace:
         self.data = DataStore(layout)
         self.catalog = FileCatalog(layout, self.types)
         self.archive = FileArchive(self.runs, self.data)
-        self.evaluator = CelEvaluator(self.environment, StoredData(self.catalog.model_files, self.data))
+        self.evaluator = CelEvaluator(
+            self.environment, StoredData(self.catalog.model_files, self.data)
+        )
 
     @property
     def user(self) -> str:
-        return self.environment.get("USER") or self.environment.get("LOGNAME") or f"uid {os.getuid()}"
+        return (
+            self.environment.get("USER") or self.environment.get("LOGNAME") or f"uid {os.getuid()}"
+        )
 
 
 def guarded(action: Callable[[], Result[T, Refusal]]) -> Result[T, Refusal]:

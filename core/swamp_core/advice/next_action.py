@@ -11,6 +11,7 @@ from swamp_core.definition.checks import load_workflow
 from swamp_core.definition.workflow import Workflow
 from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal
+from swamp_core.results import or_none
 from swamp_core.retry.plan import RetryPlan, plan_retry
 from swamp_core.retry.withheld import inputs_needed_again
 from swamp_core.run.gates import gates_below
@@ -59,9 +60,8 @@ def _while_suspended(run: Run, world: World, now: Instant) -> Iterator[Advice]:
         if gate.is_expired:
             yield Advice(f'Gate "{gate.step}" has timed out, and a resume will ask again.')
     yield Advice("Then, to go on" if waiting else "To go on", on_run("resume", run.ref))
-    if run.resume_inputs:
-        for workflow in load_workflow(run.workflow_id, world):
-            yield from _inputs_again(workflow, run, world)
+    if run.resume_inputs and (workflow := or_none(load_workflow(run.workflow_id, world))):
+        yield from _inputs_again(workflow, run, world)
 
 
 def _after_failure(run: Run, loaded: Result[Workflow, Refusal], world: World) -> Iterator[Advice]:
@@ -69,8 +69,8 @@ def _after_failure(run: Run, loaded: Result[Workflow, Refusal], world: World) ->
         yield Advice("No failed step is recorded, so there is nothing to retry.")
         yield from to_inspect(run.ref)
         return
-    for workflow in loaded:
-        run = rename_workflow(run, workflow.name)
+    if current := or_none(loaded):
+        run = rename_workflow(run, current.name)
     yield Advice("To retry failed steps", on_run("resume", run.ref))
     planned = loaded.bind(lambda workflow: plan_retry(workflow, run))
     if not is_successful(planned):

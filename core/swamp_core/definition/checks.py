@@ -14,7 +14,7 @@ from swamp_core.definition.workflow import Draft, MethodTask, Step, Workflow, Wo
 from swamp_core.expression.analysis import Expression
 from swamp_core.expression.template import OPENER, ExpressionError, split, templates_in
 from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
-from swamp_core.values import Document, did_you_mean, mapping_at
+from swamp_core.values import did_you_mean, mapping_at
 from swamp_core.world import World
 
 _UNBUILT_CALLS = {

@@ -1,5 +1,7 @@
 """The state of one attempt at a run. The maps are persistent, so a step never copies them."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from rpds import HashTrieMap, List
@@ -33,7 +35,7 @@ class Work(Value):
     key: StepKey
     template: Step
     lane: LaneId
-    item: "Item | None" = None
+    item: Item | None = None
 
     @property
     def item_digest(self) -> str | None:
@@ -78,7 +80,7 @@ class State(Value):
     is_halted: bool = False
 
     @classmethod
-    def of(cls, launch: Launch, world: World) -> "State":
+    def of(cls, launch: Launch, world: World) -> State:
         templates = Templates(launch.workflow)
         jobs = {job.name: job for job in launch.workflow.jobs}
         program = Program(

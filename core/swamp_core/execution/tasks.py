@@ -10,7 +10,15 @@ from swamp_core.definition.workflow import (
 from swamp_core.execution.children import child_call
 from swamp_core.execution.methods import method_call
 from swamp_core.execution.names import step_scope
-from swamp_core.execution.signals import Acquire, Call, ChildStopped, ChildWaits, Outcome, Raised, Returned
+from swamp_core.execution.signals import (
+    Acquire,
+    Call,
+    ChildStopped,
+    ChildWaits,
+    Outcome,
+    Raised,
+    Returned,
+)
 from swamp_core.execution.state import Standing, Work
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse

@@ -13,8 +13,8 @@ _TOKEN = (
     r"|(?P<blank>\s+|//[^\n]*)"
     r"|(?P<hyphenated>(?<![\w.])(?P<root>model|steps)\.(?P<optional>\??)(?P<key>\w+(?:-\w+)+))"
     r"|(?P<name>[A-Za-z_]\w*|`[^`\n]*`)"
-    r"|(?P<number>\d+\.\d+(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+|\d\w*)"
-    r"|(?P<mark>.)"
+    r"|(?P<number>\d*\.\d+(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+|\d\w*)"
+    r"|(?P<mark>[=!<>]=|&&|\|\||.)"
 )
 
 Kind = Literal["string", "blank", "name", "number", "mark"]

@@ -29,7 +29,7 @@ from swamp_core.run.launch import Launch, check_inputs
 from swamp_core.run.record import Run, StepRun
 from swamp_core.run.selection import check_status
 from swamp_core.values import Document, KeyPath, Value, deep_merge, leaves
-from swamp_core.world import World, child_of, readable_run
+from swamp_core.world import World, child_of
 
 
 class ResumeOptions(Value):

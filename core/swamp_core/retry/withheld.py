@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from swamp_core.definition.model import Model
 from swamp_core.definition.workflow import MethodTask, Step, StepKey, Workflow
 from swamp_core.expression.template import OPENER, ExpressionError, expressions_in
+from swamp_core.results import or_none
 from swamp_core.retry.membership import Templates
 from swamp_core.run.record import FINISHED, Run
 from swamp_core.values import KeyPath, overlaps
@@ -59,6 +60,9 @@ def _reads(step: Step, catalog: Catalog) -> Iterator[KeyPath]:
 def _possible_models(task: MethodTask, catalog: Catalog) -> Iterable[Model]:
     if OPENER in task.model or OPENER in (task.model_type or ""):
         return catalog.models()
-    if task.model_type:
-        return [model for model in catalog.filed_model(task.model_type, task.model) if model]
-    return list(catalog.model(task.model))
+    found = (
+        catalog.filed_model(task.model_type, task.model)
+        if task.model_type
+        else catalog.model(task.model)
+    )
+    return filter(None, [or_none(found)])

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from swamp_core.definition.workflow import GateTask, Workflow
 from swamp_core.instants import Instant, milliseconds_between
 from swamp_core.refusals import Gate
+from swamp_core.results import or_none
 from swamp_core.retry.membership import Templates
 from swamp_core.run.record import Run
-from swamp_core.world import World, child_of, readable_run
+from swamp_core.world import World, child_of
 
 
 def waiting_gates(run: Run, workflow: Workflow | None, now: Instant) -> Iterator[Gate]:
@@ -34,7 +35,7 @@ def waiting_gates(run: Run, workflow: Workflow | None, now: Instant) -> Iterator
 
 
 def current_workflow(run: Run, world: World) -> Workflow | None:
-    return world.catalog.draft(run.workflow_id).map(lambda draft: draft.workflow).value_or(None)
+    return or_none(world.catalog.draft(run.workflow_id).map(lambda draft: draft.workflow))
 
 
 def gates_below(run: Run, world: World, now: Instant) -> Iterator[Gate]:

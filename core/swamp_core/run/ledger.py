@@ -1,5 +1,7 @@
 """A live run, as the fold of its changes. Applying one costs the same however large the run is."""
 
+from __future__ import annotations
+
 from typing import TypeAlias
 
 from rpds import HashTrieMap
@@ -42,7 +44,7 @@ class Ledger(Value):
     positions: HashTrieMap[StepKey, _Position]
 
     @classmethod
-    def of(cls, run: Run) -> "Ledger":
+    def of(cls, run: Run) -> Ledger:
         steps = dict(run.steps())
         return cls(
             run,
@@ -51,7 +53,7 @@ class Ledger(Value):
             HashTrieMap({key: (index, 0) for index, key in enumerate(steps)}),
         )
 
-    def apply(self, change: Change) -> "Ledger":
+    def apply(self, change: Change) -> Ledger:
         """Raises KeyError for a change to a job or step that the run does not have."""
         jobs, steps, positions = self.jobs, self.steps, self.positions
         match change:

@@ -1,6 +1,6 @@
 """Which run a command means. With several candidates, none is ever picked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from returns.result import Failure, Result, Success
 
@@ -19,7 +19,7 @@ from swamp_core.refusals import (
 from swamp_core.run.record import Run, RunRef, RunStatus
 from swamp_core.run.summary import RunSummary, newest_first
 from swamp_core.values import Value
-from swamp_core.world import World, child_of, readable_run
+from swamp_core.world import World, readable_run
 
 ACCEPTED: dict[Purpose, tuple[RunStatus, ...]] = {
     "resume": ("failed", "suspended"),

@@ -17,6 +17,7 @@ from swamp_core.execution import signals
 from swamp_core.execution.scheduler import advance, conclude
 from swamp_core.execution.signals import Acquire, Call, Pool, Release, Signal
 from swamp_core.execution.state import State
+from swamp_core.results import or_none
 from swamp_core.retry.resume import plan_child
 from swamp_core.run import transitions
 from swamp_core.run.launch import Launch
@@ -76,7 +77,10 @@ def execute(
     layout, runs = stage.workspace.layout, stage.workspace.runs
     log_path = layout.run_file(launch.run.ref, "log")
     run = transitions.open_run(
-        launch.run, pid=os.getpid(), journal_id=str(uuid.uuid4()), log_file=layout.relative(log_path)
+        launch.run,
+        pid=os.getpid(),
+        journal_id=str(uuid.uuid4()),
+        log_file=layout.relative(log_path),
     )
     with closing(RunLog(log_path)) as log, closing(runs.begin(run)) as journal:
         narrator = Narrator(run, log, above)
@@ -115,7 +119,10 @@ class _Attempt:
         self.workers = Workers()
         self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
         self.wake = partial(self.inbox.put, None)
-        self.pools: dict[Pool, Slots] = {"methods": stage.method_slots, "children": Slots(CHILDREN_PER_RUN)}
+        self.pools: dict[Pool, Slots] = {
+            "methods": stage.method_slots,
+            "children": Slots(CHILDREN_PER_RUN),
+        }
         self.wanting: dict[Pool, deque[StepKey]] = {pool: deque() for pool in self.pools}
         self.holding: dict[StepKey, Slots] = {}
         self.calls: dict[StepKey, Call] = {}
@@ -282,9 +289,10 @@ class _Attempt:
         return signals.ChildStopped(key, ending.run)
 
 
-def _continuation(key: StepKey, call: signals.ContinueChild, workspace: Workspace) -> Launch | Signal:
-    stored = workspace.archive.run(call.run)
-    child = stored.unwrap() if is_successful(stored) else None
+def _continuation(
+    key: StepKey, call: signals.ContinueChild, workspace: Workspace
+) -> Launch | Signal:
+    child = or_none(workspace.archive.run(call.run))
     if child is None:
         return signals.ChildWaits(key)
     planned = plan_child(call, child, workspace, now())

@@ -49,7 +49,9 @@ class _Context:
 
 
 class MethodRunner:
-    def __init__(self, workspace: Workspace, run: Run, narrator: Narrator, supervisor: Supervisor) -> None:
+    def __init__(
+        self, workspace: Workspace, run: Run, narrator: Narrator, supervisor: Supervisor
+    ) -> None:
         self.workspace = workspace
         self.narrator = narrator
         self.supervisor = supervisor
@@ -91,7 +93,9 @@ class MethodRunner:
                 method_name=method,
             )
         )
-        self.narrator.tell(MethodExecuting(job_id=job, step_id=step, model_name=model.name, method_name=method))
+        self.narrator.tell(
+            MethodExecuting(job_id=job, step_id=step, model_name=model.name, method_name=method)
+        )
 
     def _describe(self, key: StepKey, error: BaseException) -> str:
         text = str(error).encode(errors="replace").decode()
@@ -113,7 +117,9 @@ class MethodRunner:
     ) -> Returned:
         # Files go first, so that a guard which finds the resource finds the whole result.
         file_data = [
-            self._write(key, model, name, "file", [content] if isinstance(content, bytes) else content)
+            self._write(
+                key, model, name, "file", [content] if isinstance(content, bytes) else content
+            )
             for name, content in files.items()
         ]
         resource_data, references = [], []
@@ -157,7 +163,12 @@ class MethodRunner:
     def _artifact(self, written: Metadata) -> Document:
         initiated_by = {"initiatedBy": self._run.initiated_by} if self._run.initiated_by else {}
         tags = written.tags | initiated_by
-        return {"dataId": written.id, "name": written.name, "version": written.version, "tags": tags}
+        return {
+            "dataId": written.id,
+            "name": written.name,
+            "version": written.version,
+            "tags": tags,
+        }
 
 
 def _encode_resources(output: Output) -> dict[str, bytes]:

@@ -57,7 +57,9 @@ class Narrator:
         elif isinstance(event, StepEvent):
             parent, key = self._above
             path = f"{key.step}{NESTING}{event.step_id}"
-            parent.tell(replace(event, job_id=key.job, step_id=path, is_nested=True, job_step_count=None))
+            parent.tell(
+                replace(event, job_id=key.job, step_id=path, is_nested=True, job_step_count=None)
+            )
 
     def log(self, level: Level, key: StepKey, text: str, *, labels_each_line: bool = True) -> None:
         self._log.write(level, "/".join(key), text, labels_each_line=labels_each_line)
@@ -74,7 +76,9 @@ class Narrator:
                 case Expanded(job_name, replaces, steps):
                     self._expanded_jobs.add(job_name)
                     self._step_counts[job_name] += len(steps) - len(replaces)
-                    self._indexes |= {StepKey(job_name, s.step_name): i for i, s in enumerate(steps)}
+                    self._indexes |= {
+                        StepKey(job_name, s.step_name): i for i, s in enumerate(steps)
+                    }
                 case StepChanged(job_name, step, note):
                     key = StepKey(job_name, step.step_name)
                     if step.status == "failed":
@@ -90,7 +94,9 @@ class Narrator:
                 continue
             own = StepFailure(*key, step.error or "", self.last_lines.get(key, ()))
             failures += [
-                StepFailure(key.job, f"{key.step}{NESTING}{inner.step}", inner.error, inner.last_lines)
+                StepFailure(
+                    key.job, f"{key.step}{NESTING}{inner.step}", inner.error, inner.last_lines
+                )
                 for inner in self.child_failures.get(key, ())
             ] or [own]
         return failures

@@ -13,17 +13,18 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.instants import instant
 from swamp_core.values import LARGEST_EXACT_DOUBLE, Document, as_text, with_whole_numbers
-from swamp_shell.expressions.dialect import WHOLE_NUMBER, to_engine, with_hyphens_quoted
+from swamp_shell.expressions.dialect import NUMBER_AS_TEXT, to_engine, with_hyphens_quoted
 
 HostFunction = Callable[..., object]
 
-_HOST_ARITY = {
-    "data.latest": 2,
-    "data.version": 3,
-    "data.listVersions": 2,
-    "data.findBySpec": 2,
-    "data.findByTag": 2,
-    "file.contents": 2,
+_TWO_NAMES = [cel.Type.STRING, cel.Type.STRING]
+_HOST_PARAMETERS = {
+    "data.latest": [_TWO_NAMES],
+    "data.version": [[*_TWO_NAMES, cel.Type.INT], [*_TWO_NAMES, cel.Type.DOUBLE]],
+    "data.listVersions": [_TWO_NAMES],
+    "data.findBySpec": [_TWO_NAMES],
+    "data.findByTag": [_TWO_NAMES],
+    "file.contents": [_TWO_NAMES],
 }
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "_+_": operator.add,
@@ -45,12 +46,16 @@ def syntax_error(source: str) -> str | None:
 
 
 def evaluate(source: str, names: Document, host: Mapping[str, HostFunction]) -> Result[object, str]:
-    functions = [_bound(name, function) for name, function in host.items()]
+    functions = [bound for name, function in host.items() for bound in _bind(name, function)]
     try:
         data = {name: _to_engine(value) for name, value in names.items()}
         value = _compile(source).eval(data=data, functions=functions)
         plain = value.plain_value()
-        return Failure(_reason(plain)) if value.type() == cel.Type.ERROR else Success(_from_engine(plain))
+        return (
+            Failure(_reason(plain))
+            if value.type() == cel.Type.ERROR
+            else Success(_from_engine(plain))
+        )
     except (RuntimeError, ValueError) as error:
         return Failure(_reason(error))
     except SystemError:
@@ -66,11 +71,7 @@ def _compile(source: str) -> cel.Expression:
 
 @cache
 def _environment() -> cel.Env:
-    dynamic = cel.Type.DYN
-    host = [
-        cel.FunctionDecl(name, [cel.Overload(name, dynamic, [dynamic] * arity)])
-        for name, arity in _HOST_ARITY.items()
-    ]
+    host = [_declare(name, cel.Type.DYN, choices) for name, choices in _HOST_PARAMETERS.items()]
     extensions = [ext_strings.ExtStrings(), ext_optional.ExtOptional(), ext_bindings.ExtBindings()]
     return cel.NewEnv(
         extensions=[*extensions, cel.CelExtension("numbers", list(_number_functions()))],
@@ -82,22 +83,22 @@ def _number_functions() -> Iterator[cel.FunctionDecl]:
     """Numbers from outside are doubles, and must work wherever an int does."""
     integer, double, text = cel.Type.INT, cel.Type.DOUBLE, cel.Type.STRING
     mixed = [[integer, double], [double, integer]]
-
-    def declare(
-        name: str, result: cel.Type, choices: list[list[cel.Type]], impl: HostFunction
-    ) -> cel.FunctionDecl:
-        is_member = choices[0][0] == text
-        overloads = [
-            cel.Overload(f"{name}{index}", result, parameters, is_member, impl)
-            for index, parameters in enumerate(choices)
-        ]
-        return cel.FunctionDecl(name, overloads)
-
     for name, operation in _ARITHMETIC.items():
-        yield declare(name, double, [*mixed, [double, double]] if name == "_%_" else mixed, operation)
+        choices = [*mixed, [double, double]] if name == "_%_" else mixed
+        yield _declare(name, double, choices, impl=operation)
     bounds = [[text, *numbers] for numbers in ([double], [double, double], *mixed)]
-    yield declare("substring", text, bounds, _substring)
-    yield declare(WHOLE_NUMBER, cel.Type.DYN, [[cel.Type.DYN]], _whole)
+    yield _declare("substring", text, bounds, impl=_substring, is_member=True)
+    yield _declare(NUMBER_AS_TEXT, text, [[double]], impl=as_text)
+
+
+def _declare(
+    name: str, result: cel.Type, choices: list[list[cel.Type]], **options: object
+) -> cel.FunctionDecl:
+    overloads = [
+        cel.Overload(f"{name}{index}", result, parameters, **options)
+        for index, parameters in enumerate(choices)
+    ]
+    return cel.FunctionDecl(name, overloads)
 
 
 def _substring(text: str, start: float, end: float | None = None) -> str:
@@ -107,15 +108,11 @@ def _substring(text: str, start: float, end: float | None = None) -> str:
     return text[int(start) : int(end)]
 
 
-def _whole(value: object) -> object:
-    return as_text(value) if isinstance(value, float) and math.isfinite(value) else value
-
-
-def _bound(name: str, function: HostFunction) -> cel.Function:
+def _bind(name: str, function: HostFunction) -> list[cel.Function]:
     def call(*arguments: object) -> object:
         return _to_engine(function(*map(_from_engine, arguments)))
 
-    return cel.Function(name, [cel.Type.DYN] * _HOST_ARITY[name], False, call)
+    return [cel.Function(name, parameters, False, call) for parameters in _HOST_PARAMETERS[name]]
 
 
 def _to_engine(value: object) -> object:

@@ -14,7 +14,9 @@ class CelEvaluator:
     def __init__(self, environment: Mapping[str, str], data: StoredData) -> None:
         self._functions = data.functions()
         # Bytes that are not UTF-8 arrive as lone surrogates, which no record could hold.
-        env = LazyMap(environment.keys, lambda name: environment[name].encode(errors="replace").decode())
+        env = LazyMap(
+            environment.keys, lambda name: environment[name].encode(errors="replace").decode()
+        )
         self.ambient: Document = {"env": env, "model": data.models()}
 
     def syntax_error(self, expression: Expression) -> str | None:

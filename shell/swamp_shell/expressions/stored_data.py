@@ -73,8 +73,6 @@ class StoredData:
         return found.unwrap()
 
     def _keys(self, model_name: str, name: str | None = None) -> list[DataKey]:
-        if not isinstance(model_name, str) or not isinstance(name, str | None):
-            raise ExpressionError("the names of a model and of its data must be text")
         model = self._model(model_name)
         if model is None:
             return []
@@ -148,7 +146,9 @@ class StoredData:
                 spec = metadata.tags.get("specName", metadata.name)
                 specs.setdefault(spec, {})[metadata.name] = describe(key, metadata)
         except (OSError, DocumentError) as error:
-            raise ExpressionError(f'The data of the model "{model}" cannot be read: {error}') from None
+            raise ExpressionError(
+                f'The data of the model "{model}" cannot be read: {error}'
+            ) from None
         return specs
 
 

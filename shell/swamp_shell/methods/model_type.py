@@ -72,14 +72,20 @@ class ModelType(Value):
     """In swamp's calendar form; stored with automatic definitions."""
 
 
-def method(arguments: type[Arguments], body: Callable[[Arguments, MethodContext], Output]) -> Method:
+def method(
+    arguments: type[Arguments], body: Callable[[Arguments, MethodContext], Output]
+) -> Method:
     """A field typed `Script` gets its text with the values of expressions kept apart."""
     fields = {field.encode_name: field for field in msgspec.structs.fields(arguments)}
     scripts = [name for name, field in fields.items() if field.type is Script]
 
     def mismatch(name: str, value: object) -> str | None:
         if name in scripts:
-            return None if isinstance(value, str) else f"must be text (put it in quotes), not {kind_of(value)}"
+            return (
+                None
+                if isinstance(value, str)
+                else f"must be text (put it in quotes), not {kind_of(value)}"
+            )
         try:
             msgspec.convert(value, fields[name].type, strict=False)
         except msgspec.ValidationError as error:

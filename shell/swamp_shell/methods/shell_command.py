@@ -46,7 +46,10 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
     began = time.monotonic()
     deadline = began + arguments.timeout / 1000 if arguments.timeout else None
     spill_folder = context.root / ".swamp"
-    captures: dict[Stream, Capture] = {"stdout": Capture(spill_folder), "stderr": Capture(spill_folder)}
+    captures: dict[Stream, Capture] = {
+        "stdout": Capture(spill_folder),
+        "stderr": Capture(spill_folder),
+    }
     try:
         with _spawn(arguments, context) as process, context.supervising(process.pid):
             code = _supervise(process, captures, context, deadline)
@@ -104,7 +107,10 @@ def _supervise(
     assert process.stdin and process.stdout and process.stderr
     with suppress(BrokenPipeError):  # It has left already, over a syntax error.
         process.stdin.write(b"\n")
-    streams: dict[int, Stream] = {process.stdout.fileno(): "stdout", process.stderr.fileno(): "stderr"}
+    streams: dict[int, Stream] = {
+        process.stdout.fileno(): "stdout",
+        process.stderr.fileno(): "stderr",
+    }
     pipes = select.poll()
     for descriptor in streams:
         pipes.register(descriptor, select.POLLIN)

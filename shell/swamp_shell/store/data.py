@@ -79,7 +79,9 @@ class DataStore:
             size=size,
             checksum=checksum.hexdigest(),
         )
-        files.replace(f"{folder}/{version}/metadata.yaml", dump(metadata), durably=data.is_sole_copy)
+        files.replace(
+            f"{folder}/{version}/metadata.yaml", dump(metadata), durably=data.is_sole_copy
+        )
         self._advance_latest(key, version)
         return metadata
 

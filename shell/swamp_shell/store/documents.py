@@ -42,7 +42,9 @@ def load_definition(content: bytes) -> object:
 
 def check_size(content: bytes) -> None:
     if len(content) > limits.DOCUMENT_BYTES:
-        raise DocumentError(f"is larger than the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB")
+        raise DocumentError(
+            f"is larger than the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB"
+        )
 
 
 def load_stored(content: bytes) -> object:
@@ -58,7 +60,9 @@ def load_stored(content: bytes) -> object:
 def dump(document: object) -> bytes:
     content = msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
     if not content.isascii() or b"\x7f" in content:
-        content = re.sub(_NOT_RAW_IN_YAML, lambda c: f"\\u{ord(c[0]):04x}", content.decode()).encode()
+        content = re.sub(
+            _NOT_RAW_IN_YAML, lambda c: f"\\u{ord(c[0]):04x}", content.decode()
+        ).encode()
     if re.search(rb"e-?\d+,?\n", content):
         content = re.sub(_BARE_EXPONENT, _spell_exponent, content)
     if re.search(rb"\n[^\n]{1000}", content):

@@ -8,6 +8,7 @@ from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.model import Model, automatic_model, parse_model
+from swamp_core.results import or_none
 from swamp_core.values import did_you_mean
 from swamp_shell.store import files
 from swamp_shell.store.documents import DocumentError, dump, load_stored, read_definition
@@ -23,7 +24,7 @@ class ModelFiles:
         self._stored_by_name: dict[str, Model] = {}
 
     def filed(self) -> list[Model]:
-        valid = (model for found in self._filed.values() for model in found)
+        valid = filter(None, map(or_none, self._filed.values()))
         return list({model.file: model for model in valid}.values())
 
     def names(self) -> list[str]:
@@ -40,14 +41,18 @@ class ModelFiles:
         return Failure(f'there is no model "{name_or_id}"{hint}{unreadable}')
 
     def is_known(self, name_or_id: str) -> bool:
-        return any(name_or_id in known for known in (self._filed, self._stored_by_name, self._automatic))
+        return any(
+            name_or_id in known for known in (self._filed, self._stored_by_name, self._automatic)
+        )
 
     def filed_as(self, model_type: str, name: str) -> Result[Model | None, str]:
         found = self._filed.get(name)
         if found is None:
             return Success(None)
         if is_successful(found) and (model := found.unwrap()).type != model_type:
-            return Failure(f'the model "{name}" is a {model.type} ({model.file}), not a {model_type}')
+            return Failure(
+                f'the model "{name}" is a {model.type} ({model.file}), not a {model_type}'
+            )
         return found
 
     def automatic(self, model_type: str, name: str) -> Result[Model, str]:

@@ -77,7 +77,7 @@ class RunStore:
 
     def begin(self, run: Run) -> JournalFile:
         """The journal comes first, so that a running record of ours is never without one."""
-        files.remove(self._layout.run_file(run.ref, "cancel"))
+        self.withdraw_cancel(run.ref)
         path = self._layout.run_file(run.ref, "journal")
         journal = JournalFile(path, header_for(run))
         try:
@@ -90,14 +90,17 @@ class RunStore:
     def save(self, run: Run) -> None:
         """Puts a run at rest: the record is whole, and stands alone."""
         path = self._write(run)
-        for extension in ("journal", "cancel"):
-            files.remove(self._layout.run_file(run.ref, extension))
+        files.remove(self._layout.run_file(run.ref, "journal"))
+        self.withdraw_cancel(run.ref)
         entry = IndexEntry(os.path.basename(path), stamp_of(os.stat(path)), summarise(run))
         append_to_index(self._index(run.workflow_id), entry)
 
     def ask_to_cancel(self, ref: RunRef, reason: str) -> None:
         """By a file, since the owner may be a server or a program that must not be signalled."""
         files.replace(self._layout.run_file(ref, "cancel"), reason.encode())
+
+    def withdraw_cancel(self, ref: RunRef) -> None:
+        files.remove(self._layout.run_file(ref, "cancel"))
 
     def cancel_request(self, ref: RunRef) -> str | None:
         try:

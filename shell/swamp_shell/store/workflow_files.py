@@ -82,7 +82,9 @@ class WorkflowFiles:
             return Problem(file, "", "is empty" if document is None else "is not a map of keys")
         name, stated_id = document.get("name"), document.get("id")
         if not name or not isinstance(name, str):
-            return Problem(file, "name", "must be text (put it in quotes)" if name else "is missing")
+            return Problem(
+                file, "name", "must be text (put it in quotes)" if name else "is missing"
+            )
         return WorkflowFile(file, WorkflowRef(str(stated_id or derived_id(name)), name), document)
 
 

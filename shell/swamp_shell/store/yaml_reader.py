@@ -7,7 +7,7 @@ import re
 from typing import NoReturn
 
 import yaml
-from yaml.cyaml import CParser
+from yaml._yaml import CParser
 
 from swamp_core import limits
 from swamp_shell.store.documents import DocumentError
@@ -38,6 +38,8 @@ def load_yaml(content: bytes, *, max_depth: int, counts_every_node: bool) -> obj
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         assert mark is not None
+        if "nesting" in str(error.problem):  # libyaml scans ahead, and meets its own limit first.
+            raise DocumentError(f"line {mark.line + 1}: {_too_deep(max_depth)}") from None
         line = b"".join(content.splitlines()[mark.line : mark.line + 1])
         hint = " (indent with spaces, not tabs)" if re.match(rb" *\t", line) else ""
         raise DocumentError(f"line {mark.line + 1}: {error.problem}{hint}") from None
@@ -111,10 +113,10 @@ class _Builder:
         if is_key:
             value = _MERGE if text == "<<" and not event.style else text
         elif event.tag is None:
-            value = text if event.style else _plain(text)
+            value = text if event.style else plain_scalar(text)
         elif event.tag not in _TEXT_TAGS:
             self._check_tag(event.tag, event)
-            value = _plain(text)
+            value = plain_scalar(text)
         self.nodes += len(text) // _CHARACTERS_PER_NODE
         if event.anchor:
             self.anchors[event.anchor] = (value, 1 + len(text) // _CHARACTERS_PER_NODE, 0)
@@ -163,14 +165,14 @@ class _Builder:
 
     def _check_depth(self, depth: int, event: yaml.Event) -> None:
         if depth > self.max_depth:
-            _fail(event, f"nesting passes the limit of {self.max_depth} levels")
+            _fail(event, _too_deep(self.max_depth))
 
     def _check_nodes(self, event: yaml.Event) -> None:
         if self.counts_every_node or self.aliased_nodes > limits.DOCUMENT_NODES:
             _fail(event, f"passes the limit of {limits.DOCUMENT_NODES:,} nodes after aliases")
 
 
-def _plain(text: str) -> object:
+def plain_scalar(text: str) -> object:
     if text in _WORDS:
         return _WORDS[text]
     number = _NUMBER.fullmatch(text)
@@ -179,6 +181,10 @@ def _plain(text: str) -> object:
     if number["decimal"] or number["based"]:
         return int(text, 10 if number["decimal"] else 0)
     return float(text.replace(".", "") if number["special"] else text)
+
+
+def _too_deep(max_depth: int) -> str:
+    return f"nesting passes the limit of {max_depth} levels"
 
 
 def _fail(event: yaml.Event, reason: str) -> NoReturn:

@@ -1,0 +1,26 @@
+"""Filtering history."""
+
+from itertools import islice
+
+from swamp_core.run.record import RunStatus
+from swamp_core.run.summary import RunSummary, newest_first
+from swamp_core.values import Document, Value, as_text, leaves
+
+
+class Filter(Value):
+    text: str = ""
+    status: RunStatus | None = None
+    inputs: Document = {}
+    """Compared as text, since that is how the command line gives them."""
+
+    def select(self, runs: list[RunSummary], limit: int | None) -> tuple[RunSummary, ...]:
+        return tuple(islice(filter(self._matches, newest_first(runs)), limit))
+
+    def _matches(self, run: RunSummary) -> bool:
+        searched = (run.workflow_name, run.run_id, run.status, run.failed_step or "")
+        stored = {path: as_text(value) for path, value in leaves(run.inputs)} if self.inputs else {}
+        return (
+            self.status in (None, run.status)
+            and any(self.text.casefold() in field.casefold() for field in searched)
+            and all(stored.get(path) == as_text(value) for path, value in leaves(self.inputs))
+        )

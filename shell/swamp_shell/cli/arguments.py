@@ -1,0 +1,135 @@
+"""The small languages of the command line: inputs, tags and durations."""
+
+import re
+import sys
+from collections.abc import Iterable
+
+import msgspec
+
+from swamp_core import limits
+from swamp_core.values import Document, deep_merge, kind_of
+from swamp_shell.store import files
+from swamp_shell.store.documents import DocumentError, check_size, load_definition
+
+_SCOPED_NAME = r"@[\w-]+(/[\w-]+)+"
+_SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+class BadArgument(Exception):
+    """Never quotes an input's value, which may be a credential."""
+
+
+def parse_inputs(options: Iterable[str]) -> Document:
+    inputs: Document = {}
+    for option in options:
+        inputs = deep_merge(inputs, parse_input(option))
+    return inputs
+
+
+def parse_input(option: str) -> Document:
+    if option.lstrip().startswith("{"):
+        return _as_map(_json(option, "--input"), "--input")
+    key, equals, text = option.partition("=")
+    path = key.removesuffix(":json").split(".")
+    if not equals or not all(path):
+        raise BadArgument("--input takes name=value, name:json=JSON, name=@file or a JSON object")
+    if len(path) > limits.DOCUMENT_DEPTH:
+        raise BadArgument(f"--input nests past the limit of {limits.DOCUMENT_DEPTH} levels")
+    what = f"--input {key}"
+    if text.startswith("@") and not re.fullmatch(_SCOPED_NAME, text):
+        text = _file_text(text[1:], what)
+    elif text.startswith("\\@"):
+        text = text[1:]
+    nested: Document = {path[-1]: _json(text, what) if key.endswith(":json") else text}
+    for name in reversed(path[:-1]):
+        nested = {name: nested}
+    return nested
+
+
+def read_input_file(path: str) -> Document:
+    what = f"--input-file {path}"
+    return _as_map(_document(_read(path, what), what), what)
+
+
+def read_standard_input() -> list[Document]:
+    """One object, an array of them, or one on each line."""
+    content = sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1) if sys.stdin else b""
+    lines = [line for line in content.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()]
+    items: object
+    if (
+        len(lines) > 1
+        and re.fullmatch(rb"\{.*\}\s*", lines[0])
+        and len(content) <= limits.DOCUMENT_BYTES
+    ):
+        items = [_document(line, f"--stdin, item {number}") for number, line in enumerate(lines, 1)]
+    else:
+        items = _document(content, "--stdin")
+    if items is None:
+        raise BadArgument("--stdin was given, and standard input is empty")
+    return [_as_map(item, "--stdin") for item in (items if isinstance(items, list) else [items])]
+
+
+def parse_tags(options: Iterable[str]) -> dict[str, str]:
+    tags = {}
+    for option in options:
+        name, equals, value = option.partition("=")
+        if not name or not equals:
+            raise BadArgument(f'--tag takes name=value, not "{option}"')
+        tags[name] = value
+    return tags
+
+
+def parse_duration(text: str) -> float:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smh]?)", text.strip(), re.ASCII)
+    if not found or not float(found[1]):
+        raise ValueError(text)
+    return float(found[1]) * _SECONDS_IN[found[2]]
+
+
+def _read(path: str, what: str) -> bytes:
+    try:
+        content = files.read_bytes(path, limits.DOCUMENT_BYTES + 1)
+        check_size(content)
+    except OSError as error:
+        raise BadArgument(f"{what}: {error.strerror}") from None
+    except (DocumentError, ValueError) as error:
+        raise BadArgument(f"{what}: {error}") from None
+    return content
+
+
+def _file_text(path: str, what: str) -> str:
+    what = f"{what}: the file after @ (write \\@ for text that starts with @)"
+    try:
+        return _read(path, what).decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise BadArgument(f"{what} is not UTF-8 text") from None
+
+
+def _document(content: bytes, what: str) -> object:
+    """YAML, and so JSON too, once its escaped surrogate pairs are spelled as YAML can read them."""
+    try:
+        if re.search(rb"\\ud[89ab]", content, re.IGNORECASE):
+            content = msgspec.json.encode(msgspec.json.decode(content))
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        pass
+    try:
+        return load_definition(content)
+    except DocumentError as error:
+        raise BadArgument(f"{what}: {error}") from None
+
+
+def _json(text: str, what: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except RecursionError:
+        raise BadArgument(
+            f"{what} nests past the limit of {limits.DOCUMENT_DEPTH} levels"
+        ) from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise BadArgument(f"{what}: {error}") from None
+
+
+def _as_map(value: object, what: str) -> Document:
+    if value is not None and not isinstance(value, dict):
+        raise BadArgument(f"{what} must hold a map of inputs, not {kind_of(value)}")
+    return value or {}

@@ -1,0 +1,136 @@
+"""The commands that change a run without executing it: gates, `cancel` and `recover`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from swamp_core.run.recovery import Assessment
+from swamp_shell.cli import render
+from swamp_shell.cli.groups import workflow_group
+from swamp_shell.cli.options import Reason, RunId, WorkflowName, command
+from swamp_shell.cli.session import Session
+from swamp_shell.cli.terminal import Channel, printable
+from swamp_shell.operations.cancel import Cancel, Cancellation
+from swamp_shell.operations.gates import Approvals, Approve, Decision, ListApprovals, Reject
+from swamp_shell.operations.recover import Recover
+
+GateName = Annotated[str, Argument(metavar="STEP", help="The gate.")]
+GateJob = Annotated[
+    str | None, Option("--job", metavar="NAME", help="Its job, if the name is shared.")
+]
+
+
+@command(workflow_group, "approve", examples=("swamp workflow approve release sign-off",))
+def approve(
+    session: Session,
+    workflow: WorkflowName,
+    step: GateName,
+    run_id: RunId = None,
+    reason: Reason = None,
+    job: GateJob = None,
+) -> None:
+    """Approve a waiting gate. The run goes on when it is resumed."""
+    session.answer(Approve(workflow, step, run_id, reason, job), _decision)
+
+
+@command(
+    workflow_group,
+    "reject",
+    examples=("swamp workflow reject release sign-off --reason 'wrong build'",),
+)
+def reject(
+    session: Session,
+    workflow: WorkflowName,
+    step: GateName,
+    run_id: RunId = None,
+    reason: Reason = None,
+    job: GateJob = None,
+) -> None:
+    """Reject a waiting gate, which fails its run."""
+    session.answer(Reject(workflow, step, run_id, reason, job), _decision)
+
+
+def _decision(decision: Decision, _: Channel) -> Iterator[str]:
+    verb, result = ("Approved", "") if decision.approved else ("Rejected", ", which has failed")
+    where = f"run {decision.run_id} of {decision.workflow_name}"
+    yield printable(f'{verb} "{decision.step_name}" in {where}{result}.')
+
+
+@command(workflow_group, "approvals", examples=("swamp workflow approvals --json",))
+def approvals(session: Session) -> None:
+    """List the gates that are waiting for a decision."""
+
+    def as_text(found: Approvals, _: Channel) -> Iterator[str]:
+        rows = [
+            (
+                gate.workflow_name,
+                gate.step_name,
+                gate.run_id,
+                "timed out" if gate.expired else gate.suspended_at or "",
+                gate.prompt,
+            )
+            for gate in found.approvals
+        ]
+        return render.table(
+            ("WORKFLOW", "STEP", "RUN", "SINCE", "PROMPT"), rows, "No gate is waiting."
+        )
+
+    session.answer(ListApprovals(), as_text)
+
+
+@command(
+    workflow_group,
+    "cancel",
+    examples=(
+        "swamp workflow cancel release --reason 'wrong version'",
+        "swamp workflow cancel --all",
+    ),
+)
+def cancel(
+    session: Session,
+    workflow: Annotated[str | None, Argument(metavar="[WORKFLOW]", help="Its name or id.")] = None,
+    run_id: RunId = None,
+    reason: Reason = None,
+    every: Annotated[bool, Option("--all", help="Every run that has not ended.")] = False,
+) -> None:
+    """Stop a run, and end the processes of its steps."""
+
+    def as_text(outcome: Cancellation, _: Channel) -> list[str]:
+        lines = [f"Cancelled run {run.run_id} of {run.workflow_name}." for run in outcome.cancelled]
+        return list(map(printable, lines)) or ["No run was cancelled."]
+
+    if workflow is None and run_id is None and not every:
+        raise typer.BadParameter("name a workflow, or give --run or --all")
+    if session.answer(Cancel(workflow, run_id, reason, every), as_text).not_cancelled:
+        raise typer.Exit(1)
+
+
+@command(
+    workflow_group,
+    "recover",
+    examples=(
+        "swamp workflow recover release --assess-only",
+        "swamp workflow recover release --acknowledge-unknown",
+    ),
+)
+def recover(
+    session: Session,
+    workflow: WorkflowName,
+    run_id: RunId = None,
+    assess_only: Annotated[
+        bool, Option("--assess-only", help="List the unknown steps, and change nothing.")
+    ] = False,
+    acknowledge_unknown: Annotated[
+        bool, Option("--acknowledge-unknown", help="Accept that the unknown steps will run again.")
+    ] = False,
+) -> None:
+    """Make an interrupted or cancelled run ready to resume."""
+
+    def as_text(assessment: Assessment, out: Channel) -> Iterator[str]:
+        yield from render.unknown_steps(assessment, out)
+        if not assess_only:
+            yield printable(f"Run {assessment.run_id} of {assessment.workflow_name} is suspended.")
+
+    session.answer(Recover(workflow, run_id, assess_only, acknowledge_unknown), as_text)

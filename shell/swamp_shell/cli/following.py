@@ -1,0 +1,95 @@
+"""Following a run or resume from the terminal, from its first line to its next action."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import msgspec
+from returns.pipeline import is_successful
+
+from swamp_shell.cli.progress import progress_lines
+from swamp_shell.cli.render import closing_summary
+from swamp_shell.cli.session import Session
+from swamp_shell.events import Event, Listener, Report, Started, Suspended
+from swamp_shell.execute.stop import Stop
+from swamp_shell.operations.request import Caller, Request
+
+
+def follow(
+    session: Session,
+    request: Request[Report],
+    timeout: float | None,
+    *,
+    is_stdout_taken: bool = False,
+    is_one_of_many: bool = False,
+) -> Report:
+    stop = Stop(timeout)
+    is_text = not (session.is_json or is_stdout_taken)
+    with _stopping_on_signals(stop), _listener(session, is_text) as listener:
+        result = session.perform(request, Caller(listener, stop))
+    if not is_successful(result):
+        session.fail(result.failure())
+    report = result.unwrap()
+    channel = session.out if is_text else session.terminal.err
+    if session.is_json:
+        session.out.json(_document(report), indent=-1 if is_one_of_many else 2)
+        for note in report.notes:
+            channel.say(note)
+    elif not session.is_quiet or report.run.status != "succeeded" or report.notes:
+        gap = [] if session.is_quiet or not is_text else [""]
+        channel.write("\n".join([*gap, *closing_summary(report, channel)]))
+    session.advise(report.advice, channel)
+    return report
+
+
+def went_well(report: Report) -> bool:
+    return report.run.status in ("succeeded", "suspended")
+
+
+def _document(report: Report) -> object:
+    if not isinstance(report, Suspended) or not report.step_id:
+        return report.run
+    gate = {"stepId": report.step_id, "jobId": report.job_id, "prompt": report.prompt}
+    return {**msgspec.to_builtins(report.run), "approvalRequired": gate}
+
+
+@contextmanager
+def _listener(session: Session, is_text: bool) -> Iterator[Listener]:
+    def print_lines(event: Event) -> None:
+        for line in progress_lines(event, session.out):
+            session.out.write(line)
+
+    def print_warnings(event: Event) -> None:
+        """The first note is routine; the others name kept data that is out of date."""
+        for note in event.notes[1:] if isinstance(event, Started) else ():
+            session.terminal.err.say(note)
+
+    if session.is_quiet or not is_text:
+        yield print_warnings
+    elif session.out.is_terminal and not session.wants_plain_lines:
+        from swamp_shell.cli.live_tree import LiveTree
+
+        with closing(LiveTree(session.out)) as tree:
+            yield tree
+    else:
+        yield print_lines
+
+
+@contextmanager
+def _stopping_on_signals(stop: Stop) -> Iterator[None]:
+    """A signal that was set to be ignored, as by `nohup`, stays ignored."""
+    handlers = {
+        signal.SIGINT: lambda *_: stop.cancel("Ctrl-C"),
+        signal.SIGTERM: lambda *_: stop.interrupt(),
+        signal.SIGHUP: lambda *_: stop.interrupt(),
+    }
+    previous = {
+        number: signal.signal(number, handler)
+        for number, handler in handlers.items()
+        if signal.getsignal(number) is not signal.SIG_IGN
+    }
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,144 @@
+"""On a terminal: a tree of jobs and steps with a progress bar, kept below the scrolling lines."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+from rich.tree import Tree
+
+from swamp_core.run.record import Status
+from swamp_shell import events
+from swamp_shell.cli.progress import progress_lines
+from swamp_shell.cli.terminal import LOOKS, Channel, printable
+from swamp_shell.events import Event
+
+_STEP_STATUSES: dict[type, Status] = {
+    events.StepStarted: "running",
+    events.ApprovalRequested: "waiting_approval",
+    events.StepCompleted: "succeeded",
+    events.StepFailed: "failed",
+    events.StepSkipped: "skipped",
+}
+_URGENCY: dict[Status, int] = {"running": 0, "failed": 1, "waiting_approval": 1, "pending": 2}
+_FRAME_SECONDS = 0.1
+
+
+@dataclass
+class _Job:
+    name: str
+    status: Status
+    total: int
+    finished: int
+    steps: dict[str, Status] = field(default_factory=dict)
+
+
+class LiveTree:
+    """Events only change the model; a thread draws it ten times a second."""
+
+    def __init__(self, out: Channel) -> None:
+        self._out = out
+        self._console = Console(
+            file=out.stream, color_system="standard" if out.has_colour else None
+        )
+        self._live = Live(
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._painter = threading.Thread(target=self._paint_until_closed, daemon=True)
+        self._title = ""
+        self._jobs: dict[str, _Job] = {}
+        self._lines: list[str] = []
+
+    def __call__(self, event: Event) -> None:
+        with self._lock:
+            self._lines += progress_lines(event, self._out)
+            self._note(event)
+        if isinstance(event, events.Started):
+            self._painter.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._painter.is_alive():
+            self._painter.join()
+
+    def _note(self, event: Event) -> None:
+        match event:
+            case events.Started():
+                self._title = event.workflow_name
+                self._jobs = {
+                    j.id: _Job(j.id, j.status, j.step_count, j.finished_steps) for j in event.jobs
+                }
+            case events.JobStarted(name):
+                self._jobs[name].status = "running"
+            case events.JobSkipped(name):
+                self._jobs[name].status = "skipped"
+            case events.JobCompleted(name, status):
+                self._jobs[name].status = status
+            case events.StepEvent() if type(event) in _STEP_STATUSES:
+                job, status = self._jobs[event.job_id], _STEP_STATUSES[type(event)]
+                job.steps[event.step_id] = status
+                job.total = event.job_step_count or job.total
+                job.finished += not event.is_nested and status in ("succeeded", "failed", "skipped")
+            case _:
+                pass
+
+    def _paint_until_closed(self) -> None:
+        with suppress(OSError), self._live:  # The terminal may hang up.
+            while not self._closing.wait(_FRAME_SECONDS):
+                self._paint()
+            self._paint()
+
+    def _paint(self) -> None:
+        with self._lock:
+            lines, self._lines = self._lines, []
+            frame = self._frame()
+        self._live.update(frame, refresh=not lines)
+        if lines:
+            self._console.print(Text.from_ansi("\n".join(lines)), soft_wrap=True)
+
+    def _frame(self) -> RenderableType:
+        room = max(4, self._console.height // 2)
+        tree = Tree(Text(printable(self._title), "bold"))
+        jobs = list(self._jobs.values())
+        shown = _most_urgent([job.status for job in jobs], room // 2)
+        running = sum(jobs[index].status == "running" for index in shown)
+        for job in (jobs[index] for index in shown):
+            branch = tree.add(
+                _row(job.status, f"{job.name}  {min(job.finished, job.total)}/{job.total}")
+            )
+            if job.status in ("running", "failed"):
+                for row in _step_rows(job, max(1, (room - len(shown)) // max(1, running))):
+                    branch.add(row)
+        if len(jobs) > len(shown):
+            tree.add(Text(f"and {len(jobs) - len(shown)} more jobs", "dim"))
+        total = sum(job.total for job in jobs)
+        finished = min(total, sum(job.finished for job in jobs))
+        bar = Table.grid(padding=(0, 1))
+        bar.add_row(ProgressBar(total, finished, width=30), f"{finished}/{total} steps")
+        return Group(Text(), tree, bar)
+
+
+def _step_rows(job: _Job, room: int) -> Iterator[Text]:
+    steps = [step for step in job.steps.items() if job.status == "running" or step[1] == "failed"]
+    for index in _most_urgent([status for _, status in steps], room):
+        yield _row(steps[index][1], steps[index][0])
+
+
+def _most_urgent(statuses: list[Status], room: int) -> list[int]:
+    by_urgency = sorted(range(len(statuses)), key=lambda index: _URGENCY.get(statuses[index], 3))
+    return sorted(by_urgency[:room])
+
+
+def _row(status: Status, label: str) -> Text:
+    return Text.assemble(LOOKS[status], " ", printable(label), no_wrap=True, overflow="ellipsis")

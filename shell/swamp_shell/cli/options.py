@@ -1,0 +1,88 @@
+"""The options that commands share, and the decorator that turns them into a Session."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from swamp_core.advice.wording import Explanation
+from swamp_shell.cli.arguments import BadArgument
+from swamp_shell.cli.session import Session
+
+Body = Callable[..., None]
+
+WorkflowName = Annotated[str, Argument(metavar="WORKFLOW", help="Its name or id.")]
+RunId = Annotated[
+    str | None, Option("--run", metavar="ID", help="The run, when there are several.")
+]
+Reason = Annotated[str | None, Option("--reason", metavar="TEXT", help="Why, for the record.")]
+Query = Annotated[str, Argument(metavar="[TEXT]", help="Show only what mentions this.")]
+
+
+def _common(
+    json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Print no progress.")] = False,
+    no_color: Annotated[bool, Option("--no-color", help="Print no colour.")] = False,
+    log: Annotated[bool, Option("--log", help="Print plain lines, even on a terminal.")] = False,
+    no_telemetry: Annotated[bool, Option("--no-telemetry", hidden=True)] = False,
+    repo_dir: Annotated[
+        str | None, Option(metavar="DIR", help="The repository (or SWAMP_REPO_DIR).")
+    ] = None,
+) -> None: ...
+
+
+def _remote(
+    server: Annotated[
+        str | None, Option(metavar="URL", help="Do it on this server (or SWAMP_SERVE_URL).")
+    ] = None,
+    token: Annotated[
+        str | None, Option(metavar="TEXT", help="The server's token (or SWAMP_SERVER_TOKEN).")
+    ] = None,
+    ca_cert: Annotated[
+        str | None, Option(metavar="FILE", help="A certificate to trust (or SWAMP_CA_CERT).")
+    ] = None,
+) -> None: ...
+
+
+def command(
+    group: typer.Typer, name: str, *aliases: str, remote: bool = True, examples: tuple[str, ...]
+) -> Callable[[Body], Body]:
+    """The body takes a Session first, then its own arguments and options."""
+
+    def register(body: Body) -> Body:
+        own = _parameters(body)[1:]
+        shared = [*_parameters(_common), *(_parameters(_remote) if remote else ())]
+
+        def invoke(**values: Any) -> None:
+            settings = {parameter.name: values.pop(parameter.name) for parameter in shared}
+            del settings["no_telemetry"]  # Accepted for swamp's scripts: nothing is ever sent.
+            session = Session(**settings, may_be_remote=remote)
+            try:
+                body(session, **values)
+            except BadArgument as error:
+                session.fail(Explanation(str(error)))
+            if fault := session.out.fault:
+                session.fail(Explanation(f"The output could not be written: {fault.strerror}"))
+
+        invoke.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        epilog = "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples)
+        for each in (name, *aliases):
+            group.command(each, help=body.__doc__, epilog=epilog, hidden=each != name)(invoke)
+        return body
+
+    return register
+
+
+def command_group(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def _parameters(function: Body) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())

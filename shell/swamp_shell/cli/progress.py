@@ -1,0 +1,36 @@
+"""A run's events as lines: one as each step starts and ends, and its output under its name."""
+
+from swamp_shell import events
+from swamp_shell.cli.terminal import Channel, duration, printable
+from swamp_shell.events import Event, StepEvent
+
+
+def progress_lines(event: Event, out: Channel) -> list[str]:
+    if isinstance(event, events.Started):
+        verb = "Resuming" if event.is_resume else "Starting"
+        opening = out.paint(
+            printable(f"{verb} run {event.run_id} of {event.workflow_name}"), "bold"
+        )
+        return [opening, *map(printable, event.notes)]
+    if not isinstance(event, StepEvent):
+        return []
+    label = printable(f"{event.job_id}/{event.step_id}")
+    match event:
+        case events.MethodOutput():
+            return [f"  {out.paint(f'{label} |', 'dim')} {printable(event.line)}"]
+        case events.StepStarted():
+            return [f"{out.mark('running')} {label} started"]
+        case events.StepCompleted():
+            took = f" in {duration(event.duration)}" if event.duration is not None else ""
+            return [f"{out.mark('succeeded')} {label} succeeded{took}"]
+        case events.StepFailed():
+            allowed = " (allowed)" if event.allowed_failure else ""
+            return [f"{out.mark('failed')} {label} failed{allowed}: {printable(event.error)}"]
+        case events.StepSkipped():
+            because = f": {printable(event.because)}" if event.because else ""
+            return [f"{out.mark('skipped')} {label} skipped{because}"]
+        case events.ApprovalRequested():
+            prompt = printable(event.prompt)
+            return [f"{out.mark('waiting_approval')} {label} waits for approval: {prompt}"]
+        case _:
+            return []

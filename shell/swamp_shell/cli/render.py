@@ -1,0 +1,116 @@
+"""Results as text for people."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from swamp_core.retry.preview import Preview
+from swamp_core.run.recovery import Assessment
+from swamp_core.run.view import RunView
+from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
+from swamp_shell.events import Report
+from swamp_shell.operations.validate import Verdict
+
+_REASONS = {
+    "selected": "chosen by --from",
+    "failed": "it failed",
+    "same-template": "another iteration of its forEach failed",
+    "dependent": "it depends on a step that runs again",
+    "pending": "it has not finished yet",
+}
+
+
+def closing_summary(report: Report, out: Channel) -> Iterator[str]:
+    run = report.run
+    statuses = Counter(
+        "allowed to fail" if step.allowed_failure else step.status.replace("_", " for ")
+        for job in run.jobs
+        for step in job.steps
+    )
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
+    yield f"{_headline(run, out)}: {counts}"
+    for failure in report.failures:
+        yield f"{out.mark('failed')} {printable(f'{failure.job}/{failure.step}: {failure.error}')}"
+        yield from (f"    {out.paint('|', 'dim')} {printable(line)}" for line in failure.last_lines)
+    yield from map(printable, report.notes)
+
+
+def run_tree(run: RunView, out: Channel) -> Iterator[str]:
+    yield _headline(run, out) + (f" ({duration(run.duration)})" if run.duration is not None else "")
+    for job in run.jobs:
+        branch, trunk = ("└── ", "    ") if job is run.jobs[-1] else ("├── ", "│   ")
+        words = _words(job.name, job.status, duration(job.duration))
+        yield f"{branch}{out.mark(job.status)} {words}"
+        for step in job.steps:
+            twig = "└── " if step is job.steps[-1] else "├── "
+            status = f"{step.status} (allowed)" if step.allowed_failure else step.status
+            words = _words(step.name, status, duration(step.duration), step.error or "")
+            yield f"{trunk}{twig}{out.mark(step.status)} {words}"
+
+
+def plan(preview: Preview, out: Channel, title: str = "Plan for run") -> Iterator[str]:
+    yield out.paint(printable(f"{title} {preview.run_id} of {preview.workflow_name}"), "bold")
+    yield f"To run ({len(preview.reset)}):"
+    for step in preview.reset:
+        line = printable(f"  {step.job}/{step.step} ({step.status}): {_REASONS[step.reason]}")
+        repeats = out.paint("; it had succeeded, so its effects repeat", "yellow")
+        yield line + repeats if step.status == "succeeded" else line
+    yield f"Kept ({len(preview.kept)}):"
+    yield from (printable(f"  {step.job}/{step.step} ({step.status})") for step in preview.kept)
+    if preview.undecided:
+        yield "Only execution can decide:"
+        yield from (printable(f"  {u.job}/{u.step}: {u.question}") for u in preview.undecided)
+    for child in preview.children:
+        yield from (f"  {line}" for line in plan(child, out, "Going on in place: child run"))
+
+
+def unknown_steps(assessment: Assessment, out: Channel) -> Iterator[str]:
+    if not assessment.unknown_steps:
+        yield "No step was recorded as in flight."
+    for step in assessment.unknown_steps:
+        where = (
+            ""
+            if step.run_id == assessment.run_id
+            else f" (in run {step.run_id} of {step.workflow_name})"
+        )
+        what = (
+            "its outcome is unknown" if step.needs_acknowledgement else "its child run will go on"
+        )
+        if step.live_process_group is not None:
+            what = f"still running, as process group {step.live_process_group}"
+        yield f"{out.mark('unknown')} {printable(f'{step.job}/{step.step}{where}')}: {what}"
+
+
+def verdict_lines(verdict: Verdict, out: Channel) -> Iterator[str]:
+    if verdict.workflows is not None:
+        for each in verdict.workflows:
+            yield from verdict_lines(each, out)
+        if not verdict.workflows:
+            yield "There are no workflows."
+        return
+    mark = out.mark("succeeded" if verdict.passed else "failed")
+    name = printable(verdict.workflow_name or "")
+    yield f"{mark} {name} is {'valid' if verdict.passed else 'not valid'}"
+    for validation in verdict.validations or ():
+        if not validation.passed:
+            yield f"  {out.paint('error', 'red')}: {printable(validation.error or validation.name)}"
+        elif validation.warning:
+            yield f"  {out.paint('warning', 'yellow')}: {printable(validation.warning)}"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str) -> Iterator[str]:
+    if not rows:
+        yield if_empty
+        return
+    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _headline(run: RunView, out: Channel) -> str:
+    status = out.paint(run.status, LOOKS[run.status][1])
+    return f"{printable(f'Run {run.id} of {run.workflow_name}')} {status}"
+
+
+def _words(*words: str) -> str:
+    return printable("  ".join(filter(None, words)))

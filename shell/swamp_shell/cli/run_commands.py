@@ -1,0 +1,166 @@
+"""The commands that execute: `run` and `resume`."""
+
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from swamp_core.retry.preview import Preview
+from swamp_core.values import Document, deep_merge
+from swamp_shell.cli import render
+from swamp_shell.cli.arguments import (
+    BadArgument,
+    parse_duration,
+    parse_inputs,
+    parse_tags,
+    read_input_file,
+    read_standard_input,
+)
+from swamp_shell.cli.following import follow, went_well
+from swamp_shell.cli.groups import workflow_group
+from swamp_shell.cli.options import RunId, WorkflowName, command
+from swamp_shell.cli.session import Session
+from swamp_shell.events import Report
+from swamp_shell.operations.resume import PreviewResume, Resume
+from swamp_shell.operations.run import StartRun
+
+Inputs = Annotated[
+    list[str] | None,
+    Option("--input", metavar="K=V", help="Also a.b=v, k:json=JSON, k=@file or a JSON object."),
+]
+InputFile = Annotated[
+    str | None, Option("--input-file", metavar="FILE", help="Inputs in YAML or JSON.")
+]
+FromStdin = Annotated[bool, Option("--stdin", help="Read inputs from standard input.")]
+Timeout = Annotated[
+    str | None, Option("--timeout", metavar="TIME", help="Cancel after this long: 90, 30s, 5m, 1h.")
+]
+
+
+@command(
+    workflow_group,
+    "run",
+    examples=(
+        "swamp workflow run release --input version=2.4",
+        "swamp workflow run checks --junit --out report.xml",
+        "swamp workflow run deploy --stdin < regions.ndjson",
+    ),
+)
+def run(
+    session: Session,
+    workflow: WorkflowName,
+    inputs: Inputs = None,
+    input_file: InputFile = None,
+    stdin: FromStdin = False,
+    tags: Annotated[list[str] | None, Option("--tag", metavar="K=V", help="Tag the run.")] = None,
+    fail_on: Annotated[
+        Literal["low", "medium", "high"] | None,
+        Option(help="The least severe assert that fails the run (default low)."),
+    ] = None,
+    timeout: Timeout = None,
+    junit: Annotated[bool, Option("--junit", help="Report the asserts as JUnit XML.")] = False,
+    out: Annotated[str | None, Option(metavar="FILE", help="Where --junit writes.")] = None,
+) -> None:
+    """Start a new run. With an array or NDJSON on --stdin, one for each item until one fails."""
+    if out and not junit:
+        raise typer.BadParameter("--out needs --junit")
+    if junit and session.is_json and not out:
+        raise typer.BadParameter("--junit and --json both print to standard output; add --out")
+    seconds, runtime_tags = _seconds(timeout), parse_tags(tags or ())
+    items = _gather_inputs(inputs, input_file, stdin)
+    reports: list[Report] = []
+    try:
+        for item in items:
+            request = StartRun(workflow, item, runtime_tags, fail_on)
+            report = follow(
+                session,
+                request,
+                seconds,
+                is_stdout_taken=junit and not out,
+                is_one_of_many=len(items) > 1,
+            )
+            reports.append(report)
+            if not went_well(report):
+                raise typer.Exit(1)
+    finally:
+        if 0 < len(reports) < len(items):
+            session.terminal.err.say(f"Only {len(reports)} of the {len(items)} items were run.")
+        if junit and reports:
+            _write_junit(session, reports, out)
+
+
+@command(
+    workflow_group,
+    "resume",
+    examples=(
+        "swamp workflow resume release",
+        "swamp workflow resume release --dry-run",
+        "swamp workflow resume release --from publish --input token=@token.txt",
+    ),
+)
+def resume(
+    session: Session,
+    workflow: WorkflowName,
+    run_id: RunId = None,
+    from_step: Annotated[
+        str | None,
+        Option(
+            "--from",
+            metavar="STEP",
+            help="Select the retry step in a failed run. "
+            "By default, resume retries all failed steps.",
+        ),
+    ] = None,
+    job: Annotated[str | None, Option(metavar="NAME", help="The job of the --from step.")] = None,
+    keep_succeeded: Annotated[
+        bool, Option("--keep-succeeded", help="Keep succeeded iterations, and continue child runs.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the plan, and change nothing.")
+    ] = False,
+    inputs: Inputs = None,
+    input_file: InputFile = None,
+    stdin: FromStdin = False,
+    timeout: Timeout = None,
+) -> None:
+    """Retry the failed steps of a failed run, or go on with a suspended one."""
+    seconds, items = _seconds(timeout), _gather_inputs(inputs, input_file, stdin)
+    if len(items) != 1:
+        raise BadArgument(f"resume takes one set of inputs, and --stdin gave {len(items)}")
+    choice = (workflow, run_id, from_step, job, items[0], keep_succeeded)
+    if dry_run:
+        session.answer(PreviewResume(*choice), render.plan, _plan_document)
+    elif not went_well(follow(session, Resume(*choice), seconds)):
+        raise typer.Exit(1)
+
+
+def _plan_document(preview: Preview) -> object:
+    return {"runId": preview.run_id, "reset": preview.reset, "kept": preview.kept}
+
+
+def _gather_inputs(options: list[str] | None, file: str | None, stdin: bool) -> list[Document]:
+    """`--input` goes over standard input, and that over the file."""
+    base, overrides = read_input_file(file) if file else {}, parse_inputs(options or ())
+    items = read_standard_input() if stdin else [{}]
+    return [deep_merge(deep_merge(base, item), overrides) for item in items]
+
+
+def _seconds(timeout: str | None) -> float | None:
+    try:
+        return None if timeout is None else parse_duration(timeout)
+    except ValueError:
+        raise typer.BadParameter("--timeout takes a time such as 90, 30s, 5m or 1h") from None
+
+
+def _write_junit(session: Session, reports: list[Report], path: str | None) -> None:
+    from swamp_shell.cli.junit import junit_xml
+
+    xml = junit_xml(report.run for report in reports)
+    if path is None:
+        session.out.write(xml)
+        return
+    try:
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(f"{xml}\n")
+    except OSError as error:
+        raise BadArgument(f"--out {path}: {error.strerror}") from None

@@ -1,0 +1,41 @@
+"""`swamp serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from swamp_shell.cli.groups import root
+from swamp_shell.cli.options import command
+from swamp_shell.cli.session import Session
+
+
+@command(
+    root,
+    "serve",
+    remote=False,
+    examples=("swamp serve", "swamp serve --host 0.0.0.0 --cert-file cert.pem --key-file key.pem"),
+)
+def serve(
+    session: Session,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Off loopback, TLS is required.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 9090,
+    cert_file: Annotated[str | None, Option(metavar="FILE", help="The TLS certificate.")] = None,
+    key_file: Annotated[str | None, Option(metavar="FILE", help="Its private key.")] = None,
+) -> None:
+    """Serve this repository to `--server` clients, and to swamp's own."""
+    from swamp_shell.serve.server import Listening, serve
+    from swamp_shell.serve.settings import server_settings
+
+    def announce(listening: Listening) -> None:
+        if session.is_json:
+            session.out.json(listening, indent=-1)
+            return
+        session.out.say(f"Listening on {listening.url}")
+        if listening.token_file:
+            session.out.say(f"The token is in {listening.token_file}")
+
+    layout = session.layout()
+    settings = session.accept(server_settings(host, port, cert_file, key_file))
+    session.accept(serve(layout, settings, announce))

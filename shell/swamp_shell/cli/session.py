@@ -1,0 +1,109 @@
+"""One command's way to the engine, here or through a server, and its way to the terminal."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NoReturn, TypeVar
+
+import typer
+from returns.pipeline import is_successful
+from returns.result import Result
+
+from swamp_core.advice.command import Advice
+from swamp_core.advice.wording import Explanation, explain
+from swamp_core.refusals import Refusal
+from swamp_shell.cli.terminal import Channel, Terminal
+from swamp_shell.execute.stop import Stop
+from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.store.layout import Layout, find_repository
+from swamp_shell.workspace import TOKEN_VARIABLE, Workspace, guarded
+
+if TYPE_CHECKING:
+    from swamp_shell.serve.address import Address
+
+T = TypeVar("T")
+
+
+class Session:
+    def __init__(
+        self,
+        *,
+        json: bool,
+        quiet: bool,
+        no_color: bool,
+        log: bool,
+        repo_dir: str | None,
+        server: str | None = None,
+        token: str | None = None,
+        ca_cert: str | None = None,
+        may_be_remote: bool = False,
+    ) -> None:
+        self.is_json = json
+        self.is_quiet = quiet
+        self.wants_plain_lines = log
+        self.terminal = Terminal(allows_colour=not no_color)
+        self.out = self.terminal.out
+        self.repo_dir = repo_dir or os.environ.get("SWAMP_REPO_DIR")
+        self.target: tuple[str, ...] = ()
+        self._address: Address | None = None
+        # A printed `--repo-dir` must mean that repository, whatever the environment says.
+        server = server or (None if repo_dir else os.environ.get("SWAMP_SERVE_URL"))
+        if may_be_remote and server:
+            self._use_server(server, token, ca_cert)
+        elif self.repo_dir:
+            self.target = ("--repo-dir", os.path.abspath(self.repo_dir))
+
+    def layout(self) -> Layout:
+        return self.accept(guarded(lambda: find_repository(self.repo_dir, os.environ)))
+
+    def perform(self, request: Request[T], caller: Caller | None = None) -> Result[T, Explanation]:
+        caller = caller or Caller(lambda _: None, Stop())
+        if self._address:
+            from swamp_shell.serve.client import send
+
+            return send(self._address, request, caller)
+        workspace = Workspace(self.layout())
+        return guarded(lambda: request.perform(workspace, caller)).alt(explain)
+
+    def answer(
+        self,
+        request: Request[Reply[T]],
+        as_text: Callable[[T, Channel], Iterable[str]],
+        as_json: Callable[[T], object] = lambda data: data,
+    ) -> T:
+        """Performs the request and prints the reply. The lines of `as_text` must be printable."""
+        result = self.perform(request)
+        if not is_successful(result):
+            self.fail(result.failure())
+        reply = result.unwrap()
+        if self.is_json:
+            self.out.json(as_json(reply.data))
+        elif lines := list(as_text(reply.data, self.out)):
+            self.out.write("\n".join(lines))
+        self.advise(reply.advice)
+        return reply.data
+
+    def advise(self, advice: Iterable[Advice], channel: Channel | None = None) -> None:
+        channel = channel or (self.terminal.err if self.is_json else self.out)
+        for each in advice:
+            channel.say(each.line(self.target))
+
+    def accept(self, result: Result[T, Refusal]) -> T:
+        if not is_successful(result):
+            self.fail(explain(result.failure()))
+        return result.unwrap()
+
+    def fail(self, explanation: Explanation) -> NoReturn:
+        text = explanation.text(self.target)
+        if self.is_json:
+            self.terminal.err.json({"error": text})
+        else:
+            self.terminal.err.say(text)
+        raise typer.Exit(1)
+
+    def _use_server(self, url: str, token: str | None, ca_cert: str | None) -> None:
+        from swamp_shell.serve.address import parse_address
+
+        token = token or os.environ.get(TOKEN_VARIABLE)
+        ca_cert = ca_cert or os.environ.get("SWAMP_CA_CERT")
+        self._address = self.accept(parse_address(url, token, ca_cert))
+        self.target = self._address.options

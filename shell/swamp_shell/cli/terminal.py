@@ -1,0 +1,89 @@
+"""Writing to the terminal. Text from users and steps passes through here, and stays text."""
+
+import os
+import re
+import sys
+from typing import Literal, TextIO
+
+import msgspec
+
+from swamp_core.run.record import RunStatus, Status
+
+Colour = Literal["red", "green", "yellow", "cyan", "dim", "bold"]
+
+LOOKS: dict[Status | RunStatus, tuple[str, Colour]] = {
+    "pending": ("·", "dim"),
+    "running": ("▸", "cyan"),
+    "waiting_approval": ("?", "yellow"),
+    "suspended": ("?", "yellow"),
+    "succeeded": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "skipped": ("-", "dim"),
+    "unknown": ("!", "yellow"),
+    "cancelled": ("!", "yellow"),
+    "interrupted": ("!", "yellow"),
+}
+
+_CODES: dict[Colour, int] = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "dim": 2, "bold": 1}
+_COLOURING = r"\x1b\[[0-9;]*m"
+_INVISIBLE = "\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+
+
+def printable(text: str, *, keeps_lines: bool = False) -> str:
+    """Colour codes are dropped, and other control characters are spelled out."""
+    if text.isprintable():
+        return text
+    controls = f"[\x00-\x08\x0b-\x1f{_INVISIBLE}" + ("]" if keeps_lines else "\n]")
+    return re.sub(controls, lambda found: ascii(found[0])[1:-1], re.sub(_COLOURING, "", text))
+
+
+def duration(milliseconds: int | None) -> str:
+    if milliseconds is None:
+        return ""
+    if milliseconds < 1000:
+        return f"{milliseconds} ms"
+    minutes, seconds = divmod(milliseconds / 1000, 60)
+    return f"{minutes:.0f} min {seconds:.0f} s" if minutes else f"{seconds:.1f} s"
+
+
+class Channel:
+    """A reader that goes away, as `| head` does, must not take the run with it."""
+
+    def __init__(self, stream: TextIO | None, *, allows_colour: bool) -> None:
+        self.stream = stream
+        self.is_terminal = (
+            stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+        )
+        self.has_colour = self.is_terminal and allows_colour and not os.environ.get("NO_COLOR")
+        self.fault: OSError | None = None
+
+    def paint(self, text: str, colour: Colour) -> str:
+        return f"\x1b[{_CODES[colour]}m{text}\x1b[0m" if self.has_colour else text
+
+    def mark(self, status: Status | RunStatus) -> str:
+        return self.paint(*LOOKS[status])
+
+    def say(self, text: str) -> None:
+        self.write(printable(text, keeps_lines=True))
+
+    def json(self, document: object, *, indent: int = 2) -> None:
+        text = msgspec.json.format(msgspec.json.encode(document), indent=indent).decode()
+        self.write(re.sub(f"[{_INVISIBLE}]", lambda found: f"\\u{ord(found[0]):04x}", text))
+
+    def write(self, safe_text: str) -> None:
+        if self.stream is None:
+            return
+        try:
+            self.stream.write(f"{safe_text}\n")
+            self.stream.flush()
+        except OSError as error:
+            self.fault = None if isinstance(error, BrokenPipeError) else error
+            # What is still buffered would fail again as Python exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
+            self.stream = None
+
+
+class Terminal:
+    def __init__(self, *, allows_colour: bool) -> None:
+        self.out = Channel(sys.stdout, allows_colour=allows_colour)
+        self.err = Channel(sys.stderr, allows_colour=allows_colour)

@@ -1,0 +1,144 @@
+"""The engine for Python programs. Each method performs the same request as its command."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+from returns.result import Result
+
+from swamp_core.definition.workflow import Severity
+from swamp_core.refusals import Refusal
+from swamp_core.retry.preview import Preview
+from swamp_core.run.record import RunStatus
+from swamp_core.run.recovery import Assessment
+from swamp_core.run.summary import RunSummary
+from swamp_core.run.view import RunView
+from swamp_shell.events import Listener, Report
+from swamp_shell.execute.stop import Stop
+from swamp_shell.methods.model_type import ModelType
+from swamp_shell.operations.cancel import Cancel, Cancellation
+from swamp_shell.operations.gates import Approve, Decision, Reject
+from swamp_shell.operations.history import GetLogs, GetOutputs, GetRun, SearchRuns
+from swamp_shell.operations.recover import Recover
+from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.operations.resume import PreviewResume, Resume
+from swamp_shell.operations.run import StartRun
+from swamp_shell.store.layout import Layout, find_repository
+from swamp_shell.workspace import Workspace, guarded
+
+T = TypeVar("T")
+
+
+class Repository:
+    """Safe to share between threads. A run that fails is a Success, whose report says so."""
+
+    def __init__(self, layout: Layout, model_types: Iterable[ModelType] = ()) -> None:
+        self._layout = layout
+        self._model_types = tuple(model_types)
+
+    @classmethod
+    def open(
+        cls, path: str | os.PathLike[str] | None = None, *, model_types: Iterable[ModelType] = ()
+    ) -> Result["Repository", Refusal]:
+        """With no path: `SWAMP_REPO_DIR`, else the nearest repository at or above this folder."""
+        named = None if path is None else os.fspath(path)
+        found = guarded(lambda: find_repository(named, os.environ))
+        return found.map(lambda layout: cls(layout, model_types))
+
+    def run(
+        self,
+        workflow: str,
+        *,
+        inputs: Mapping[str, object] | None = None,
+        tags: Mapping[str, str] | None = None,
+        fail_on: Severity | None = None,
+        timeout: float | None = None,
+        on_event: Listener | None = None,
+    ) -> Result[Report, Refusal]:
+        request = StartRun(workflow, dict(inputs or {}), dict(tags or {}), fail_on)
+        return self._perform(request, on_event, timeout)
+
+    def plan_resume(
+        self,
+        workflow: str,
+        *,
+        run_id: str | None = None,
+        from_step: str | None = None,
+        job: str | None = None,
+        inputs: Mapping[str, object] | None = None,
+        keep_succeeded: bool = False,
+    ) -> Result[Preview, Refusal]:
+        """What `resume` would do with the same arguments. Nothing is written."""
+        given = dict(inputs or {})
+        return self._ask(PreviewResume(workflow, run_id, from_step, job, given, keep_succeeded))
+
+    def resume(
+        self,
+        workflow: str,
+        *,
+        run_id: str | None = None,
+        from_step: str | None = None,
+        job: str | None = None,
+        inputs: Mapping[str, object] | None = None,
+        keep_succeeded: bool = False,
+        timeout: float | None = None,
+        on_event: Listener | None = None,
+    ) -> Result[Report, Refusal]:
+        request = Resume(workflow, run_id, from_step, job, dict(inputs or {}), keep_succeeded)
+        return self._perform(request, on_event, timeout)
+
+    def decide(
+        self,
+        workflow: str,
+        step: str,
+        *,
+        approve: bool,
+        run_id: str | None = None,
+        job: str | None = None,
+        reason: str | None = None,
+    ) -> Result[Decision, Refusal]:
+        return self._ask((Approve if approve else Reject)(workflow, step, run_id, reason, job))
+
+    def cancel(
+        self, workflow: str, *, run_id: str | None = None, reason: str | None = None
+    ) -> Result[Cancellation, Refusal]:
+        return self._ask(Cancel(workflow, run_id, reason))
+
+    def recover(
+        self,
+        workflow: str,
+        *,
+        run_id: str | None = None,
+        assess_only: bool = False,
+        acknowledge_unknown: bool = False,
+    ) -> Result[Assessment, Refusal]:
+        return self._ask(Recover(workflow, run_id, assess_only, acknowledge_unknown))
+
+    def history(
+        self,
+        workflow: str | None = None,
+        *,
+        status: RunStatus | None = None,
+        limit: int | None = None,
+    ) -> Result[tuple[RunSummary, ...], Refusal]:
+        """Newest first, without the records that cannot be read."""
+        found = self._ask(SearchRuns(status=status, workflow=workflow, limit=limit))
+        return found.map(lambda runs: runs.results)
+
+    def get_run(self, run_or_workflow: str) -> Result[RunView, Refusal]:
+        return self._ask(GetRun(run_or_workflow))
+
+    def outputs(self, run_or_workflow: str) -> Result[Mapping[str, object], Refusal]:
+        return self._ask(GetOutputs(run_or_workflow)).map(lambda found: found.outputs)
+
+    def logs(self, run_or_workflow: str, *, tail: int | None = None) -> Result[list[str], Refusal]:
+        return self._ask(GetLogs(run_or_workflow, tail)).map(lambda found: found.log.lines)
+
+    def _ask(self, request: Request[Reply[T]]) -> Result[T, Refusal]:
+        return self._perform(request, None, None).map(lambda reply: reply.data)
+
+    def _perform(
+        self, request: Request[T], on_event: Listener | None, timeout: float | None
+    ) -> Result[T, Refusal]:
+        caller = Caller(on_event or (lambda _: None), Stop(timeout))
+        return guarded(lambda: request.perform(Workspace(self._layout, self._model_types), caller))

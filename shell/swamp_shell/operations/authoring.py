@@ -1,0 +1,135 @@
+"""`repo init`, and `workflow create`, `get` and `search`. These work on local files only."""
+
+import os
+import uuid
+
+import msgspec
+from returns.result import Failure, Result, Success
+
+from swamp_core.advice.command import Advice, to_start_anew
+from swamp_core.refusals import BadRepository, BadRequest, Refusal
+from swamp_core.values import Document, Value
+from swamp_shell.clock import now
+from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.store import files
+from swamp_shell.store.layout import MARKER, segment
+from swamp_shell.store.workflow_files import WorkflowFile
+from swamp_shell.workspace import Workspace
+
+# The version of swamp whose formats we write.
+_MARKER = """\
+swampVersion: "20260206.200442.0"
+initializedAt: "{now}"
+repoId: "{id}"
+"""
+_WORKFLOW = """\
+id: "{id}"
+name: {name}
+jobs:
+  - name: main
+    steps:
+      - name: hello
+        task:
+          type: model_method
+          modelType: command/shell
+          modelName: {model}
+          methodName: execute
+          inputs:
+            run: echo hello
+"""
+
+
+def init_repository(path: str) -> Result[str, Refusal]:
+    root = os.path.abspath(path)
+    if os.path.exists(f"{root}/{MARKER}"):
+        return Failure(BadRepository(root, "is already a swamp repository."))
+    for folder in ("workflows", "models", ".swamp"):
+        os.makedirs(f"{root}/{folder}", exist_ok=True)
+    files.create(f"{root}/.swamp/.gitignore", b"*\n")
+    files.create(f"{root}/{MARKER}", _MARKER.format(now=now(), id=uuid.uuid4()).encode())
+    return Success(root)
+
+
+class WorkflowEntry(Value):
+    id: str
+    name: str
+    path: str
+    description: str | None = None
+    job_count: int | None = None
+
+
+class CreateWorkflow(Request[Reply[WorkflowEntry]]):
+    name: str
+
+    def perform(
+        self, workspace: Workspace, caller: Caller
+    ) -> Result[Reply[WorkflowEntry], Refusal]:
+        name, workflow_id = self.name, str(uuid.uuid4())
+        if segment(name) != name:
+            allowed = "letters, digits, dots, hyphens and underscores"
+            return Failure(BadRequest(f'"{name}" cannot be part of a file name: use {allowed}.'))
+        for entry in workspace.catalog.workflow_files.readable:
+            if entry.ref.name == name:
+                return Failure(
+                    BadRequest(f'The workflow "{name}" exists already, in {entry.file}.')
+                )
+        quoted, model = (msgspec.json.encode(text).decode() for text in (name, f"{name}-hello"))
+        path = workspace.layout.path(f"workflows/workflow-{name}.yaml")
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        if not files.create(
+            path, _WORKFLOW.format(id=workflow_id, name=quoted, model=model).encode()
+        ):
+            return Failure(BadRequest(f"{workspace.layout.relative(path)} exists already."))
+        return Success(Reply(WorkflowEntry(workflow_id, name, path), (to_start_anew(name),)))
+
+
+class Definition(Value):
+    document: Document
+    path: str
+
+
+class GetWorkflow(Request[Reply[Definition]]):
+    name: str
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Definition], Refusal]:
+        return Result.do(
+            Reply(
+                Definition(
+                    {"id": entry.ref.id, **entry.document}, workspace.layout.path(entry.file)
+                )
+            )
+            for entry in workspace.catalog.workflow_files.find(self.name)
+        )
+
+
+class WorkflowsFound(Value):
+    query: str
+    results: tuple[WorkflowEntry, ...]
+
+
+class SearchWorkflows(Request[Reply[WorkflowsFound]]):
+    query: str = ""
+
+    def perform(
+        self, workspace: Workspace, caller: Caller
+    ) -> Result[Reply[WorkflowsFound], Refusal]:
+        workflow_files = workspace.catalog.workflow_files
+        results = tuple(
+            entry
+            for entry in (_entry(file, workspace) for file in workflow_files.readable)
+            if self.query.casefold() in f"{entry.name}\n{entry.description or ''}".casefold()
+            or self.query == entry.id
+        )
+        unreadable = tuple(Advice(f"Left out {problem}") for problem in workflow_files.unreadable)
+        return Success(Reply(WorkflowsFound(self.query, results), unreadable))
+
+
+def _entry(file: WorkflowFile, workspace: Workspace) -> WorkflowEntry:
+    description, jobs = file.document.get("description"), file.document.get("jobs")
+    return WorkflowEntry(
+        file.ref.id,
+        file.ref.name,
+        workspace.layout.path(file.file),
+        description if isinstance(description, str) else None,
+        len(jobs) if isinstance(jobs, list) else 0,
+    )

@@ -1,0 +1,170 @@
+"""`workflow history get`, `logs`, `outputs` and `search`."""
+
+from collections import Counter
+from typing import Annotated
+
+from msgspec import Meta
+from returns.pipeline import is_successful
+from returns.result import Failure, Result, Success
+
+from swamp_core import limits
+from swamp_core.advice.command import Advice, to_start_anew
+from swamp_core.advice.next_action import next_action
+from swamp_core.expression.lazy import forced
+from swamp_core.expression.template import ExpressionError
+from swamp_core.refusals import BadRequest, NoCandidate, Refusal, RunNotFound, UnknownWorkflow
+from swamp_core.run.outputs import outputs_of
+from swamp_core.run.record import Run, RunRef, RunStatus
+from swamp_core.run.search import Filter
+from swamp_core.run.selection import Listing, select_by_prefix
+from swamp_core.run.summary import RunSummary, newest_first
+from swamp_core.run.view import RunView, view_run
+from swamp_core.values import Document, Value
+from swamp_shell.clock import now
+from swamp_shell.operations.finding import find_workflow, observed
+from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.store import files
+from swamp_shell.store.run_log import LARGEST_READ, LogTooLarge, read_log
+from swamp_shell.workspace import Workspace
+
+Count = Annotated[int, Meta(ge=0)]
+
+
+def name_unreadable(listing: Listing) -> tuple[Advice, ...]:
+    return tuple(
+        Advice(f"Left out {record.path}, which cannot be read: {record.reason}")
+        for record in listing.unreadable
+    )
+
+
+def locate(workspace: Workspace, target: str) -> Result[Reply[RunRef], Refusal]:
+    """A run's id, else a workflow's latest run, else a unique prefix of an id."""
+    for workflow_id in files.names_in(workspace.layout.all_runs):
+        if workspace.runs.exists(ref := RunRef(workflow_id, "", target)):
+            return Success(Reply(ref))
+    workflow = find_workflow(workspace, target)
+    listing = workspace.runs.listing(workflow.unwrap().id if is_successful(workflow) else None)
+    if not is_successful(workflow):
+        by_prefix = select_by_prefix(listing, target, None)
+        return by_prefix.map(Reply).alt(lambda refusal: _most_telling(refusal, workflow.failure()))
+    if listing.runs:
+        workspace.runs.remember_listings()
+        return Success(Reply(newest_first(listing.runs)[0].ref, name_unreadable(listing)))
+    if listing.unreadable:
+        return Failure(listing.unreadable[0])
+    return Failure(NoCandidate("resume", target, None, (to_start_anew(target),)))
+
+
+def _most_telling(as_run: Refusal, as_workflow: Refusal) -> Refusal:
+    is_far_off = isinstance(as_workflow, UnknownWorkflow) and not (
+        as_workflow.closest or as_workflow.problems
+    )
+    return as_workflow if isinstance(as_run, RunNotFound) and not is_far_off else as_run
+
+
+def _load(workspace: Workspace, target: str) -> Result[tuple[Run, tuple[Advice, ...]], Refusal]:
+    return Result.do(
+        (seen.run, found.advice)
+        for found in locate(workspace, target)
+        for seen in observed(workspace, found.data)
+    )
+
+
+class GetRun(Request[Reply[RunView]]):
+    kind = "workflow.history.get"
+    swamp_fields = ("workflowIdOrName",)
+
+    workflow_id_or_name: str
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[RunView], Refusal]:
+        return Result.do(
+            Reply(
+                view_run(run, workspace.layout.run_file(run.ref, "yaml")),
+                (*notes, *next_action(run, workspace, now())),
+            )
+            for run, notes in _load(workspace, self.workflow_id_or_name)
+        )
+
+
+class Log(Value):
+    lines: list[str]
+    path: str
+
+
+class Logs(Value, tag="log"):
+    log: Log
+
+
+class GetLogs(Request[Reply[Logs]]):
+    kind = "workflow.history.logs"
+    swamp_fields = ("runIdOrWorkflow",)
+
+    run_id_or_workflow: str
+    tail: Count | None = None
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Logs], Refusal]:
+        def read(found: Reply[RunRef]) -> Result[Reply[Logs], Refusal]:
+            path = workspace.layout.run_file(found.data, "log")
+            shown = workspace.layout.relative(path)
+            try:
+                return Success(Reply(Logs(Log(read_log(path, self.tail), shown)), found.advice))
+            except LogTooLarge:
+                limit = f"the limit of {LARGEST_READ // limits.MIB} MiB"
+                return Failure(BadRequest(f"That is past {limit}. Use --tail, or open {shown}."))
+
+        return locate(workspace, self.run_id_or_workflow).bind(read)
+
+
+class Outputs(Value):
+    run_id: str
+    workflow_name: str
+    status: RunStatus
+    outputs: Document
+    """Of each succeeded step, by its name; by `job/step` where two jobs use the name."""
+
+
+class GetOutputs(Request[Reply[Outputs]]):
+    kind = "workflow.history.outputs"
+
+    run_id_or_workflow: str
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Outputs], Refusal]:
+        def collect(run: Run, notes: tuple[Advice, ...]) -> Reply[Outputs]:
+            uses = Counter(key.step for key, _ in run.steps())
+            outputs = {}
+            for key, step in run.steps_in("succeeded"):
+                name = key.step if uses[key.step] == 1 else "/".join(key)
+                try:
+                    outputs[name] = forced(outputs_of(step, workspace.archive))
+                except ExpressionError as error:
+                    notes += (Advice(str(error)),)
+            return Reply(Outputs(run.id, run.workflow_name, run.status, outputs), notes)
+
+        return _load(workspace, self.run_id_or_workflow).map(lambda found: collect(*found))
+
+
+class RunsFound(Value):
+    query: str
+    results: tuple[RunSummary, ...]
+
+
+class SearchRuns(Request[Reply[RunsFound]]):
+    kind = "workflow.history.search"
+    swamp_fields = ()
+
+    query: str = ""
+    status: RunStatus | None = None
+    workflow: str | None = None
+    inputs: Document = {}
+    limit: Count | None = None
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[RunsFound], Refusal]:
+        def search(workflow_id: str | None) -> Reply[RunsFound]:
+            listing = workspace.runs.listing(workflow_id)
+            workspace.runs.remember_listings()
+            found = Filter(self.query, self.status, self.inputs).select(listing.runs, self.limit)
+            return Reply(RunsFound(self.query, found), name_unreadable(listing))
+
+        if self.workflow is None:
+            return Success(search(None))
+        return find_workflow(workspace, self.workflow).map(lambda workflow: search(workflow.id))

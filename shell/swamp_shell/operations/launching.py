@@ -1,0 +1,101 @@
+"""Carrying out a Launch, with the events that open and close it."""
+
+from collections.abc import Collection, Iterator
+
+from returns.result import Failure, Result, Success
+
+from swamp_core.advice.next_action import next_action
+from swamp_core.definition.workflow import StepKey
+from swamp_core.refusals import Refusal, StorageFailed
+from swamp_core.results import or_none
+from swamp_core.run.gates import gates_below
+from swamp_core.run.launch import Launch
+from swamp_core.run.record import FINISHED, Run
+from swamp_core.run.view import view_run
+from swamp_shell.clock import now
+from swamp_shell.events import Completed, JobOutline, Report, Started, Stopped, Suspended
+from swamp_shell.execute.attempt import Ending, ProgressLost, Stage, execute
+from swamp_shell.execute.narrator import Audience
+from swamp_shell.execute.slots import Slots
+from swamp_shell.operations.request import Caller
+from swamp_shell.store.files import describe
+from swamp_shell.workspace import Workspace
+
+
+def carry_out(
+    workspace: Workspace,
+    slots: Slots,
+    caller: Caller,
+    launch: Launch,
+    notes: tuple[str, ...] = (),
+    had_failed: Collection[StepKey] = (),
+) -> Result[Report, Refusal]:
+    """The run must be owned. `had_failed` are the templates and steps that are being retried."""
+    audience = Audience(caller.listener)
+    try:
+        ending = execute(
+            Stage(workspace, slots), launch, caller.stop, audience, _started(launch, notes)
+        )
+    except ProgressLost as lost:
+        return Failure(StorageFailed(describe(lost.cause), launch.run.ref))
+    if audience.error:
+        raise audience.error
+    return Success(_report(workspace, launch, ending, had_failed))
+
+
+def announce(result: Result[Report, Refusal], caller: Caller) -> Result[Report, Refusal]:
+    """Called once the lock is released, so that whoever hears the end can resume at once."""
+    if report := or_none(result):
+        assert isinstance(report, Completed | Suspended | Stopped)
+        caller.listener(report)
+    return result
+
+
+def _started(launch: Launch, notes: tuple[str, ...]) -> Started:
+    needs = {job.name: tuple(d.name for d in job.depends_on) for job in launch.workflow.jobs}
+    jobs = tuple(
+        JobOutline(
+            job.job_name,
+            len(job.steps),
+            needs[job.job_name],
+            job.status,
+            sum(step.status in FINISHED for step in job.steps),
+        )
+        for job in launch.run.jobs
+    )
+    return Started(launch.run.id, launch.workflow.name, jobs, launch.run.status != "pending", notes)
+
+
+def _report(
+    workspace: Workspace, launch: Launch, ending: Ending, had_failed: Collection[StepKey]
+) -> Report:
+    run = ending.run
+    view = view_run(run, workspace.layout.run_file(run.ref, "yaml"))
+    failures, notes = tuple(ending.failures), tuple(_closing_notes(run, had_failed))
+    advice = (
+        () if run.status == "succeeded" else next_action(run, workspace, now(), launch.workflow)
+    )
+    if run.status in ("succeeded", "failed"):
+        return Completed(run=view, failures=failures, notes=notes, advice=advice)
+    if run.status != "suspended":
+        return Stopped(run=view, failures=failures, notes=notes, advice=advice)
+    gate = next(gates_below(run, workspace, now()), None)
+    return Suspended(
+        run=view,
+        failures=failures,
+        notes=notes,
+        advice=advice,
+        job_id=gate.job if gate else "",
+        step_id=gate.step if gate else "",
+        prompt=gate.prompt if gate else "",
+    )
+
+
+def _closing_notes(run: Run, had_failed: Collection[StepKey]) -> Iterator[str]:
+    if run.cancel_reason:
+        yield f"Reason: {run.cancel_reason}"
+    for key, step in run.steps_in("skipped", "unknown"):
+        if step.status == "unknown":
+            yield f"The outcome of {key} is unknown."
+        elif key in had_failed:
+            yield f"The {key} had failed, and this time it was skipped: it did not run again."

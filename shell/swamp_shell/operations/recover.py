@@ -1,0 +1,86 @@
+"""`workflow recover`."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from returns.pipeline import is_successful
+from returns.result import Failure, Result, Success
+
+from swamp_core.advice.command import Advice, on_run
+from swamp_core.advice.next_action import next_action
+from swamp_core.refusals import Refusal, RunNotFound
+from swamp_core.run.observation import Observation
+from swamp_core.run.record import Run, RunRef
+from swamp_core.run.recovery import Assessment, assess, needs_recovery, recover, unfinished_children
+from swamp_core.run.selection import check_status
+from swamp_shell.clock import now
+from swamp_shell.operations.finding import find_run, find_workflow, observed
+from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.workspace import Workspace
+
+_Read = Callable[[RunRef], Result[Observation, Refusal]]
+
+
+class Recover(Request[Reply[Assessment]]):
+    kind = "workflow.recover"
+
+    workflow_id_or_name: str
+    run_id: str | None = None
+    assess_only: bool = False
+    acknowledge_unknown: bool = False
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Assessment], Refusal]:
+        with ExitStack() as locks:
+
+            def read(ref: RunRef) -> Result[Observation, Refusal]:
+                if self.assess_only:
+                    return observed(workspace, ref)
+                owned = locks.enter_context(workspace.runs.own(ref))
+                return owned.bind(lambda _: observed(workspace, ref))
+
+            return Result.do(
+                reply
+                for workflow in find_workflow(workspace, self.workflow_id_or_name)
+                for ref in find_run(workspace, workflow, self.run_id, "recover")
+                for root in read(ref)
+                for tree in _tree(root, workspace, read)
+                for reply in self._act(tree, workspace)
+            )
+
+    def _act(
+        self, tree: list[Observation], workspace: Workspace
+    ) -> Result[Reply[Assessment], Refusal]:
+        from swamp_shell.execute.sessions import is_alive
+
+        assessment = assess(tree, is_alive)
+        if self.assess_only:
+            option = ("--acknowledge-unknown",) if assessment.needs_acknowledgement else ()
+            advice = Advice("To recover", on_run("recover", tree[0].run.ref, *option))
+            return Success(Reply(assessment, (advice,)))
+
+        def save(runs: list[Run]) -> Reply[Assessment]:
+            for run in runs:
+                workspace.runs.save(run)
+            return Reply(assessment, next_action(runs[-1], workspace, now()))
+
+        return recover(tree, assessment, acknowledged=self.acknowledge_unknown).map(save)
+
+
+def _tree(
+    root: Observation, workspace: Workspace, read: _Read
+) -> Result[list[Observation], Refusal]:
+    """The run, then its descendants that stopped with it."""
+    if not needs_recovery(root.run):
+        return check_status(root.run, "recover", workspace, now()).map(lambda _: [root])
+    tree = [root]
+    for parent in tree:
+        for ref in unfinished_children(parent.run):
+            seen = observed(workspace, ref)
+            if is_successful(seen) and needs_recovery(seen.unwrap().run):
+                seen = read(ref)
+            if not is_successful(seen):
+                if not isinstance(seen.failure(), RunNotFound):
+                    return Failure(seen.failure())
+            elif needs_recovery(seen.unwrap().run):
+                tree.append(seen.unwrap())
+    return Success(tree)

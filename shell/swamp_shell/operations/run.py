@@ -1,0 +1,42 @@
+"""`workflow run`."""
+
+import uuid
+
+from returns.result import Result
+
+from swamp_core.definition.checks import load_workflow
+from swamp_core.definition.workflow import Severity
+from swamp_core.refusals import Refusal
+from swamp_core.run.launch import Launch, Origin, plan_run
+from swamp_core.values import Document
+from swamp_shell.clock import now
+from swamp_shell.events import Report
+from swamp_shell.execute.slots import Slots, method_slots
+from swamp_shell.operations.launching import announce, carry_out
+from swamp_shell.operations.request import Caller, Request
+from swamp_shell.workspace import Workspace
+
+
+class StartRun(Request[Report]):
+    kind = "workflow.run"
+    swamp_fields = ("workflowIdOrName", "inputs", "runtimeTags")
+
+    workflow_id_or_name: str
+    inputs: Document = {}
+    runtime_tags: dict[str, str] = {}
+    fail_on: Severity | None = None
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Report, Refusal]:
+        def start(launch: Launch, slots: Slots) -> Result[Report, Refusal]:
+            with workspace.runs.own(launch.run.ref) as owned:
+                return owned.bind(lambda _: carry_out(workspace, slots, caller, launch))
+
+        origin = Origin(workspace.user, caller.trigger_source, self.runtime_tags, self.fail_on)
+        ended: Result[Report, Refusal] = Result.do(
+            report
+            for slots in method_slots(workspace.environment)
+            for workflow in load_workflow(self.workflow_id_or_name, workspace)
+            for launch in plan_run(workflow, self.inputs, origin, str(uuid.uuid4()), now())
+            for report in start(launch, slots)
+        )
+        return announce(ended, caller)

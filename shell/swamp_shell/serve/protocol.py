@@ -1,0 +1,112 @@
+"""Frames, and the requests that they carry."""
+
+from functools import cache
+from typing import Any, get_args, get_origin
+
+import msgspec
+
+from swamp_core import limits
+from swamp_core.advice.wording import Explanation
+from swamp_core.values import Document, Value
+from swamp_shell.events import Report
+from swamp_shell.operations.cancel import Cancel
+from swamp_shell.operations.gates import Approve, ListApprovals, Reject
+from swamp_shell.operations.history import GetLogs, GetOutputs, GetRun, SearchRuns
+from swamp_shell.operations.recover import Recover
+from swamp_shell.operations.request import Request
+from swamp_shell.operations.resume import PreviewResume, Resume
+from swamp_shell.operations.run import StartRun
+from swamp_shell.operations.validate import Validate
+
+LARGEST_FRAME = limits.DOCUMENT_BYTES
+TOO_LARGE = f"The request is larger than the limit of {LARGEST_FRAME // limits.MIB} MiB."
+
+# swamp's server drops a field that it does not know, but refuses a type that it does not know.
+OWN_PREFIX = "x."
+
+_SERVED: tuple[type[Request[Any]], ...] = (
+    *(StartRun, Resume, PreviewResume, Approve, Reject, ListApprovals, Validate),
+    *(GetRun, GetLogs, GetOutputs, SearchRuns, Cancel, Recover),
+)
+_BY_TYPE = {prefix + request.kind: request for request in _SERVED for prefix in ("", OWN_PREFIX)}
+
+# swamp's client sends these, and they steer only what we do not have: reports, checks, tracing.
+_WITHOUT_EFFECT = ("verbose", "skipAll", "skipReport", "skipCheck", "report", "trace")
+
+
+class ClientFrame(Value):
+    type: str
+    id: str
+    payload: Document | None = None
+    reason: str | None = None
+    """Only on `cancel`."""
+
+
+class Attach(Value):
+    run_id: str
+    after_seq: int = 0
+
+
+class WireError(Value):
+    code: str
+    message: str
+    explanation: Explanation | None = None
+    """The message in parts, so that our client can put `--server` into its commands."""
+
+
+class ServerFrame(Value):
+    type: str
+    id: str
+    event: object = None
+    payload: object = None
+    error: WireError | None = None
+
+
+class BadFrame(Exception):
+    pass
+
+
+def frame_for(request: Request[Any], request_id: str) -> ClientFrame:
+    payload = msgspec.to_builtins(request)
+    is_swamps = request.swamp_fields is not None and payload.keys() <= set(request.swamp_fields)
+    return ClientFrame(
+        request.kind if is_swamps else OWN_PREFIX + request.kind, request_id, payload
+    )
+
+
+def request_in(frame: ClientFrame) -> Request[Any]:
+    """Raises BadFrame. An option is honoured or refused, never dropped."""
+    kind = _BY_TYPE.get(frame.type)
+    if kind is None:
+        raise BadFrame(f'The request type "{frame.type[:100]}" is not known.')
+    for name, value in (frame.payload or {}).items():
+        if (
+            value
+            and name not in kind.__struct_encode_fields__
+            and not name.startswith(_WITHOUT_EFFECT)
+        ):
+            raise BadFrame(f'{frame.type} does not support the field "{name[:100]}".')
+    given = {name: value for name, value in (frame.payload or {}).items() if value is not None}
+    try:
+        request: Request[Any] = msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        raise BadFrame(f"The payload of {frame.type} is not valid: {error}") from None
+    return request
+
+
+@cache
+def reply_type(kind: type[Request[Any]]) -> Any:
+    bases = (base for cls in kind.__mro__ for base in getattr(cls, "__orig_bases__", ()))
+    return next(get_args(base)[0] for base in bases if get_origin(base) is Request)
+
+
+def is_streamed(request: Request[Any]) -> bool:
+    return reply_type(type(request)) is Report
+
+
+def wire_error(request: Request[Any], explanation: Explanation) -> WireError:
+    return WireError(f"{request.kind.replace('.', '_')}_failed", explanation.text(), explanation)
+
+
+def error_frame(request_id: str, code: str, message: str) -> ServerFrame:
+    return ServerFrame("error", request_id, error=WireError(code, message))

@@ -1,0 +1,129 @@
+"""`swamp serve`: the HTTP routes, the token check, and starting and stopping."""
+
+import asyncio
+import hmac
+import signal
+from collections.abc import Callable
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from returns.pipeline import is_successful
+from returns.result import Failure, Result, Success
+
+from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.values import Value
+from swamp_shell.operations.cancel import Cancel
+from swamp_shell.serve.connection import Connection
+from swamp_shell.serve.host import Host
+from swamp_shell.serve.protocol import LARGEST_FRAME
+from swamp_shell.serve.settings import Settings
+from swamp_shell.store.layout import Layout
+
+_HEALTH = "/health"
+_FAREWELL_SECONDS = 1.0
+
+
+class Listening(Value):
+    url: str
+    token_file: str | None = None
+
+
+def serve(
+    layout: Layout, settings: Settings, announce: Callable[[Listening], None]
+) -> Result[None, Refusal]:
+    """Returns once a signal has stopped the server."""
+    return asyncio.run(_serve(layout, settings, announce))
+
+
+async def _serve(
+    layout: Layout, settings: Settings, announce: Callable[[Listening], None]
+) -> Result[None, Refusal]:
+    host = Host(layout)
+    routes = _Routes(host, settings.token)
+    stopping = _stop_on_signals(host)
+    runner = web.AppRunner(
+        routes.application(), access_log=None, shutdown_timeout=_FAREWELL_SECONDS / 4
+    )
+    await runner.setup()
+    try:
+        site = web.TCPSite(runner, settings.host, settings.port, ssl_context=settings.tls)
+        try:
+            await site.start()
+        except OSError as error:
+            where = f"{settings.host}:{settings.port}"
+            return Failure(BadRequest(f"The server cannot listen on {where}: {error.strerror}"))
+        name = f"[{settings.host}]" if ":" in settings.host else settings.host
+        url = f"{'wss' if settings.tls else 'ws'}://{name}:{runner.addresses[0][1]}"
+        announce(Listening(url, settings.token_file))
+        await stopping.wait()
+        await site.stop()
+        await host.drain()
+        await asyncio.gather(*(each.flush(_FAREWELL_SECONDS) for each in routes.connections))
+    finally:
+        await runner.cleanup()
+    return Success(None)
+
+
+def _stop_on_signals(host: Host) -> asyncio.Event:
+    stopping = asyncio.Event()
+
+    def stop(number: signal.Signals) -> None:
+        if number == signal.SIGINT:
+            host.stop.cancel("Ctrl-C on the server")
+        else:
+            host.stop.interrupt()
+        stopping.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+    return stopping
+
+
+class _Routes:
+    def __init__(self, host: Host, token: str) -> None:
+        self._host = host
+        self._token = token.encode(errors="surrogateescape")
+        self.connections: set[Connection] = set()
+
+    def application(self) -> web.Application:
+        application = web.Application(middlewares=[self._require_token])
+        application.router.add_get(_HEALTH, self._health)
+        application.router.add_get("/", self._socket)
+        application.router.add_post("/api/v1/cancel/workflow-run/{id}", self._cancel)
+        return application
+
+    @web.middleware
+    async def _require_token(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        scheme, _, offered = request.headers.get("Authorization", "").partition(" ")
+        is_ours = hmac.compare_digest(offered.strip().encode(errors="surrogateescape"), self._token)
+        if request.path == _HEALTH or (is_ours and scheme.lower() == "bearer"):
+            return await handler(request)
+        body = {"error": "A valid token is required."}
+        return web.json_response(body, status=401, headers={"WWW-Authenticate": "Bearer"})
+
+    async def _health(self, _: web.Request) -> web.Response:
+        return web.json_response({"status": "ok"})
+
+    async def _socket(self, request: web.Request) -> web.WebSocketResponse:
+        # A frame somewhat past the limit is still read, so that it can be refused in words.
+        socket = web.WebSocketResponse(max_msg_size=2 * LARGEST_FRAME, compress=False)
+        await socket.prepare(request)
+        self.connections.add(connection := Connection(socket, self._host))
+        try:
+            await connection.serve()
+        finally:
+            self.connections.remove(connection)
+        return socket
+
+    async def _cancel(self, request: web.Request) -> web.Response:
+        run_id = request.match_info["id"]
+        result = await asyncio.shield(self._host.ask(Cancel(run_id=run_id)))
+        if not is_successful(result):
+            return web.json_response(
+                {"status": "not_found", "message": result.failure().message}, status=404
+            )
+        (run,) = result.unwrap().data.cancelled
+        return web.json_response(
+            {"status": "cancelled", "executionType": "workflow-run", "executionId": run.run_id}
+        )

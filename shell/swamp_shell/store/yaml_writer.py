@@ -1,0 +1,23 @@
+"""Block-style YAML, for people to read."""
+
+import yaml
+
+from swamp_shell.store.yaml_reader import plain_scalar
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    """PyYAML quotes what YAML 1.1 would misread; `1e3` and `09` need quotes for 1.2 as well."""
+    style = "|" if "\n" in text else None if isinstance(plain_scalar(text), str) else "'"
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _represent_text)
+
+
+def block_yaml(document: object) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
