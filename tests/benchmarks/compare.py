@@ -1,0 +1,116 @@
+"""Times swamp beside xargs and doit, and against itself at scale. Exits 1 if a "must" is missed.
+
+python tests/benchmarks/compare.py [--rounds N] [peers] [scale] [history]
+"""
+
+import argparse
+import sys
+import tempfile
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import workloads
+
+OLD_RUNS = 5000
+
+
+class Row(NamedTuple):
+    measure: str
+    figures: str
+    value: float
+    must: float | None = None
+    aim: float | None = None
+    unit: str = "x"
+
+    @property
+    def verdict(self):
+        if self.must is None:
+            return ""
+        return "MISSED" if self.value > self.must else "aim" if self.value <= self.aim else "must"
+
+    def __str__(self):
+        value = f"{self.value:.{2 if self.unit == 'x' else 0}f}{self.unit}"
+        bounds = (f"{bound:g}{self.unit}" if bound else "" for bound in (self.must, self.aim))
+        return f"| {' | '.join((self.measure, self.figures, value, *bounds, self.verdict))} |"
+
+
+class Results:
+    """Contenders take turns within each round, so that a change in load touches them alike."""
+
+    def __init__(self, rounds, contenders):
+        self.samples = defaultdict(list)
+        for _ in range(rounds):
+            for name, contender in contenders.items():
+                for phase, sample in contender().items():
+                    self.samples[name, phase].append(sample)
+
+    def ratio(self, measure, phase, ours, theirs, must=None, aim=None):
+        a, b = (median(s.seconds for s in self.samples[name, phase]) for name in (ours, theirs))
+        return Row(measure, f"{a:.3f} s against {b:.3f} s", a / b, must, aim)
+
+    def peak_megabytes(self):
+        return max(sample.megabytes for samples in self.samples.values() for sample in samples)
+
+
+def fresh(scratch, workload, *arguments):
+    """Folders stay until the end: a file system slows down while it recycles what was deleted."""
+    return lambda: workload(Path(tempfile.mkdtemp(dir=scratch)), *arguments)
+
+
+def peers(scratch, rounds):
+    tools = {"swamp": workloads.swamp, "doit": workloads.doit, "xargs": workloads.floor}
+    large = Results(rounds, {name: fresh(scratch, tool, 1000) for name, tool in tools.items()})
+    yield large.ratio("run, 1,000 steps, to xargs", "run", "swamp", "xargs")
+    yield large.ratio("run, 1,000 steps, to doit", "run", "swamp", "doit", 2, 1)
+    yield large.ratio("retry of 1 in 1,000, to doit", "retry", "swamp", "doit", 3, 1)
+    small = Results(3 * rounds, {name: fresh(scratch, tool, 5) for name, tool in tools.items()})
+    for phase in ("run", "retry", "refusal"):
+        yield small.ratio(f"{phase}, 5 steps, to doit", phase, "swamp", "doit", 2.5, 1)
+
+
+def scale(scratch, rounds):
+    peak = 0
+    for shape in workloads.SHAPES:
+        sizes = {n: fresh(scratch, workloads.swamp, n, shape) for n in (1000, 10_000)}
+        results = Results((rounds + 1) // 2, sizes)
+        for phase in ("run", "retry"):
+            yield results.ratio(f"{phase}, {shape}, 10,000 to 1,000", phase, 10_000, 1000, 12, 10)
+        peak = max(peak, results.peak_megabytes())
+    yield Row("peak memory, 10,000 steps", "the most of any shape", peak, 400, 150, " MB")
+
+
+def history(scratch, rounds):
+    folders = {runs: Path(tempfile.mkdtemp(dir=scratch)) for runs in (0, OLD_RUNS)}
+    first = {runs: workloads.make_history(folder, runs).seconds for runs, folder in folders.items()}
+    contenders = {runs: partial(workloads.history, folder) for runs, folder in folders.items()}
+    results = Results(3 * rounds, contenders)
+    for phase in ("resume", "search"):
+        yield results.ratio(f"{phase}, {OLD_RUNS:,} old runs to none", phase, OLD_RUNS, 0, 2, 1.2)
+    figures = f"{first[OLD_RUNS]:.3f} s against {first[0]:.3f} s"
+    yield Row("the one search that first meets them", figures, first[OLD_RUNS] / first[0])
+
+
+def main():
+    parts = {part.__name__: part for part in (peers, scale, history)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}; by default, all")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - parts.keys():
+        parser.error(f"no such part: {', '.join(unknown)}")
+    workloads.compile_like_an_install()
+    print("| Measure | Medians | Result | Must | Aim | Met |\n|---|---|---|---|---|---|")
+    verdicts = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.parts or parts:
+            for row in parts[name](scratch, options.rounds):
+                print(row, flush=True)
+                verdicts.append(row.verdict)
+    return int("MISSED" in verdicts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
