@@ -7,7 +7,7 @@ Instant: TypeAlias = str
 
 
 def instant(moment: datetime) -> Instant:
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return moment.astimezone(UTC).isoformat("T", "milliseconds").replace("+00:00", "Z")
 
 
 def milliseconds_between(start: Instant | None, end: Instant | None) -> int | None:

@@ -1,7 +1,7 @@
 """A repository, opened for one request: the core's World, and the stores that the shell writes."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from returns.result import Failure, Result
@@ -30,7 +30,9 @@ class Workspace:
         self, layout: Layout, model_types: Iterable[ModelType] = (), runs: RunStore | None = None
     ) -> None:
         self.layout = layout
-        self.environment = {k: v for k, v in os.environ.items() if k != TOKEN_VARIABLE}
+        self.environment: Mapping[str, str] = os.environ
+        if TOKEN_VARIABLE in os.environ:
+            self.environment = {k: v for k, v in os.environ.items() if k != TOKEN_VARIABLE}
         self.types = Registry(model_types)
         self.runs = runs or RunStore(layout)
         self.data = DataStore(layout)

@@ -1,84 +1,21 @@
-"""The entry point."""
+"""The entry point: sets up the process, then hands over to `app`."""
 
+import gc
 import io
 import sys
-from typing import Annotated
 
-import typer
-
-from swamp_shell.cli import (  # noqa: F401  (importing them registers their commands)
-    control_commands,
-    definition_commands,
-    history_commands,
-    run_commands,
-    serve_command,
-)
-from swamp_shell.cli.groups import root
-from swamp_shell.cli.terminal import Terminal
-
-_GLOBAL_FLAGS = ("--json", "-q", "--quiet", "--no-color", "--log", "--no-telemetry")
-_USAGE_ERROR = 2
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        typer.echo(f"swamp-workflows {version('swamp-workflows')}")
-        raise typer.Exit
-
-
-@root.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
-) -> None: ...
+# Imports and records make many long-lived objects and few cycles. At the default of 700, the
+# collector takes a fifth of a short command's time, and more of a large run's.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    from swamp_shell.cli.app import run
 
-
-def run(words: list[str]) -> int:
-    try:
-        if any(word != word.encode(errors="replace").decode() for word in words):
-            raise typer.BadParameter("an argument is not UTF-8 text")
-        return root(_in_our_spelling(words), prog_name="swamp", standalone_mode=False) or 0
-    except typer.TyperException as error:
-        _report_usage(error, as_json="--json" in words)
-        return _USAGE_ERROR
-
-
-def _in_our_spelling(words: list[str]) -> list[str]:
-    """swamp takes its global flags before the command too, and has `workflow run search`."""
-    leading, rest = [], []
-    for index, word in enumerate(words):
-        if word in _GLOBAL_FLAGS:
-            leading.append(word)
-            continue
-        rest.append(word)
-        if word not in ("workflow", "history", "repo", "run"):
-            rest += words[index + 1 :]
-            break
-    if rest[:3] in (["workflow", "run", "search"], ["workflow", "run", "list"]):
-        rest[1] = "history"
-    end = rest.index("--") if "--" in rest else len(rest)
-    return [*rest[:end], *leading, *rest[end:]]
-
-
-def _report_usage(error: typer.TyperException, *, as_json: bool) -> None:
-    err, message = Terminal(allows_colour=False).err, error.format_message()
-    context = getattr(error, "ctx", None)
-    if as_json:
-        err.json({"error": message})
-    elif context is None or message.startswith("Usage:"):
-        err.say(message)
-    else:
-        err.say(f"{message}\nFor help:  {context.command_path} --help")
+    status = run(sys.argv[1:])
+    gc.freeze()  # Spares the full collections that Python would make on its way out.
+    sys.exit(status)

@@ -78,13 +78,14 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
     if not is_successful(placed):
         raise MethodFailed(placed.failure())
     script = placed.unwrap()
-    own = {name: as_text(value) for name, value in (arguments.env or {}).items()}
+    own = {name: as_text(value) for name, value in (arguments.env or {}).items()} | script.variables
+    is_inherited = not own and context.environment is os.environ  # Saves encoding it all again.
     try:
         return subprocess.Popen(
             ["sh", "-c", _AWAIT_SUPERVISION + script.source],
             executable="/bin/sh",
             cwd=os.path.join(context.root, arguments.working_dir or ""),
-            env={**context.environment, **own, **script.variables},
+            env=None if is_inherited else {**context.environment, **own},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

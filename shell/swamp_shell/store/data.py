@@ -54,7 +54,7 @@ class DataStore:
 
     def write(self, key: DataKey, data: NewData) -> Metadata:
         folder = self._folder(key)
-        version = self._claim_version(key)
+        version = _claim_version(folder)
         checksum, size = hashlib.sha256(), 0
 
         def measured() -> Iterator[bytes]:
@@ -82,16 +82,16 @@ class DataStore:
         files.replace(
             f"{folder}/{version}/metadata.yaml", dump(metadata), durably=data.is_sole_copy
         )
-        self._advance_latest(key, version)
+        _advance_latest(folder, version)
         return metadata
 
     def latest(self, key: DataKey) -> int | None:
-        return self._marked_latest(key) or max(self.versions(key), default=None)
+        return _marked_latest(self._folder(key)) or max(self.versions(key), default=None)
 
     def versions(self, key: DataKey) -> list[int]:
         """A folder with no metadata is a claim that its writer has not yet filled."""
         folder = self._folder(key)
-        claimed = self._claimed_versions(key)
+        claimed = _claimed_versions(folder)
         return [number for number in claimed if os.path.exists(f"{folder}/{number}/metadata.yaml")]
 
     def names(self, model_type: str, model_id: str) -> list[str]:
@@ -127,35 +127,41 @@ class DataStore:
     def _folder(self, key: DataKey) -> str:
         return f"{self._layout.model_data(key.model_type, key.model_id)}/{segment(key.name)}"
 
-    def _claimed_versions(self, key: DataKey) -> list[int]:
-        return sorted(int(name) for name in files.names_in(self._folder(key)) if name.isdecimal())
 
-    def _marked_latest(self, key: DataKey) -> int:
-        try:
-            return int(files.read_bytes(f"{self._folder(key)}/latest"))
-        except (FileNotFoundError, ValueError):
-            return 0
+def _claimed_versions(folder: str) -> list[int]:
+    return sorted(int(name) for name in files.names_in(folder) if name.isdecimal())
 
-    def _claim_version(self, key: DataKey) -> int:
-        folder = self._folder(key)
-        try:
-            os.makedirs(folder)
-            version = 0
-        except FileExistsError:
-            version = self._marked_latest(key) or max(self._claimed_versions(key), default=0)
-        while True:
-            version += 1
-            with suppress(FileExistsError):
-                os.mkdir(f"{folder}/{version}")
-                return version
 
-    def _advance_latest(self, key: DataKey, version: int) -> None:
-        """Under a lock on the folder, so that a slower writer cannot move it back."""
-        folder = self._folder(key)
-        lock = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if self._marked_latest(key) < version:
-                files.replace(f"{folder}/latest", b"%d" % version)
-        finally:
-            os.close(lock)
+def _marked_latest(folder: str) -> int:
+    try:
+        return int(files.read_bytes(f"{folder}/latest"))
+    except (FileNotFoundError, ValueError):
+        return 0
+
+
+def _claim_version(folder: str) -> int:
+    try:
+        files.make_folder(folder)
+        version = 0
+    except FileExistsError:
+        version = _marked_latest(folder) or max(_claimed_versions(folder), default=0)
+    while True:
+        version += 1
+        with suppress(FileExistsError):
+            os.mkdir(f"{folder}/{version}")
+            return version
+
+
+def _advance_latest(folder: str, version: int) -> None:
+    """A slower writer cannot move it back: the first only creates it, and the rest take turns."""
+    if version == 1:
+        with suppress(FileExistsError):
+            files.write_new(f"{folder}/latest", [b"1"], exclusively=True)
+        return
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if _marked_latest(folder) < version:
+            files.replace(f"{folder}/latest", b"%d" % version)
+    finally:
+        os.close(lock)

@@ -65,9 +65,14 @@ def dump(document: object) -> bytes:
         ).encode()
     if re.search(rb"e-?\d+,?\n", content):
         content = re.sub(_BARE_EXPONENT, _spell_exponent, content)
-    if re.search(rb"\n[^\n]{1000}", content):
+    if _has_long_line(content):
         content = re.sub(_LONG_KEY, rb"\1? \2", content)
     return content
+
+
+def _has_long_line(content: bytes) -> bool:
+    """Any line of 1,000 bytes covers a whole block of 500."""
+    return any(content.find(b"\n", at, at + 500) < 0 for at in range(0, len(content) - 500, 500))
 
 
 def _spell_exponent(number: re.Match[bytes]) -> bytes:

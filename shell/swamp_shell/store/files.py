@@ -12,8 +12,11 @@ def write_all(descriptor: int, content: bytes) -> None:
         written += os.write(descriptor, memoryview(content)[written:])
 
 
-def write_new(path: str, chunks: Iterable[bytes], *, durably: bool = False) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+def write_new(
+    path: str, chunks: Iterable[bytes], *, durably: bool = False, exclusively: bool = False
+) -> None:
+    flags = os.O_WRONLY | os.O_CREAT | (os.O_EXCL if exclusively else os.O_TRUNC)
+    descriptor = os.open(path, flags, 0o666)
     try:
         for chunk in chunks:
             write_all(descriptor, chunk)
@@ -24,15 +27,14 @@ def write_new(path: str, chunks: Iterable[bytes], *, durably: bool = False) -> N
 
 
 def read_bytes(path: str, limit: int = -1) -> bytes:
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0 if limit < 0 else -1) as file:
         return file.read(limit)
 
 
 @contextmanager
 def staged(path: str) -> Iterator[str]:
     """A name beside `path` to build its content under. It is removed if the block fails."""
-    folder, _ = os.path.split(path)
-    temporary = f"{folder}/.{os.getpid()}-{threading.get_ident()}.tmp"
+    temporary = f"{path.rpartition('/')[0]}/.{os.getpid()}-{threading.get_ident()}.tmp"
     try:
         yield temporary
     except BaseException as error:
@@ -62,6 +64,16 @@ def create(path: str, content: bytes) -> bool:
         finally:
             os.unlink(temporary)
     return True
+
+
+def make_folder(path: str) -> None:
+    """`os.makedirs`, without looking first at parents that are nearly always there."""
+    try:
+        os.mkdir(path)
+    except FileNotFoundError:
+        with suppress(FileExistsError):
+            make_folder(path.rpartition("/")[0])
+        os.mkdir(path)
 
 
 def sync_folder(path: str) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from returns.result import Failure, Result, Success
 
@@ -27,6 +28,7 @@ def segment(name: str) -> str:
     return f"{likeness}~{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}"
 
 
+@lru_cache(maxsize=64)
 def _type_path(model_type: str) -> str:
     return "/".join(map(segment, model_type.split("/")))
 

@@ -31,6 +31,7 @@ from swamp_shell.store.run_index import (
 class RunStore:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
+        self._listings: dict[str | None, Listing] = {}
         self._learnt: dict[str, list[IndexEntry]] = {}
 
     def exists(self, ref: RunRef) -> bool:
@@ -54,11 +55,13 @@ class RunStore:
             return Failure(UnreadableRecord(self._layout.relative(path), reason))
 
     def listing(self, workflow_id: str | None = None) -> Listing:
-        """Of one workflow, or of all. It writes nothing; see `remember_listings`."""
-        listing = Listing([], [])
-        for each in [workflow_id] if workflow_id else files.names_in(self._layout.all_runs):
-            self._list_into(listing, each)
-        return listing
+        """Of one workflow, or of all, as this request first saw it. It writes nothing."""
+        if workflow_id not in self._listings:
+            listing = Listing([], [])
+            for each in [workflow_id] if workflow_id else files.names_in(self._layout.all_runs):
+                self._list_into(listing, each)
+            self._listings[workflow_id] = listing
+        return self._listings[workflow_id]
 
     def remember_listings(self) -> None:
         """Caches what listings had to parse. A refusal does not call this."""
@@ -110,6 +113,7 @@ class RunStore:
 
     def _write(self, run: Run) -> str:
         path = self._layout.run_file(run.ref, "yaml")
+        self._listings.clear()
         files.replace(path, dump(encode_run(run)), durably=True)
         swamp_caches.forget_runs(self._layout, run.workflow_id)
         return path
