@@ -1,0 +1,177 @@
+import hashlib
+import shutil
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from builders import expr, job, probe, shell, step
+from project import eventually
+from swamp_core import explain, refusals
+from swamp_shell import MethodFailed, MethodStopped, ModelType, Output, Repository, method
+
+EXAMPLE = Path(__file__).parents[2] / "design/examples/model_type"
+
+
+class Size(msgspec.Struct):
+    cores: int
+
+
+class Arguments(msgspec.Struct, rename="camel"):
+    host_count: int
+    size: Size | None = None
+
+
+def call(inputs, model_type="test/fleet", method_name="scale"):
+    target = {"modelType": model_type, "modelName": "fleet", "methodName": method_name}
+    return step("scale", {"type": "model_method", **target, "inputs": inputs})
+
+
+def library_with(project, body):
+    fleet = ModelType("test/fleet", {"scale": method(Arguments, body)})
+    return Repository.open(project.root, model_types=[fleet]).unwrap()
+
+
+def raising(error):
+    def body(arguments, context):
+        raise error
+
+    return body
+
+
+def test_a_method_gets_typed_arguments_and_its_context(project):
+    seen = []
+
+    def body(arguments, context):
+        seen.append((arguments, context.root, context.model_name, context.environment["TRACE"]))
+        context.log("scaled")
+        return Output()
+
+    project.define(job("main", call({"hostCount": expr("inputs.n * 2"), "size": {"cores": "4"}})))
+    library_with(project, body).run("flow", inputs={"n": 3}).unwrap()
+    assert seen == [(Arguments(6, Size(4)), project.root, "fleet", str(project.trace))]
+    assert project.library.logs("flow").unwrap()[0].endswith("scaled")
+
+
+def test_resources_and_files_reach_later_steps(project):
+    output = Output(resources={"size": Size(4), "state": {"up": True}}, files={"notes": b"fine"})
+    reads = "[data.latest('fleet', 'size').attributes.cores, file.contents('fleet', 'notes')]"
+    steps = (
+        probe("a", expr("steps.scale.outputs"), needs="scale"),
+        probe("b", expr(reads), needs="a"),
+    )
+    project.define(job("main", call({"hostCount": 1}), *steps))
+    fleet = ModelType("test/fleet", {"scale": method(Arguments, lambda *_: output)})
+
+    class Echo(msgspec.Struct):
+        value: object
+
+    echo = method(Echo, lambda arguments, _: Output(resources={"result": arguments}))
+    types = [fleet, ModelType("test/probe", {"touch": echo})]
+    Repository.open(project.root, model_types=types).unwrap().run("flow").unwrap()
+    outputs = project.library.outputs("flow").unwrap()
+    assert outputs["a"] == {"value": {"cores": 4, "up": True}}
+    assert outputs["b"] == {"value": [4, "fine"]}
+
+
+@pytest.mark.parametrize(
+    ("task", "complaint"),
+    [
+        (call({"hostCount": "many"}), "inputs.hostCount: Expected `int`"),
+        (call({}), 'needs the argument "hostCount"'),
+        (call({}, method_name="grow"), 'has no method "grow"; it has scale'),
+        (call({}, model_type="test/flete"), 'did you mean "test/fleet"'),
+    ],
+)
+def test_a_call_that_cannot_work_is_refused_before_the_run(project, task, complaint):
+    project.define(job("main", task))
+    with project.untouched():
+        refusal = library_with(project, lambda *_: Output()).run("flow").failure()
+    assert isinstance(refusal, refusals.InvalidDefinition)
+    assert complaint in explain(refusal).message
+
+
+def test_a_computed_argument_of_the_wrong_type_fails_the_step(project):
+    project.define(job("main", call({"hostCount": expr("'many'")})))
+    (failure,) = library_with(project, lambda *_: Output()).run("flow").unwrap().failures
+    assert "Expected `int`, got `str` - at `$.hostCount`" in failure.error
+
+
+@pytest.mark.parametrize(
+    ("body", "error"),
+    [
+        (raising(MethodFailed("no capacity")), "no capacity"),
+        (raising(KeyError("zone")), "KeyError: 'zone'"),
+        (raising(OSError("unreachable")), "OSError: unreachable"),
+        (raising(SystemExit(3)), "SystemExit: 3"),
+        (lambda *_: None, "must return an Output, not NoneType"),
+        (lambda *_: Output(resources={"r": {"x": object()}}), "TypeError"),
+        (lambda *_: Output(files={"f": "text"}), 'The file "f" must be bytes'),
+        (lambda *_: Output(files={"f": (bytes(1 // n) for n in (1, 0))}), "ZeroDivisionError"),
+    ],
+)
+def test_a_method_that_goes_wrong_is_a_failed_step_that_can_be_retried(project, body, error):
+    project.define(job("main", call({"hostCount": 1}), shell("other", "true")))
+    (failure,) = library_with(project, body).run("flow").unwrap().failures
+    assert error in failure.error
+    assert project.statuses() == {"scale": "failed", "other": "succeeded"}
+    mended = library_with(project, lambda *_: Output())
+    assert mended.resume("flow").unwrap().run.status == "succeeded"
+
+
+def test_the_log_says_where_an_exception_came_from(project):
+    project.define(job("main", call({"hostCount": 1})))
+    library_with(project, raising(KeyError("zone"))).run("flow").unwrap()
+    assert Path(__file__).name in "\n".join(project.library.logs("flow").unwrap())
+
+
+def test_a_method_that_stops_with_the_run_has_an_unknown_outcome(project):
+    def body(arguments, context):
+        eventually(lambda: context.is_stopping)
+        raise MethodStopped
+
+    project.define(job("main", call({"hostCount": 1})))
+    run = library_with(project, body).run("flow", timeout=1).unwrap().run
+    assert (run.status, run.jobs[0].steps[0].status) == ("cancelled", "unknown")
+
+
+@pytest.fixture
+def install(project, tmp_path):
+    """Installs the example for the command, with its own entry points and any others."""
+
+    def install(**others):
+        site = tmp_path / "site"
+        info = site / "example-0.1.dist-info"
+        info.mkdir(parents=True)
+        shutil.copy(EXAMPLE / "checksum.py", site)
+        shutil.copytree(EXAMPLE / "workflows", project.root / "workflows", dirs_exist_ok=True)
+        declared = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]
+        ((group, entries),) = declared["entry-points"].items()
+        lines = [f"{name} = {target}" for name, target in (others | entries).items()]
+        (info / "entry_points.txt").write_text("\n".join([f"[{group}]", *lines]))
+        (info / "METADATA").write_text("Name: example\nVersion: 0.1\n")
+        project.env["PYTHONPATH"] = str(site)
+
+    return install
+
+
+def test_the_command_finds_the_example_by_its_entry_point(project, install):
+    install()
+    failed = project.cli("run", "verify", "--input", "file=app.tar", status=1)
+    assert "There is no file app.tar" in failed.stdout
+    project.write("app.tar", "content")
+    project.cli("resume", "verify")
+    assert project.library.outputs("verify").unwrap()["digest"] == {
+        "hex": hashlib.sha256(b"content").hexdigest(),
+        "size": 7,
+    }
+
+
+def test_a_broken_plug_in_is_named_and_spoils_no_other(project, install):
+    install(missing="no_such_module:TYPE", wrong="checksum:compute")
+    project.cli("validate", "verify")
+    project.define(job("main", call({})))
+    message = project.cli("run", "flow", status=1).stderr
+    assert "no_such_module:TYPE failed to load" in message
+    assert "checksum:compute failed to load: it is not a ModelType" in message
