@@ -1,0 +1,97 @@
+"""A value in a script behaves as a variable would at that spot. The judge is /bin/sh itself."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from returns.pipeline import is_successful
+
+from budget import examples
+from shell_scripts import AS_A_VARIABLE, NUMBER, VALUE, commands, hostile_values, joined
+from swamp_core.expression.placement import place
+from swamp_core.expression.script import Hole, Script
+
+
+@pytest.fixture(scope="module")
+def sh(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scripts")
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "TEXT": "ab ab"}
+
+    def run(source, variables):
+        ended = subprocess.run(
+            ["/bin/sh", "-c", source],
+            env=environment | variables,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
+        )
+        return ended.returncode, ended.stdout
+
+    return run
+
+
+def filled(marked, value, number="1"):
+    parts = re.split(f"([{''.join(AS_A_VARIABLE)}])", marked)
+    holes = {mark: Hole(number if mark == NUMBER else value, "${{ x }}") for mark in AS_A_VARIABLE}
+    return place(Script(tuple(holes.get(part, part) for part in parts)))
+
+
+@examples(600)
+@given(commands(1), hostile_values, st.integers(-9, 99).map(str))
+def test_a_script_prints_what_it_would_with_a_variable_for_each_value(sh, marked, value, number):
+    marked += f"\nprintf '<%s>' \"{VALUE}\""
+    expected = sh(marked.translate(str.maketrans(AS_A_VARIABLE)), {"V": value, "N": number})
+    assert expected[0] == 0
+    placed = filled(marked, value, number).unwrap()
+    assert sh(placed.source, placed.variables) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "printed"),
+    [
+        ("""echo "$(case "a b" in *) echo 'X';; esac)\"""", "a"),
+        ("""echo "$(case $(echo b) in *) echo 'X';; esac)\"""", "a"),
+        ("""echo "$(case a in b) echo esac;; a) echo 'X';; esac)\"""", "a"),
+        ("""echo "$(echo case x in) 'X'\"""", "case x in 'a'"),
+        ("echo $(true)#'X'", "#a"),
+        ("echo b\\ #'X'", "b #a"),
+        ("""echo "${TEXT#'X'}\"""", "b ab"),
+    ],
+)
+def test_a_value_arrives_where_the_context_is_easy_to_misjudge(sh, script, printed):
+    placed = filled(script.replace("'X'", f"'{VALUE}'"), "a").unwrap()
+    assert sh(placed.source, placed.variables) == (0, f"{printed}\n".encode())
+
+
+@examples(150)
+@given(
+    st.sampled_from(["'EOF'", '"EOF"', "\\EOF", "E'O'F", " 'EOF'"]),
+    joined([VALUE], [*"a$\\`'\"#\n", "$(echo RAN)", "$HOME", "SWAMP_END\n", "EOF "], most=6),
+    hostile_values,
+)
+def test_a_quoted_here_document_gets_the_value_and_expands_nothing_else(sh, word, body, value):
+    placed = filled(f"cat <<{word}\n{body}\nEOF\necho after", value).unwrap()
+    expected = f"{body.replace(VALUE, value)}\nafter\n"
+    assert sh(placed.source, placed.variables) == (0, expected.encode())
+
+
+@examples(100)
+@given(commands(1).filter(lambda marked: NUMBER in marked), hostile_values)
+def test_arithmetic_takes_nothing_but_a_number(marked, value):
+    assert "not a whole number" in filled(marked, "text", number=value).failure()
+
+
+_SYNTAX = [*"'\"\\`$(){}# \n\t;<-", "$(", "$((", "${", "<<", "<<'E'", "E\n", "case x in", "esac"]
+
+
+@examples(800)
+@given(joined([VALUE], _SYNTAX, _SYNTAX, most=12), hostile_values)
+def test_no_value_ever_changes_the_text_of_any_script(marked, value):
+    placed, harmless = filled(marked, f"?{value}"), filled(marked, "harmless")
+    assert placed.map(lambda script: script.source) == harmless.map(lambda script: script.source)
+    if is_successful(placed):
+        assert list(placed.unwrap().variables.values()) == [f"?{value}"] * marked.count(VALUE)

@@ -1,0 +1,147 @@
+"""Generated workflows. Each method step has a label of its own, by which it is made to fail."""
+
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+import reference
+from builders import assertion, expr, gate, job, nested, probe, workflow
+from reference import ITEM
+
+seeds = st.integers(0, 999)
+
+
+class Case(NamedTuple):
+    documents: dict
+    """The workflow `flow`, and the `child` that it may call."""
+    failing: frozenset
+    fail_on: str
+
+    @property
+    def flow(self):
+        return self.documents["flow"]
+
+
+def _mostly(usual, *others, times=None):
+    return st.sampled_from([usual] * (times or 2 * len(others)) + list(others))
+
+
+_simple = st.sampled_from(["succeeded", "completed", "always", "failed", "skipped"]).map(
+    lambda kind: {"type": kind}
+)
+_compound = st.recursive(
+    _simple,
+    lambda inner: (
+        inner.map(lambda operand: {"type": "not", "condition": operand})
+        | st.fixed_dictionaries(
+            {
+                "type": st.sampled_from(["and", "or"]),
+                "conditions": st.lists(inner, min_size=2, max_size=2),
+            }
+        )
+    ),
+    max_leaves=3,
+)
+conditions = st.sampled_from(["succeeded", "completed", "always"]) | _simple | _compound
+
+_XY, _XYZ = "['x', 'y']", "['z', 'x', 'y']"
+_collections = _mostly(None, _XY, _XY, _XY, _XYZ, _XYZ, "[]", "['x', 'x']", "inputs.missing")
+_caps, _weights = _mostly(0, 1, 2, times=2), _mostly(0, -1, 1, times=2)
+_coin, _rarely = st.booleans(), _mostly(False, True, times=5)
+
+
+def _needs(draw, earlier):
+    return {name: draw(conditions) for name in earlier if draw(_coin)}
+
+
+def _step(draw, name, prefix, earlier, kinds):
+    each = draw(_collections)
+    label = f"{prefix}.{name}" + (f"-{ITEM}" if each else "")
+    if each and draw(_rarely):
+        name = f"{name}_{ITEM}"
+    needs = _needs(draw, earlier)
+    keys = {"needs": needs, "each": each, "weight": draw(_weights)}
+    if each:
+        keys["concurrency"] = draw(_caps)
+    if draw(_rarely):
+        keys["allowFailure"] = True
+    if draw(_rarely):
+        watching = [f"steps.{other}.status == 'failed'" for other in needs if ITEM not in other]
+        own = ["self.item == 'x'"] * 2 if each else []
+        guards = [*own, *watching, "true", "false", "inputs.missing"]
+        keys["guard"] = expr(draw(st.sampled_from(guards)))
+    match draw(kinds):
+        case "gate":
+            return gate(name, **keys)
+        case "child":
+            return nested(name, "child", {"who": label}, **keys)
+        case "assert":
+            severity = draw(st.sampled_from(reference.SEVERITIES))
+            return assertion(name, str(draw(_coin)).lower(), severity=severity, **keys)
+        case _:
+            built = probe(name, **keys)
+            built["task"]["modelName"] = label
+            return built
+
+
+def _workflow(draw, name, prefix, shape, kinds, repeats):
+    """Names and file order are shuffled, so that neither follows the dependencies."""
+    letters = iter(draw(st.permutations("abcdefghijklmnop"[: sum(shape)])))
+    jobs = []
+    for job_name, size in zip(draw(st.permutations("JKLM"[: len(shape)])), shape, strict=True):
+        steps = []
+        for index in range(size):
+            step_name = "abcd"[index] if repeats else next(letters)
+            earlier = [step["name"] for step in steps]
+            steps.append(_step(draw, step_name, prefix + job_name, earlier, kinds))
+        needs = _needs(draw, [earlier["name"] for earlier in jobs])
+        keys = {"needs": needs, "weight": draw(_weights), "concurrency": draw(_caps)}
+        jobs.append(job(job_name, *draw(st.permutations(steps)), **keys))
+    return workflow(*draw(st.permutations(jobs)), name=name, concurrency=draw(_caps))
+
+
+def labels(documents, name="flow", who=""):
+    """Of every method that could be called."""
+    found = []
+    for step in reference.templates(documents[name]).values():
+        task = step["task"]
+        for item in (reference.iterations(step) or {}).values() if "forEach" in step else [""]:
+            if task["type"] == "workflow":
+                found += labels(documents, "child", task["inputs"]["who"].replace(ITEM, item))
+            elif task["type"] == "model_method":
+                found.append(task["modelName"].replace(ITEM, item).replace(expr("inputs.who"), who))
+    return found
+
+
+_SHAPES = [(2, 2), (3,), (1, 1, 1), (4, 1), (2, 1, 2), (3, 3), (1, 2, 1, 2), (2, 3, 2), (1,)]
+
+
+@st.composite
+def cases(draw, gates=1, repeats=False):
+    """`gates` is how likely a gate is, against 6 for a method. `repeats` allows repeated names."""
+    kinds = _mostly("method", "assert", "child", *["gate"] * gates, times=6)
+    shape = draw(st.sampled_from(_SHAPES))
+    documents = {"flow": _workflow(draw, "flow", "", shape, kinds, repeats and draw(_rarely))}
+    steps = reference.templates(documents["flow"]).values()
+    if any(step["task"]["type"] == "workflow" for step in steps):
+        shape = draw(st.sampled_from([(2,), (1, 1)]))
+        prefix = expr("inputs.who") + "."
+        documents["child"] = _workflow(draw, "child", prefix, shape, st.just("method"), False)
+    fails = _mostly(False, True, times=2)
+    failing = frozenset(label for label in labels(documents) if draw(fails))
+    return Case(documents, failing, draw(st.sampled_from(reference.SEVERITIES)))
+
+
+def _fails(case):
+    model = reference.Reference(case.documents, case.fail_on)
+    model.attempt(case.failing)
+    while gates := model.having("waiting_approval"):
+        for waiting in gates:
+            model.decide(waiting, approve=True)
+        model.attempt(case.failing)
+    return model.status == "failed"
+
+
+def failing_cases(**options):
+    """Those that fail once every gate is approved."""
+    return cases(**options).filter(_fails)
