@@ -1,0 +1,126 @@
+"""SIGKILL at each point of saving and executing, then recover and resume.
+
+A point is the moment before or after one call of a function in `tripwire.POINTS`. The suite tries
+one call of each for each side; with EVERY_KILL_POINT=1 it tries them all.
+"""
+
+import os
+import signal
+from collections import Counter
+from functools import cache
+
+import pytest
+from tripwire import POINTS, TRIPPED
+
+from mishaps import assert_records_open, await_steps, crashed_run, define_tree, seen, with_mishap
+from project import Project
+
+COMMANDS = {
+    "run": ("run", "flow"),
+    "parallel run": ("run", "flow"),
+    "resume": ("resume", "flow"),
+    "resume in place": ("resume", "flow", "--keep-succeeded"),
+    "recover": ("recover", "flow", "--acknowledge-unknown"),
+}
+ONCE = Counter(["first", "inner", "deep", "fan-a", "fan-b", "last"])
+CALLS_UNHARMED = {
+    "run": ONCE,
+    "parallel run": ONCE,
+    "resume": ONCE + Counter(["inner", "deep", "fan-a", "fan-b"]),
+    "resume in place": ONCE + Counter(["deep", "fan-b"]),
+    "recover": ONCE + Counter(["deep", "fan-a", "fan-b"]),
+}
+CALLED = {
+    "run": POINTS,
+    # Results that arrive together share a sync, so only these are called a fixed number of times.
+    "parallel run": ["DataStore.write", "Popen.__init__", "Popen.wait"],
+    "resume": POINTS,
+    "resume in place": POINTS,
+    "recover": ["RunStore.save", "files.replace", "os.replace", "os.fsync", "os.unlink"],
+}
+CASES = [
+    (scene, point, side)
+    for scene, points in CALLED.items()
+    for point in points
+    for side in ("before", "after")
+]
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    def stage(scene, monkeypatch):
+        project = Project(tmp_path_factory.mktemp("kill"))
+        monkeypatch.setenv("TRACE", str(project.trace))
+        define_tree(project, concurrency=0 if scene in ("parallel run", "recover") else 1)
+        if scene.startswith("resume"):
+            project.failed_run("deep", "fan-b")
+        elif scene == "recover":
+            crashed_run(project, "deep", "fan-a", "fan-b")
+        return project
+
+    return stage
+
+
+@pytest.fixture(scope="module")
+def census(stage):
+    @cache
+    def calls_in(scene):
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            project = stage(scene, monkeypatch)
+            return with_mishap(project, "count", *COMMANDS[scene], status=0).reached
+
+    return calls_in
+
+
+def steps_now(project):
+    """Of every run but a failed one, which the killed command has not touched."""
+    runs = [seen(project, run.run_id) for run in project.library.history().unwrap()]
+    return {k: v for status, steps in runs if status != "failed" for k, v in steps.items()}
+
+
+def finish(project, scene):
+    """Does what an operator would, for the state that the run is found in."""
+    library = project.library
+    if not project.records():
+        return library.run("flow").unwrap().run.status
+    status, _ = seen(project)
+    if status == "interrupted":
+        library.recover("flow", acknowledge_unknown=True).unwrap()
+    if status == "succeeded":
+        return status
+    in_place = status == "failed" and scene == "resume in place"
+    return library.resume("flow", keep_succeeded=in_place).unwrap().run.status
+
+
+@pytest.mark.parametrize(("scene", "point", "side"), CASES)
+@pytest.mark.usefixtures("project")
+def test_a_kill_loses_no_finished_step_and_hides_no_started_one(
+    stage, census, monkeypatch, record_property, scene, point, side
+):
+    count = census(scene)[point]
+    assert count, "the point is never reached"
+    # The cases start at different calls, so that together they cover the whole command.
+    one = CASES.index((scene, point, side)) * 5 % count + 1
+    numbers = range(1, count + 1) if os.environ.get("EVERY_KILL_POINT") else [one]
+    record_property("kills", len(numbers))
+    for number in numbers:
+        project = stage(scene, monkeypatch)
+        earlier = project.calls
+        mishap = f"kill:{point}:{side}:{number}"
+        killed = with_mishap(project, mishap, *COMMANDS[scene], status=-signal.SIGKILL)
+        assert killed.reached[TRIPPED] == 1, mishap
+        await_steps(project)
+
+        assert_records_open(project)
+        steps, ran = steps_now(project), project.calls - earlier
+        unrecorded = [name for name in ran if steps.get(name) not in ("unknown", "succeeded")]
+        assert unrecorded == [], mishap
+        announced = {name for name in ONCE if f"{name} succeeded" in killed.stdout}
+        assert {steps[name] for name in announced} <= {"succeeded"}, mishap
+
+        assert finish(project, scene) == "succeeded", mishap
+        in_flight = Counter(name for name in ran if steps[name] == "unknown")
+        assert project.calls == CALLS_UNHARMED[scene] + in_flight, mishap
+        assert scene == "parallel run" or in_flight.total() <= 1, mishap
+        children = [child["status"] for child in project.records("child")]
+        assert children == ["failed"] * (scene == "resume") + ["succeeded"], mishap

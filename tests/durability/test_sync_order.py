@@ -1,0 +1,116 @@
+"""What has been synced at the moment of each effect: all that a power cut is sure to leave."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from builders import job, nested, probe, shell
+from swamp_shell import events
+
+
+@pytest.fixture
+def synced(monkeypatch):
+    """The size at which each inode was last synced."""
+    sizes, real = {}, os.fsync
+
+    def fsync(descriptor):
+        status = os.fstat(descriptor)
+        real(descriptor)
+        sizes[status.st_ino] = status.st_size
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    return sizes
+
+
+def durable_steps(project, synced):
+    steps = {}
+    for journal in project.root.glob(".swamp/workflow-runs/*/*.journal"):
+        lines = journal.read_bytes()[: synced[journal.stat().st_ino]].splitlines()
+        changes = (entry["step"] for entry in map(json.loads, lines) if entry["type"] == "step")
+        steps |= {step["stepName"]: step for step in changes}
+    return steps
+
+
+def durable_at_each_call(project, synced, name="flow"):
+    """`method_executing` is told from the calling thread, just before the call."""
+    found = {}
+
+    def look(event):
+        if isinstance(event, events.MethodExecuting):
+            found[event.model_name] = durable_steps(project, synced)
+
+    assert project.library.run(name, on_event=look).unwrap().run.status == "succeeded"
+    return found
+
+
+@pytest.mark.parametrize(
+    "jobs",
+    [
+        [job("main", probe("a"), probe("b", needs="a"))],
+        [job("one", probe("a")), job("two", probe("b"), needs="one")],
+        [job("main", probe("a"), probe("b"), concurrency=1)],
+    ],
+    ids=["a dependent step", "a dependent job", "a reused slot"],
+)
+def test_a_start_and_the_result_before_it_are_synced_before_the_call(project, synced, jobs):
+    project.define(*jobs)
+    found = durable_at_each_call(project, synced)
+    assert {call: {k: v["status"] for k, v in steps.items()} for call, steps in found.items()} == {
+        "a": {"a": "running"},
+        "b": {"a": "succeeded", "b": "running"},
+    }
+
+
+def test_a_childs_id_is_synced_before_its_first_step_is_called(project, synced):
+    project.define(job("inside", probe("inner")), name="child")
+    project.define(job("main", nested("call", "child")))
+    call = durable_at_each_call(project, synced)["inner"]["call"]
+    assert call["childRun"]["run"]["runId"] == project.record("child")["id"]
+
+
+def test_a_result_too_large_for_the_journal_is_synced_before_a_dependent(project, synced):
+    project.define(job("main", shell("big", "printf %05000d 0"), probe("next", needs="big")))
+    sizes = []
+
+    def look(event):
+        if isinstance(event, events.MethodExecuting) and event.model_name == "next":
+            (raw,) = project.root.glob(".swamp/data/command/shell/*/result/1/raw")
+            sizes.extend([synced.get(raw.stat().st_ino), raw.stat().st_size])
+
+    project.library.run("flow", on_event=look).unwrap()
+    assert sizes[0] == sizes[1] > 5000
+
+
+def test_files_are_synced_before_they_appear_and_the_journal_goes_last(project, monkeypatch):
+    project.define(job("main", probe("a")))
+    project.library.run("flow").unwrap()
+    folder = project.record_paths()[0].parent
+    order = []
+
+    def watch(name, describe):
+        real = getattr(os, name)
+
+        def watched(*arguments, **keywords):
+            if (what := describe(*arguments)) and order[-1:] != [what]:
+                order.append(what)
+            return real(*arguments, **keywords)
+
+        monkeypatch.setattr(os, name, watched)
+
+    def syncing(descriptor):
+        status = os.fstat(descriptor)
+        for path in (folder, *folder.iterdir()):
+            if os.path.samestat(status, path.stat()):
+                return f"sync {path.suffix or 'folder'}"
+        return None
+
+    watch("fsync", syncing)
+    watch("replace", lambda _, to: Path(to).parent == folder and f"place {Path(to).suffix}")
+    watch("unlink", lambda path: str(path).endswith(".journal") and "remove .journal")
+    project.library.run("flow").unwrap()
+
+    saving = ["sync .tmp", "place .yaml", "sync folder"]
+    opening = ["sync .tmp", "place .journal", *saving]
+    assert order == [*opening, "sync .journal", *saving, "remove .journal"]
