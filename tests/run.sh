@@ -5,4 +5,4 @@ checkout=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 . "$checkout/design/examples/environment.sh"
 use_environment dev
 cd "$checkout"
-exec pytest -n auto "$@"
+exec python -m pytest -n auto "$@"

@@ -3,14 +3,16 @@
 
 use_environment() {
     venv=${SWAMP_VENV:-$checkout/.venv}
-    installed=$venv/installed-${1:-plain}.toml
-    if ! cmp -s "$checkout/pyproject.toml" "$installed"; then
+    stamp=$venv/installed-${1:-plain}
+    # The path counts, since a .venv that was copied or moved still points at the old checkout.
+    wanted=$(echo "$checkout" && cat "$checkout/pyproject.toml")
+    if [ "$wanted" != "$(cat "$stamp" 2>/dev/null)" ]; then
         echo "Installing into $venv ..." >&2
         python=$(find_python) || exit
         "$python" -m venv "$venv"
         "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
             --editable "$checkout${1:+[$1]}"
-        cp "$checkout/pyproject.toml" "$installed"
+        printf '%s\n' "$wanted" >"$stamp"
     fi
     PATH=$venv/bin:$PATH
 }

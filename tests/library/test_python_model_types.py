@@ -1,4 +1,5 @@
 import hashlib
+import json
 import shutil
 import tomllib
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from builders import expr, job, probe, shell, step
+from builders import expr, job, shell, step
 from project import eventually
 from swamp_core import explain, refusals
 from swamp_shell import MethodFailed, MethodStopped, ModelType, Output, Repository, method
@@ -56,23 +57,13 @@ def test_a_method_gets_typed_arguments_and_its_context(project):
 
 def test_resources_and_files_reach_later_steps(project):
     output = Output(resources={"size": Size(4), "state": {"up": True}}, files={"notes": b"fine"})
-    reads = "[data.latest('fleet', 'size').attributes.cores, file.contents('fleet', 'notes')]"
-    steps = (
-        probe("a", expr("steps.scale.outputs"), needs="scale"),
-        probe("b", expr(reads), needs="a"),
+    reads = expr("[steps.scale.outputs, file.contents('fleet', 'notes')]")
+    project.define(
+        job("main", call({"hostCount": 1}), shell("read", f"echo '{reads}'", needs="scale"))
     )
-    project.define(job("main", call({"hostCount": 1}), *steps))
-    fleet = ModelType("test/fleet", {"scale": method(Arguments, lambda *_: output)})
-
-    class Echo(msgspec.Struct):
-        value: object
-
-    echo = method(Echo, lambda arguments, _: Output(resources={"result": arguments}))
-    types = [fleet, ModelType("test/probe", {"touch": echo})]
-    Repository.open(project.root, model_types=types).unwrap().run("flow").unwrap()
-    outputs = project.library.outputs("flow").unwrap()
-    assert outputs["a"] == {"value": {"cores": 4, "up": True}}
-    assert outputs["b"] == {"value": [4, "fine"]}
+    library_with(project, lambda *_: output).run("flow").unwrap()
+    read = project.library.outputs("flow").unwrap()["read"]["stdout"]
+    assert json.loads(read) == [{"cores": 4, "up": True}, "fine"]
 
 
 @pytest.mark.parametrize(

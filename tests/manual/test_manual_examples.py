@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from pages import CHECKOUT, DESIGN, EXAMPLES, FENCED, README, blocks, file_name, files, rows
+from pages import DESIGN, EXAMPLES, FENCED, README, blocks, file_name, files, rows
 
 from builders import gate, job, probe, traced
 
@@ -33,12 +33,12 @@ def test_the_tutorial_prints_what_it_shows(project, tmp_path):
 def test_the_demo_fails_then_retries_and_leaves_nothing_behind(project, tmp_path):
     checkout, scratch, venv = (tmp_path / name for name in ("a clone", "scratch", "venv"))
     shutil.copytree(EXAMPLES, checkout / "design/examples")
-    shutil.copy(CHECKOUT / "pyproject.toml", checkout)
+    (checkout / "pyproject.toml").touch()
     scratch.mkdir()
     # An environment that is up to date, so that nothing is installed.
     venv.mkdir()
     (venv / "bin").symlink_to(Path(sys.executable).parent)
-    shutil.copy(CHECKOUT / "pyproject.toml", venv / "installed-plain.toml")
+    (venv / "installed-plain").write_text(f"{checkout}\n")
     project.env |= {"SWAMP_VENV": str(venv), "TMPDIR": str(scratch)}
     project.env["SWAMP_REPO_DIR"] = str(project.root)
     before = sorted(checkout.rglob("*"))
