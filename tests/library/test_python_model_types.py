@@ -2,6 +2,7 @@ import hashlib
 import json
 import shutil
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -119,11 +120,13 @@ def test_the_log_says_where_an_exception_came_from(project):
 
 def test_a_method_that_stops_with_the_run_has_an_unknown_outcome(project):
     def body(arguments, context):
+        pool.submit(project.library.cancel, "flow")
         eventually(lambda: context.is_stopping)
         raise MethodStopped
 
     project.define(job("main", call({"hostCount": 1})))
-    run = library_with(project, body).run("flow", timeout=1).unwrap().run
+    with ThreadPoolExecutor() as pool:
+        run = library_with(project, body).run("flow").unwrap().run
     assert (run.status, run.jobs[0].steps[0].status) == ("cancelled", "unknown")
 
 
