@@ -1,5 +1,7 @@
 """Workflow steps, and gates inside the runs that they start."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from builders import assertion, expr, gate, job, nested, probe, shell
@@ -15,6 +17,7 @@ from outcomes import (
     values,
     words,
 )
+from project import eventually
 
 GATED = job("main", probe("before"), gate("ask", timeout=3600), probe("after", needs="ask"))
 
@@ -118,6 +121,18 @@ class TestAGateInAGrandchild:
         approve(project, "ask", "leaf")
         assert resume(project) == "succeeded"
         assert project.calls["before"] == 1
+
+    def test_the_root_is_refused_while_someone_else_runs_the_child(self, project):
+        approve(project, "ask", "leaf")
+        project.block("after")
+        with ThreadPoolExecutor() as pool:
+            directly = pool.submit(resume, project, "leaf")
+            eventually(lambda: project.calls["after"])
+            refusal = project.library.resume("flow").failure()
+            project.repair()
+        assert project.record("leaf")["id"] in words(refusal)
+        assert [directly.result(), resume(project)] == ["succeeded", "succeeded"]
+        assert project.calls["after"] == 1
 
     def test_a_dropped_link_never_bypasses_the_gate_or_starts_a_twin(self, project, root):
         drop_keys(project, root, "childRun")

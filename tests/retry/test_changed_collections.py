@@ -144,3 +144,18 @@ def test_colliding_names_can_be_mended_by_an_override(project):
     assert run(project, inputs={"to": ["eu", "eu"]}) == "failed"
     assert resume(project, inputs={"to": ["eu", "us"]}) == "succeeded"
     assert list(project.steps()) == ["ship-eu", "ship-us"]
+
+
+def test_a_pending_iteration_finds_its_item_by_name_and_fails_if_it_is_gone(project):
+    define(project, "['eu', 'us', 'ap']")
+    with project.rewriting(project.failed_run("ship-us")) as record:
+        record["status"], record["jobs"][0]["status"] = "suspended", "running"
+        for step in record["jobs"][0]["steps"][1:]:
+            name = step["stepName"]
+            step.clear()
+            step.update(stepName=name, status="pending", forEachTemplate="ship")
+    define(project, "['ap', 'new', 'eu']")
+    assert resume(project) == "failed"
+    assert values(project) == {"ship-eu": "eu", "ship-ap": "ap"}
+    assert "no longer in the collection" in project.steps()["ship-us"]["error"]
+    assert project.calls == {"ship-eu": 1, "ship-us": 1, "ship-ap": 2}

@@ -124,6 +124,14 @@ def test_a_value_stays_out_of_prompts_messages_and_errors(project, leak):
     assert files_holding(project, SECRET) == []
 
 
+@pytest.mark.parametrize("secret", [987654321, 'fresh"s3cret', "fresh\ns3cret"])
+@pytest.mark.parametrize("source", ["{'a': 1}[inputs.token]", "'/no/' + string(inputs.token)"])
+def test_a_value_of_any_spelling_stays_out_of_errors(project, source, secret):
+    after_first(project, shell("use", "true", {"workingDir": expr(source)}))
+    assert resume(project, inputs={"token": secret}) == "failed"
+    assert files_holding(project, str(secret)[-6:]) == []
+
+
 def test_an_override_is_merged_deeply_and_only_its_own_key_is_needed_again(project):
     after_first(project, probe("use", expr("inputs.db")))
     fail_again(project, {"db": {"password": "new"}})
