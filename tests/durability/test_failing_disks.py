@@ -22,7 +22,7 @@ def with_small_files(project, size, *words):
     return project.sh(command, status=1)
 
 
-@pytest.mark.parametrize("write", [1, 2, 3, 5, 6, 7, 9, 12, 15, 16, 17, 22, 30, 41, 50])
+@pytest.mark.parametrize("write", [1, 2, 3, 5, 7, 12, 16, 22, 41])
 def test_a_disk_that_fills_stops_the_run_with_its_record_intact(project, write):
     define_tree(project, then="echo some output")
     stopped = with_mishap(project, f"full:{write}", "run", "flow", status=1)

@@ -1,7 +1,11 @@
 """Cancel, `--timeout` and signals: the right status, and no process left behind."""
 
+import os
+import select
 import shutil
 import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -18,6 +22,7 @@ from mishaps import (
     step_processes,
 )
 from project import eventually
+from swamp_shell.execute import attempt
 
 IN_FLIGHT = ("deep", "fan-a", "fan-b")
 READY = 'touch "$TRACE/ready"'
@@ -111,6 +116,38 @@ def test_a_cancel_starts_neither_queued_iterations_nor_cleanup_steps(project):
     project.library.cancel("flow").unwrap()
     assert seen(project)[1] == {"fan-a": "unknown", "fan-b": "pending", "tidy": "pending"}
     assert project.calls == {"fan-a": 1}
+
+
+def test_a_reader_that_has_stalled_does_not_keep_steps_from_being_ended(project):
+    project.define(job("main", shell("loud", "yes"), traced("short")))
+    project.block("short")
+    unread, output = os.pipe()
+    command = ["swamp", "workflow", "run", "flow"]
+    options = {"cwd": project.root, "env": project.env, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, stdout=output, **options) as owner:
+        try:
+            eventually(lambda: not select.select([], [output], [], 0)[1])
+            project.repair()
+            eventually(lambda: seen(project)[1]["short"] == "succeeded")
+            owner.terminate()
+            eventually(lambda: {each.pid for each in step_processes(project)} <= {owner.pid})
+        finally:
+            os.close(unread)
+            os.close(output)
+        assert owner.stderr.read() == b""
+    assert seen(project) == ("interrupted", {"loud": "unknown", "short": "succeeded"})
+
+
+def test_a_python_method_that_ignores_a_stop_is_left_unknown(project, monkeypatch):
+    monkeypatch.setattr(attempt, "_PATIENCE_SECONDS", 0.1)
+    project.define(job("main", probe("deaf")))
+    project.block("deaf")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(project.library.run, "flow")
+        eventually(lambda: project.calls)
+        project.library.cancel("flow").unwrap()
+    assert running.result().unwrap().run.status == "cancelled"
+    assert seen(project) == ("cancelled", {"deaf": "unknown"})
 
 
 def test_under_nohup_a_hangup_changes_nothing(project):
