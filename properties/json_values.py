@@ -1,8 +1,18 @@
-"""JSON-like values, leaning towards those that some reader gets wrong."""
+"""JSON-like values, leaning towards those that some reader gets wrong, and those readers."""
 
 import json
 
+import yaml
 from hypothesis import strategies as st
+
+from swamp_shell.store.documents import load_definition, load_stored
+
+READERS = {
+    "records": load_stored,
+    "definitions": load_definition,
+    "PyYAML": lambda content: yaml.load(content, yaml.SafeLoader),
+    "libyaml": lambda content: yaml.load(content, yaml.CSafeLoader),
+}
 
 _LOOKALIKES = [
     *["no", "on", "Off", "y", "~", "null", "true", "<<", "=", "2026-01-01", "1e3", "09", "0o7"],

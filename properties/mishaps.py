@@ -96,20 +96,29 @@ def from_leaves_a_rejected_gate_behind(it):
     it.request["from_step"] = "unrelated"
 
 
-@earns(refusals.ChildRefused)
-def a_gate_waits_in_a_child(it):
-    it.case.documents["gated"] = workflow(job("main", gate("inner")), name="gated")
-    it.rerun_with(nested("call", "gated", {"who": "call"}), approve=None)
-    for waiting, _ in it.run.steps_in("waiting_approval"):
-        it.edit_step([(waiting, None)], status="succeeded")
-
-
 @earns(refusals.InputsNeeded)
 def an_earlier_resume_gave_an_input(it):
     reader = probe("reader", expr(it.pick("inputs.token", "run.inputs['token']", "inputs.token.x")))
     reader["guard"] = expr("inputs.missing")
     it.rerun_with(reader, approve=True)
     it.run = replace(it.run, resume_inputs=("token",))
+
+
+@earns(refusals.ItemDisplaced)
+def a_failed_object_left_its_collection(it):
+    objects = [{"n": number} for number in range(it.pick(2, 3))]
+    step = probe("objects", each=str(objects), guard=expr("inputs.missing"))
+    it.rerun_with(step, approve=True)
+    step["forEach"]["in"] = expr(str(objects[1:]))
+
+
+@earns(refusals.ChildRefused)
+def a_gate_waits_in_a_child(it):
+    """Last of these: the reference model cannot take a child past a gate."""
+    it.case.documents["gated"] = workflow(job("main", gate("inner")), name="gated")
+    it.rerun_with(nested("call", "gated", {"who": "call"}), approve=None)
+    for waiting, _ in it.run.steps_in("waiting_approval"):
+        it.edit_step([(waiting, None)], status="succeeded")
 
 
 # Corrupted records.

@@ -17,7 +17,7 @@ REFUSALS = "test_refusal_properties.py"
 JOURNAL = "test_journal_properties.py"
 DRY_RUN = "test_dry_run_properties.py"
 MACHINE = "test_operator_machine.py"
-YAML = "test_yaml_properties.py"
+RECORDS = "test_record_properties.py"
 EXPRESSIONS = "test_expression_fuzzing.py"
 PLACEMENT = "test_placement_fuzzing.py"
 
@@ -157,6 +157,13 @@ MUTANTS = [
         MACHINE,
     ),
     Mutant(
+        "a retry runs succeeded steps again",
+        "retry/reset.py",
+        "if key not in self.reset_set:",
+        "if not self.reset_set.entries:",
+        MACHINE,
+    ),
+    Mutant(
         "the dry run lists succeeded steps as kept",
         "retry/plan.py",
         "if not fate.reason\n",
@@ -184,7 +191,9 @@ MUTANTS = [
         "True",
         JOURNAL,
     ),
-    Mutant("unknown keys are dropped on saving", "run/codec.py", "document |= value", "pass", YAML),
+    Mutant(
+        "unknown keys are dropped on saving", "run/codec.py", "document |= value", "pass", RECORDS
+    ),
     Mutant(
         "a brace in a map literal closes a template",
         "expression/template.py",

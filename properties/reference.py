@@ -69,11 +69,12 @@ def has_unique_names(document):
 
 
 def iterations(step):
-    """{stored name: item}, or None if the collection gives an error."""
+    """{stored name: item, or an object's index}, or None if the collection gives an error."""
     source = bare(step["forEach"]["in"])
     if source == "inputs.missing":
         return None
-    items = ast.literal_eval(source)
+    numbered = enumerate(ast.literal_eval(source))
+    items = [str(index) if isinstance(item, dict) else item for index, item in numbered]
     pattern = step["name"] if ITEM in step["name"] else f"{step['name']}-{ITEM}"
     named = {pattern.replace(ITEM, item): item for item in items}
     return named if len(named) == len(items) else None
