@@ -5,7 +5,7 @@ import uuid
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from builders import expr, gate, job, nested, probe, workflow
+from builders import assertion, expr, gate, job, nested, probe, workflow
 from simulation import Simulation
 from swamp_core import refusals
 from swamp_core.run.transitions import map_steps, with_jobs
@@ -105,11 +105,16 @@ def an_earlier_resume_gave_an_input(it):
 
 
 @earns(refusals.ItemDisplaced)
-def a_failed_object_left_its_collection(it):
+def a_failed_object_left_its_collection(it, name="objects", **keys):
     objects = [{"n": number} for number in range(it.pick(2, 3))]
-    step = probe("objects", each=str(objects), guard=expr("inputs.missing"))
+    step = assertion(name, "false", each=str(objects), **keys)
     it.rerun_with(step, approve=True)
     step["forEach"]["in"] = expr(str(objects[1:]))
+
+
+@earns(refusals.ItemDisplaced)
+def an_object_whose_expression_failed_left_its_collection(it):
+    a_failed_object_left_its_collection(it, "unreadable", guard=expr("inputs.missing"))
 
 
 @earns(refusals.ChildRefused)
