@@ -124,6 +124,14 @@ class StructureChanged(Value, tag=True):
     changes: tuple[str, ...]
 
 
+class ItemDisplaced(Value, tag=True):
+    """A failed iteration's item has left its collection, and another now has its name."""
+
+    run: RunRef
+    step: StepKey
+    template: str
+
+
 class UnknownStep(Value, tag=True):
     run: RunRef
     step: str
@@ -210,6 +218,7 @@ Refusal: TypeAlias = (
     | UnknownTemplate
     | RepeatedStepName
     | StructureChanged
+    | ItemDisplaced
     | UnknownStep
     | AmbiguousStep
     | OutsideResetSet

@@ -41,6 +41,11 @@ def with_whole_numbers(value: object) -> object:
     return value
 
 
+def is_unicode(text: str) -> bool:
+    """False for the lone surrogates that stand for undecodable bytes, which no record can hold."""
+    return text.isascii() or text.encode(errors="replace").decode() == text
+
+
 def kind_of(value: object) -> str:
     """A value's type, as a message names it."""
     match value:

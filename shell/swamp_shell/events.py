@@ -10,7 +10,7 @@ from swamp_core.advice.command import Advice
 from swamp_core.definition.workflow import Severity
 from swamp_core.run.record import Status
 from swamp_core.run.view import RunView
-from swamp_core.values import Value
+from swamp_core.values import Document, Value
 from swamp_shell.methods.model_type import Stream
 
 
@@ -54,11 +54,12 @@ class StepEvent(_Event, kw_only=True):
     is_nested: bool = False
     job_step_count: int | None = None
     """Set once a forEach has changed the number of steps in the job."""
-
-
-class StepStarted(StepEvent, tag="step_started", kw_only=True):
     for_each_template: str | None = None
     for_each_index: int | None = None
+
+
+class StepStarted(StepEvent, tag="step_started"):
+    pass
 
 
 class ModelResolved(StepEvent, tag="model_resolved", kw_only=True):
@@ -94,11 +95,13 @@ class ApprovalRequested(StepEvent, tag="approval_requested", kw_only=True):
 
 class StepCompleted(StepEvent, tag="step_completed", kw_only=True):
     duration: int | None = None
+    data_handles: tuple[Document, ...] = ()
 
 
 class StepFailed(StepEvent, tag="step_failed", kw_only=True):
     error: str
     allowed_failure: bool = False
+    method_name: str | None = None
 
 
 class StepSkipped(StepEvent, tag="step_skipped", kw_only=True):

@@ -4,16 +4,18 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from returns.result import Result
+import msgspec
+from returns.result import Failure, Result
 
 from swamp_core.definition.workflow import Severity
-from swamp_core.refusals import Refusal
+from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.retry.preview import Preview
 from swamp_core.run.record import RunStatus
 from swamp_core.run.recovery import Assessment
 from swamp_core.run.summary import RunSummary
 from swamp_core.run.view import RunView
 from swamp_shell.events import Listener, Report
+from swamp_shell.execute.narrator import Audience
 from swamp_shell.execute.stop import Stop
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.operations.cancel import Cancel, Cancellation
@@ -140,5 +142,25 @@ class Repository:
     def _perform(
         self, request: Request[T], on_event: Listener | None, timeout: float | None
     ) -> Result[T, Refusal]:
-        caller = Caller(on_event or (lambda _: None), Stop(timeout))
-        return guarded(lambda: request.perform(Workspace(self._layout, self._model_types), caller))
+        try:
+            request = _checked(request)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            return Failure(BadRequest(f"An argument is not valid: {error}"))
+        audience = Audience(on_event or (lambda _: None))
+        caller = Caller(audience, Stop(timeout))
+        result = guarded(
+            lambda: request.perform(Workspace(self._layout, self._model_types), caller)
+        )
+        if audience.error:  # Held until now, so that the run is at rest and not blamed for it.
+            raise audience.error
+        return result
+
+
+def _checked(request: Request[T]) -> Request[T]:
+    """Structs are not checked when they are built, and a wrong type would spoil the record."""
+    fields = dict(
+        zip(request.__struct_encode_fields__, msgspec.structs.astuple(request), strict=True)
+    )
+    checked = msgspec.convert(fields, type(request))
+    msgspec.json.encode({name: value for name, value in fields.items() if name != "inputs"})
+    return checked

@@ -93,13 +93,28 @@ def explain(refusal: r.Refusal) -> Explanation:
                 ),
             )
         case r.RepeatedStepName(run, step, jobs):
-            return _cannot_retry(run, f'the step name "{step}" is repeated, in {_jobs(jobs)}')
+            return _cannot_retry(
+                run,
+                f'the step name "{step}" is repeated, in {_jobs(jobs)}',
+                Advice(
+                    "Name the step to start from, and its job", Command("resume", (), ("--help",))
+                ),
+            )
         case r.StructureChanged(run, changes):
             return _say(
                 f"The workflow no longer matches run {run.run_id}:{_list(changes)}",
-                Advice("Restore the workflow file, or start a new run."),
-                to_start_anew(run.workflow_name),
+                Advice(
+                    "Restore the workflow file. Or, to start a new run",
+                    Command("run", (run.workflow_name,)),
+                ),
                 *to_inspect(run),
+            )
+        case r.ItemDisplaced(run, step, template):
+            command = on_run("resume", run, "--from", template, "--job", step.job)
+            return _cannot_retry(
+                run,
+                f"the item of the failed {step} has left the collection",
+                Advice("Restore the item. Or, to drop it and run the others again", command),
             )
         case r.UnknownStep(run, step, job, closest):
             where = f'Job "{job}" of the workflow' if job else "The workflow"

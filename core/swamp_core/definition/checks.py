@@ -1,12 +1,13 @@
 """The checks that `validate`, `run` and `resume` all make. Every error is reported at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core import limits
-from swamp_core.definition.graph import Node, find_cycle
+from swamp_core.definition.graph import Node, cycles
 from swamp_core.definition.model import Model, Signature
 from swamp_core.definition.parse import parse_workflow
 from swamp_core.definition.problem import Problem
@@ -17,11 +18,7 @@ from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
 from swamp_core.values import did_you_mean, mapping_at
 from swamp_core.world import World
 
-_UNBUILT_CALLS = {
-    "vault.get": "put the secret in the environment and read env.NAME",
-    "model.method": "call the method in a step of its own and read steps.NAME.outputs",
-    "data.query": "use data.latest, data.findBySpec or data.findByTag",
-}
+_LISTED_CYCLES = 20
 
 
 def load_workflow(name_or_id: str, world: World) -> Result[Workflow, Refusal]:
@@ -71,12 +68,15 @@ class _Checker:
         self.world = world
         self.checked_children: set[tuple[str, int]] = set()
         self.checked_methods: set[tuple[str, str]] = set()
-        self.defined_by_steps: dict[str, Model] = {}
+        self.types_by_model: dict[str, str] = {}
 
     def workflow(self, draft: Draft, callers: tuple[str, ...]) -> Iterator[Problem]:
         workflow, file = draft.workflow, draft.file
         yield from draft.problems
         yield from _structure_problems(draft)
+        for _, step in workflow.steps():
+            if isinstance(step.task, MethodTask) and step.task.model_type:
+                self.types_by_model[step.task.model] = step.task.model_type
         for path, _, step in located_steps(workflow):
             yield from self._expressions(step.sources(), file, path)
             if isinstance(step.task, MethodTask):
@@ -93,8 +93,7 @@ class _Checker:
                 yield Problem(file, path, str(error))
                 continue
             for expression in expressions:
-                for call in sorted(expression.calls & _UNBUILT_CALLS.keys()):
-                    yield Problem(file, path, f"{call} is not built yet: {_UNBUILT_CALLS[call]}")
+                yield from (Problem(file, path, reason) for reason in expression.unbuilt_calls())
                 if expression.is_plain_path:
                     continue
                 if reason := self.world.evaluator.syntax_error(expression):
@@ -124,11 +123,11 @@ class _Checker:
         if not _is_literal(name) or not (model_type is None or _is_literal(model_type)):
             return Success(None)
         if model_type:
-            self.defined_by_steps[name] = automatic = Model(model_type, "", name)
+            automatic = Model(model_type, "", name)
             return catalog.filed_model(model_type, name).map(lambda filed: filed or automatic)
         found = catalog.model(name)
-        if not is_successful(found) and name in self.defined_by_steps:
-            return Success(self.defined_by_steps[name])
+        if not is_successful(found) and name in self.types_by_model:  # Another step defines it.
+            return Success(Model(self.types_by_model[name], "", name))
         return found
 
     def _model(self, model: Model, method: str) -> Iterator[Problem]:
@@ -188,7 +187,7 @@ def _graph_problems(nodes: Sequence[Node], kind: str, file: str, path: str) -> I
                     f'unknown {kind} "{dependency.name}"{did_you_mean(dependency.name, names)}'
                 )
                 yield Problem(file, f"{path}[{index}].dependsOn[{position}].{kind}", message)
-    if cycle := find_cycle(nodes):
+    for cycle in islice(cycles(nodes), _LISTED_CYCLES):
         yield Problem(file, path, f"{kind}s depend on one another in a cycle: {' -> '.join(cycle)}")
 
 

@@ -1,6 +1,6 @@
 """Dependency graphs, of jobs or of the steps in one job. Nothing here recurses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
@@ -24,11 +24,15 @@ def levels(nodes: Sequence[Node]) -> tuple[tuple[Node, ...], ...]:
     return tuple(found)
 
 
-def find_cycle(nodes: Sequence[Node]) -> list[str] | None:
-    try:
-        _sorter([node for node in nodes if node.depends_on]).prepare()
-    except CycleError as error:
-        return list(reversed(error.args[1]))
+def cycles(nodes: Sequence[Node]) -> Iterator[list[str]]:
+    """Those that share no node."""
+    while nodes := [node for node in nodes if node.depends_on]:
+        try:
+            return _sorter(nodes).prepare()
+        except CycleError as error:
+            yield list(reversed(error.args[1]))
+            reported = set(error.args[1])
+        nodes = [node for node in nodes if node.name not in reported]
     return None
 
 

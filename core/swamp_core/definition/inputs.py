@@ -1,7 +1,7 @@
 """Input schemas: defaults, coercion from text, and validation."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 import msgspec
@@ -9,7 +9,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import limits
 from swamp_core.definition.fields import Fields
-from swamp_core.values import Document, mapping_at
+from swamp_core.values import Document, is_unicode, mapping_at
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
@@ -33,8 +33,11 @@ def read_schema(fields: Fields) -> Document:
     try:
         _validator(schema)
     except ValueError as error:
-        where = ".".join(map(str, ["inputs", *getattr(error, "instance_path", [])]))
-        fields.report(where, f"is not a valid JSON Schema: {str(error).splitlines()[0]}")
+        path = [str(key) for key in getattr(error, "instance_path", [])]
+        reason = f"is not a valid JSON Schema: {str(error).splitlines()[0]}"
+        if path[-1:] == ["type"]:
+            reason = f"must be one of string, {', '.join(_DECODED_AS)}"
+        fields.report(".".join(["inputs", *path[not _is_schema(declared) :]]), reason)
         return {}
     return schema
 
@@ -80,12 +83,15 @@ def resolve_inputs(
     if excused and isinstance(required, list):
         schema = {**schema, "required": [name for name in required if name not in excused]}
     errors = tuple(
-        f'input "{".".join(map(str, error.instance_path))}": {error.message}'
-        if error.instance_path
-        else error.message
+        _about(error.instance_path, given) + error.message
         for error in _validator(schema).iter_errors(inputs)
     )
     return Failure(errors) if errors else Success(inputs)
+
+
+def _about(path: Sequence[str | int], given: Document) -> str:
+    origin = "" if not path or path[0] in given else "the default of "
+    return f'{origin}input "{".".join(map(str, path))}": ' if path else ""
 
 
 def coerce(schema: Document, given: Document) -> dict[str, object]:
@@ -113,7 +119,7 @@ def _with_defaults(schema: Document, given: Document) -> dict[str, object]:
         if not isinstance(declared, dict):
             continue
         if name not in inputs and "default" in declared:
-            inputs[name] = declared["default"]
+            inputs[name] = _coerced(declared, declared["default"])
         if isinstance(inner := inputs.get(name), dict):
             inputs[name] = _with_defaults(declared, inner)
     return inputs
@@ -124,12 +130,14 @@ def _unstorable(value: object, path: str, depth: int) -> Iterator[str]:
         yield f"the inputs nest past the limit of {limits.DOCUMENT_DEPTH} levels"
     elif isinstance(value, dict):
         for key, item in value.items():
-            if not isinstance(key, str):
+            if not isinstance(key, str) or not is_unicode(key):
                 yield f'input "{path}" has a key that is not text'
             yield from _unstorable(item, f"{path}.{key}" if path else str(key), depth + 1)
     elif isinstance(value, list | tuple):
         for item in value:
             yield from _unstorable(item, path, depth + 1)
+    elif isinstance(value, str) and not is_unicode(value):
+        yield f'input "{path}" is not valid Unicode text'
     elif isinstance(value, float) and not math.isfinite(value):
         yield f'input "{path}" is not a finite number'
     elif not isinstance(value, str | int | float | None):

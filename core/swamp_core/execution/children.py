@@ -29,15 +29,24 @@ def child_call(
     link = step.child_run
     if link and (step.is_under_way or link.inputs_digest == inputs_digest(task, scope, parent.id)):
         stored = world.archive.run(link.run)
-        if not is_successful(stored) or stored.unwrap() is not None:
-            call = ContinueChild(link.run, withheld_values(task, scope), not step.is_under_way)
-            return ChildLink(link.run, link.inputs_digest), call
+        if not is_successful(stored):
+            raise ExpressionError(explain(stored.failure()).message)
+        if child := stored.unwrap():
+            call = ContinueChild(link.run, withheld_values(task, scope), retries(step, child))
+            retried_failure = child.completed_at if call.retries else None
+            return ChildLink(link.run, link.inputs_digest, retried_failure), call
     if link and step.status == "running":
         raise ExpressionError(f"The record of the child run {link.run.run_id} is gone")
     # With a link but no record, the owner died between storing the id and starting the child.
     run_id = link.run.run_id if link and link.is_recovered else _new_run_id(parent, key)
     launch = _new_child(task, parent, scope, world, run_id, now)
     return ChildLink(launch.run.ref, inputs_digest(task, scope, parent.id)), launch
+
+
+def retries(step: StepRun, child: Run) -> bool:
+    """A step under way adopts its child's failure, unless a crash kept it from retrying that."""
+    retried = step.child_run.retried_failure if step.child_run else None
+    return not step.is_under_way or (retried is not None and retried == child.completed_at)
 
 
 def inputs_digest(task: WorkflowTask, scope: Scope, salt: str) -> str:

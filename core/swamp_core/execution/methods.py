@@ -1,5 +1,6 @@
 """From a `model_method` task to a call: which model, and with which arguments."""
 
+from collections.abc import Collection
 from typing import TypeVar
 
 from returns.pipeline import is_successful
@@ -11,23 +12,19 @@ from swamp_core.definition.workflow import MethodTask
 from swamp_core.execution.signals import MethodCall
 from swamp_core.expression.scope import Scope, Secrecy
 from swamp_core.expression.script import Script
-from swamp_core.expression.template import (
-    OPENER,
-    ExpressionError,
-    expressions_in,
-    whole_expression,
-)
+from swamp_core.expression.template import OPENER, ExpressionError, expressions_in, whole_expression
 from swamp_core.values import Document, KeyPath, Value, mapping_at
 from swamp_core.world import Catalog
 
 T = TypeVar("T")
 
+_GLOBALS: KeyPath = ("self", "globalArguments")
+
 
 class _Argument(Value):
     value: object
-    script: Script | None
-    source: object
-    """As written, to tell what it read."""
+    script: Script | None = None
+    is_hidden: bool = False
 
 
 _Arguments = dict[str, _Argument]
@@ -38,47 +35,79 @@ def method_call(task: MethodTask, scope: Scope, catalog: Catalog) -> MethodCall:
 
     Raises ExpressionError.
     """
-    name, method = scope.text(task.model), scope.text(task.method)
-    if not name:
-        raise ExpressionError(f"{task.model} gives the model an empty name")
-    found = (
-        catalog.direct_model(scope.text(task.model_type), name)
-        if task.model_type
-        else catalog.model(name)
-    )
-    model = _required(found)
+    model, method = _model(task, scope, catalog), scope.text(task.method)
     signature = _required(catalog.signature(model.type, method))
-
-    item = mapping_at(scope.names, "self")
-    about = {"id": model.id, "name": model.name, "version": model.version, "tags": model.tags}
-    scope = scope.binding(self={**about, "globalArguments": model.global_arguments, **item})
+    scope = scope.binding(self={**_identity(model), **mapping_at(scope.names, "self")})
     shared = _evaluated(task.global_args, scope, "globalArgs")
-    scope = _with_globals(scope, shared, base=model.global_arguments)
+    if model.global_arguments:
+        shared = _model_globals(task, model, scope, overridden=shared) | shared
+    scope = scope.binding(
+        _hiding(scope, shared, _GLOBALS),
+        self={**mapping_at(scope.names, "self"), "globalArguments": _values(shared)},
+    )
     given = _evaluated(task.inputs, scope, "inputs")
-
     if model.file:
-        scope = _model_scope(
-            model, scope.binding(self={**mapping_at(scope.names, "self"), **about}), given
-        )
-        defaults = {k: v for k, v in model.global_arguments.items() if k not in shared}
-        shared |= _evaluated(defaults, scope, "globalArguments", given)
-        scope = _with_globals(scope, shared, base={})
         overrides = _overrides(model, method, given)
         own = {k: v for k, v in model.arguments(method).items() if k not in overrides}
-        given = _evaluated(own, scope, "arguments", given) | overrides
+        given = _evaluated(own, _model_scope(model, scope, given), "arguments", given) | overrides
     arguments = {k: v for k, v in (shared | given).items() if k in signature.names}
-    return MethodCall(
-        model,
-        method,
-        {key: argument.value for key, argument in arguments.items()},
-        {key: argument.script for key, argument in arguments.items() if argument.script},
+    scripts = {key: argument.script for key, argument in arguments.items() if argument.script}
+    return MethodCall(model, method, _values(arguments), scripts)
+
+
+def _model(task: MethodTask, scope: Scope, catalog: Catalog) -> Model:
+    name = scope.text(task.model)
+    if not name:
+        raise ExpressionError(f"{task.model} gives the model an empty name")
+    if task.model_type:
+        return _required(catalog.direct_model(scope.text(task.model_type), name))
+    return _required(catalog.model(name))
+
+
+def _identity(model: Model) -> Document:
+    return {"id": model.id, "name": model.name, "version": model.version, "tags": model.tags}
+
+
+def _model_globals(
+    task: MethodTask, model: Model, scope: Scope, overridden: Collection[str]
+) -> _Arguments:
+    """They may read the step's inputs, except those that read them in turn."""
+    inputs = task.inputs
+    if isinstance(inputs, str):
+        inputs = {} if _reads(inputs, frozenset({_GLOBALS})) else inputs
+    else:
+        inputs = {k: v for k, v in inputs.items() if not _reads(v, frozenset({_GLOBALS}))}
+    given = _evaluated(inputs, scope, "inputs")
+    own = {k: v for k, v in model.global_arguments.items() if k not in overridden}
+    not_yet_known = () if inputs == task.inputs else mapping_at(model.inputs, "properties")
+    return _evaluated(
+        own, _model_scope(model, scope, given, not_yet_known), "globalArguments", given
     )
 
 
-def _required(result: Result[T, str]) -> T:
-    if not is_successful(result):
-        raise ExpressionError(result.failure())
-    return result.unwrap()
+def _model_scope(
+    model: Model, scope: Scope, given: _Arguments, excused: Collection[str] = ()
+) -> Scope:
+    """In a model's definition, `inputs` are the run's, overlaid by the step's."""
+    inputs = {**mapping_at(scope.names, "inputs"), **_values(given)}
+    properties = mapping_at(model.inputs, "properties")
+    declared = {name: value for name, value in inputs.items() if name in properties}
+    checked = resolve_inputs(model.inputs, declared, excused).alt(
+        lambda errors: f'The inputs do not fit the model "{model.name}": {"; ".join(errors)}'
+    )
+    return scope.binding(
+        _hiding(scope, given, ("inputs",)),
+        inputs={**inputs, **_required(checked)},
+        self={**mapping_at(scope.names, "self"), **_identity(model)},
+    )
+
+
+def _overrides(model: Model, method: str, given: _Arguments) -> _Arguments:
+    """An input that the definition declares and reads, say `env`, is not also that argument."""
+    declared = mapping_at(model.inputs, "properties")
+    expressions = expressions_in([model.global_arguments, model.arguments(method)])
+    read = {path[:2] for expression in expressions for path in expression.reads}
+    return {k: a for k, a in given.items() if not (k in declared and ("inputs", k) in read)}
 
 
 def _evaluated(
@@ -92,62 +121,42 @@ def _evaluated(
 
 def _argument(source: object, scope: Scope, given: _Arguments) -> _Argument:
     if not isinstance(source, str):
-        return _Argument(scope.resolve(source), None, source)
+        return _Argument(scope.resolve(source), None, _reads(source, scope.secrecy.hidden))
     if OPENER not in source:
-        return _Argument(source, Script((source,)), source)
+        return _Argument(source, Script((source,)))
     alone = whole_expression(source)
     if alone is None:
         script = scope.script(source)
-        return _Argument(script.text, script, source)
+        return _Argument(script.text, script, _reads(source, scope.secrecy.hidden))
     value = scope.evaluate(alone)
     # A script that a model only hands on keeps its values apart, as the step wrote them.
     if alone.is_plain_path and len(path := alone.reads[0]) == 2 and path[0] == "inputs":
         handed_on = given.get(path[1])
         if handed_on and handed_on.value == value:
-            return _Argument(value, handed_on.script, source)
+            return handed_on
     return _computed(value, source, scope)
 
 
 def _computed(value: object, source: str, scope: Scope) -> _Argument:
-    if not isinstance(value, str):
-        return _Argument(value, None, source)
-    is_hidden = any(e.touches(scope.secrecy.hidden) for e in expressions_in(source))
-    return _Argument(value, Script((value,), source.strip() if is_hidden else None), source)
+    is_hidden = _reads(source, scope.secrecy.hidden)
+    script = Script((value,), source.strip(), is_hidden) if isinstance(value, str) else None
+    return _Argument(value, script, is_hidden)
 
 
-def _secrecy(scope: Scope, arguments: _Arguments, under: KeyPath) -> Secrecy:
-    secrecy = scope.secrecy
-    for key, argument in arguments.items():
-        secrecy = secrecy.through(argument.source, (*under, key))
-    return secrecy
+def _reads(source: object, paths: frozenset[KeyPath]) -> bool:
+    return any(expression.touches(paths) for expression in expressions_in(source))
 
 
-def _with_globals(scope: Scope, shared: _Arguments, base: Document) -> Scope:
-    if not shared:
-        return scope
-    values = {**base, **{key: argument.value for key, argument in shared.items()}}
-    return scope.binding(
-        _secrecy(scope, shared, ("self", "globalArguments")),
-        self={**mapping_at(scope.names, "self"), "globalArguments": values},
-    )
+def _hiding(scope: Scope, arguments: _Arguments, under: KeyPath) -> Secrecy:
+    hidden = ((*under, key) for key, argument in arguments.items() if argument.is_hidden)
+    return Secrecy(scope.secrecy.withheld, scope.secrecy.hidden.union(hidden))
 
 
-def _model_scope(model: Model, scope: Scope, given: _Arguments) -> Scope:
-    """In a model's definition, `inputs` are the run's, overlaid by the step's."""
-    inputs = {**mapping_at(scope.names, "inputs"), **{k: a.value for k, a in given.items()}}
-    properties = mapping_at(model.inputs, "properties")
-    declared = {name: value for name, value in inputs.items() if name in properties}
-    checked = resolve_inputs(model.inputs, declared).alt(
-        lambda errors: f'The inputs do not fit the model "{model.name}": {"; ".join(errors)}'
-    )
-    return scope.binding(
-        _secrecy(scope, given, ("inputs",)), inputs={**inputs, **_required(checked)}
-    )
+def _values(arguments: _Arguments) -> Document:
+    return {key: argument.value for key, argument in arguments.items()}
 
 
-def _overrides(model: Model, method: str, given: _Arguments) -> _Arguments:
-    """An input that the definition declares and reads, say `env`, is not also that argument."""
-    declared = mapping_at(model.inputs, "properties")
-    expressions = expressions_in([model.global_arguments, model.arguments(method)])
-    read = {path[:2] for expression in expressions for path in expression.reads}
-    return {k: a for k, a in given.items() if not (k in declared and ("inputs", k) in read)}
+def _required(result: Result[T, str]) -> T:
+    if not is_successful(result):
+        raise ExpressionError(result.failure())
+    return result.unwrap()

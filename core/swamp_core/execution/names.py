@@ -5,32 +5,35 @@ from swamp_core.execution.conditions import template_status
 from swamp_core.execution.state import State
 from swamp_core.expression.lazy import LazyMap
 from swamp_core.expression.scope import Scope
+from swamp_core.expression.template import ExpressionError
 from swamp_core.run.outputs import outputs_of
 
 
 def step_scope(state: State, job: str) -> Scope:
     def names() -> list[str]:
         known = {key.step for key in state.ledger.steps}
-        return sorted(name for name in known if _home(state, job, name))
+        return sorted(name for name in known if len(_homes(state, job, name)) == 1)
 
     def lookup(name: str) -> LazyMap:
-        home = _home(state, job, name)
-        if home is None:
+        homes = _homes(state, job, name)
+        if not homes:
             raise KeyError(name)
-        return _about(state, StepKey(home, name))
+        if len(homes) > 1:
+            jobs = " and ".join(f'"{home}"' for home in homes)
+            raise ExpressionError(f'The step "{name}" is ambiguous: jobs {jobs} each have one')
+        return _about(state, StepKey(homes[0], name))
 
     return state.program.scope.binding(steps=LazyMap(names, lookup))
 
 
-def _home(state: State, reader: str, name: str) -> str | None:
+def _homes(state: State, reader: str, name: str) -> list[str]:
     def has(job: str) -> bool:
         return StepKey(job, name) in state.ledger.steps or StepKey(job, name) in state.members
 
     if has(reader):
-        return reader
+        return [reader]
     templates = state.program.templates
-    homes = set(filter(has, (*templates.jobs_by_name.get(name, ()), *templates.fan_outs)))
-    return homes.pop() if len(homes) == 1 else None
+    return sorted(set(filter(has, (*templates.jobs_by_name.get(name, ()), *templates.fan_outs))))
 
 
 def _about(state: State, key: StepKey) -> LazyMap:

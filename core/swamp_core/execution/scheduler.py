@@ -37,6 +37,8 @@ def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Cha
     """The changes must be on disk before any of the effects is performed."""
     turn = Turn(state, now)
     match signal:
+        case Begin() if state.is_halted:
+            pass
         case Begin():
             workflow = state.program.workflow
             turn.update(

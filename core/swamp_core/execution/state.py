@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from rpds import HashTrieMap, List
@@ -13,7 +14,7 @@ from swamp_core.retry.withheld import scope_paths
 from swamp_core.run.launch import Launch
 from swamp_core.run.ledger import Ledger
 from swamp_core.run.record import Run, Status, StepRun
-from swamp_core.values import Value, leaves, overlaps
+from swamp_core.values import Value, as_text, leaves, overlaps
 from swamp_core.world import World
 
 if TYPE_CHECKING:
@@ -127,6 +128,16 @@ def _secrets(launch: Launch) -> dict[str, str]:
         text: "${{ inputs." + ".".join(path) + " }}"
         for path, value in leaves(launch.inputs)
         if overlaps(path, withheld)
-        for text in (value if isinstance(value, list) else [value])
-        if isinstance(text, str) and len(text) >= _SHORTEST_SECRET
+        for text in _spellings(value)
+        if len(text) >= _SHORTEST_SECRET
     }
+
+
+def _spellings(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _spellings(item)
+    elif isinstance(value, str):
+        yield from (value, repr(value)[1:-1])
+    elif not isinstance(value, bool):
+        yield as_text(value)

@@ -53,7 +53,9 @@ def start(turn: Turn, work: Work) -> Standing:
             return "done"
         return _perform(turn, work, scope)
     except ExpressionError as error:
-        turn.fail(work.key, str(error), allowed=work.template.allow_failure)
+        turn.fail(
+            work.key, str(error), allowed=work.template.allow_failure, item_digest=work.item_digest
+        )
         return "done"
 
 
@@ -113,7 +115,7 @@ def _assert(turn: Turn, work: Work, task: AssertTask, scope: Scope) -> None:
         passed = is_truthy(scope.evaluate(analyse(task.expr)))
         message = _assert_message(task, scope, passed)
     except ExpressionError as error:
-        turn.fail(work.key, str(error), allowed=allowed)
+        turn.fail(work.key, str(error), allowed=allowed, item_digest=work.item_digest)
         return
     result = AssertResult(passed, task.expr, message, task.severity)
     judged = transitions.record_assert(

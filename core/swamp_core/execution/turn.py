@@ -32,11 +32,14 @@ class Turn:
     def skip(self, key: StepKey, why: str) -> None:
         self.record(StepChanged(key.job, transitions.skip_step(self.step(key), self.now), why))
 
-    def fail(self, key: StepKey, error: str, *, allowed: bool) -> None:
+    def fail(
+        self, key: StepKey, error: str, *, allowed: bool, item_digest: str | None = None
+    ) -> None:
         secrets = self.state.program.secrets
         for secret in sorted(secrets, key=len, reverse=True):
             error = error.replace(secret, secrets[secret])
-        failed = transitions.fail_step(self.step(key), self.now, error, allowed=allowed)
+        step = transitions.with_item(self.step(key), item_digest)
+        failed = transitions.fail_step(step, self.now, error, allowed=allowed)
         self.record(StepChanged(key.job, failed))
 
     def unfinished(self, job: str, template: Step) -> list[StepKey]:

@@ -7,6 +7,11 @@ from swamp_core.expression.tokens import Token, tokenise
 from swamp_core.values import KeyPath, Value, overlaps
 
 _KEYWORDS = frozenset({"true", "false", "null", "in"})
+_UNBUILT_CALLS = {
+    "vault.get": "put the secret in the environment and read env.NAME",
+    "model.method": "call the method in a step of its own and read steps.NAME.outputs",
+    "data.query": "use data.latest, data.findBySpec or data.findByTag",
+}
 _PADDING = [Token("blank", "")] * 4
 
 
@@ -21,6 +26,10 @@ class Expression(Value):
     @property
     def spelling(self) -> str:
         return "${{ " + self.source + " }}"
+
+    def unbuilt_calls(self) -> list[str]:
+        unbuilt = sorted(self.calls & _UNBUILT_CALLS.keys())
+        return [f"{call} is not built yet: {_UNBUILT_CALLS[call]}" for call in unbuilt]
 
     def touches(self, paths: frozenset[KeyPath]) -> bool:
         return bool(paths) and any(overlaps(path, paths) for path in self.reads)

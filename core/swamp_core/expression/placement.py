@@ -18,7 +18,8 @@ LARGEST_VALUE_BYTES = 128 * 1024 - 128
 _HOLE = "\0"
 _INTEGER = r"\s*[-+]?(\d+|0[xX][0-9a-fA-F]+)\s*"
 _HERE_DOCUMENT = r"""<<(-?)[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"\\])+)"""
-_WORD_BREAKS = " \t\n;&|()`"
+_KEYWORD = r"(?:case|esac|if|then|elif|else|while|until|do|[{!])(?![^\s;&|()<>`])"
+_PATTERN_REMOVAL = r"\$\{(?:\w+|[@*])[#%]"
 
 _Quoting = Literal["none", "double", "here"]
 
@@ -44,6 +45,8 @@ def place(script: Script) -> Result[PlacedScript, str]:
     if any(isinstance(part, str) and _HOLE in part for part in script.parts):
         return Failure("The script holds a NUL character, which a shell cannot be given")
     text = "".join(part if isinstance(part, str) else _HOLE for part in script.parts)
+    if len(text.encode(errors="replace")) > LARGEST_VALUE_BYTES:
+        return Failure(_too_large(script.spelling or "The script"))
     if not holes:
         return Success(PlacedScript(text, {}))
     scanner = _Scanner(text, holes)
@@ -54,6 +57,10 @@ def place(script: Script) -> Result[PlacedScript, str]:
     except RecursionError:
         return Failure("The script nests its quotes and substitutions past the limit")
     return Success(PlacedScript("".join(scanner.output), scanner.variables))
+
+
+def _too_large(what: str) -> str:
+    return f"{what} is too large to pass to a shell (the limit is 128 KiB); use a file instead"
 
 
 class _Scanner:
@@ -69,26 +76,36 @@ class _Scanner:
         self.awaited: list[_HereDocument] = []
 
     def commands(self, until: str) -> None:
-        parentheses = open_cases = 0
+        """The `)` of a case pattern closes nothing, so `case` is tracked along with `(`."""
+        opened: list[str] = []
+        at_word = at_command = True
         while char := self._peek():
-            if char == until and (until == "`" or not (parentheses or open_cases)):
+            if char == until and (until == "`" or not opened):
                 return self._copy()
-            at_word = self.position == 0 or self.text[self.position - 1] in _WORD_BREAKS
             if at_word and char == "#":
                 self._comment(until)
-            elif at_word and (keyword := self._match(r"case\s+\S+\s+in\b|esac\b")):
-                open_cases = max(0, open_cases + (-1 if keyword[0] == "esac" else 1))
-                self._copy(4)
-            elif self._at("<<<"):
-                self._copy(3)
+            elif at_command and (keyword := self._match(_KEYWORD)):
+                if keyword[0] == "case":
+                    opened.append("case")
+                elif keyword[0] == "esac" and opened[-1:] == ["case"]:
+                    opened.pop()
+                at_word, at_command = False, keyword[0] != "case"
+                self._copy(len(keyword[0]))
+            elif self._at("\\\n") or self._at("<<<"):
+                self._copy(2 if char == "\\" else 3)
             elif char == "<" and (redirection := self._match(_HERE_DOCUMENT)):
                 self._announce(redirection)
-            elif char == "\n":
-                self._copy()
-                self._here_documents()
+                at_word = at_command = False
             else:
-                parentheses = max(0, parentheses + (char == "(") - (char == ")"))
+                if char == "(":
+                    opened.append(char)
+                elif char == ")" and opened[-1:] == ["("]:
+                    opened.pop()
+                at_word = char in " \t\n;&|()<>"
+                at_command = char in "\n;&|()" or (at_command and char in " \t")
                 self._piece("none", numeric=False)
+                if char == "\n":
+                    self._here_documents()
         return None
 
     def _piece(self, quoting: _Quoting, numeric: bool) -> None:
@@ -108,7 +125,8 @@ class _Scanner:
             self._copy(1 if char == "`" else 2)
             self.commands(until="`" if char == "`" else ")")
         elif self._at("${"):
-            self._enclosed("${", "}", "none" if quoting == "none" else "double", numeric)
+            quotes_are_live = quoting == "none" or self._match(_PATTERN_REMOVAL)
+            self._enclosed("${", "}", "none" if quotes_are_live else "double", numeric)
         elif char == "'" and quoting == "none":
             self._single_quoted(numeric)
         elif char == '"' and quoting == "none":
@@ -190,10 +208,7 @@ class _Scanner:
         if _HOLE in hole.text:
             raise _Unplaceable(f"{hole.spelling} holds a NUL character, which a shell cannot take")
         if len(hole.text.encode(errors="replace")) > LARGEST_VALUE_BYTES:
-            raise _Unplaceable(
-                f"{hole.spelling} is too large to pass to a shell (the limit is 128 KiB); "
-                "pass the path of a file instead"
-            )
+            raise _Unplaceable(_too_large(hole.spelling))
         name = f"SWAMP_VALUE_{len(self.variables) + 1}"
         self.variables[name] = hole.text
         self.position += 1

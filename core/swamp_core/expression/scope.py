@@ -1,5 +1,6 @@
 """Evaluating templates. A value is data: what an expression yields is never evaluated again."""
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -56,10 +57,15 @@ class Scope(Value):
     def evaluate(self, expression: Expression) -> object:
         if expression.is_plain_path:
             return self._follow(expression)
+        if unbuilt := expression.unbuilt_calls():
+            raise ExpressionError(unbuilt[0])
         result = self.evaluator.evaluate(expression, narrowed(self.names, expression.reads))
-        if not is_successful(result):
-            raise ExpressionError(f"{expression.spelling}: {result.failure()}")
-        return result.unwrap()
+        if is_successful(result):
+            return result.unwrap()
+        reason = result.failure()
+        if expression.touches(self.secrecy.hidden):
+            reason = _without_values(reason, expression.source)
+        raise ExpressionError(f"{expression.spelling}: {reason}")
 
     def resolve(self, value: object) -> object:
         """Replaces the expressions in a nested value. One that stands alone keeps its type."""
@@ -117,3 +123,11 @@ class Scope(Value):
                 reason = f'{above} has no "{key}"{did_you_mean(key, holder)}'
                 raise ExpressionError(f"{expression.spelling}: {reason}") from None
         return forced(value)
+
+
+def _without_values(reason: str, source: str) -> str:
+    """CEL quotes the values that it stumbles on. Those that the source shows anyway may stay."""
+    quoted = r"""'.*'|".*"|\b\d[\d.e+-]*"""
+    return re.sub(
+        quoted, lambda found: found[0] if found[0].strip("\"'") in source else "…", reason
+    )

@@ -12,8 +12,9 @@ class Hole(Value):
 
 class Script(Value):
     parts: tuple[str | Hole, ...]
-    hidden_as: str | None = None
-    """Stands for the whole text in records, when one hidden expression produced all of it."""
+    spelling: str | None = None
+    """The `${{ }}` that produced all of it, if one did."""
+    is_hidden: bool = False
 
     @property
     def text(self) -> str:
@@ -22,7 +23,9 @@ class Script(Value):
     @property
     def storable(self) -> str:
         """The text, with each hidden value left as its expression."""
-        return self.hidden_as or "".join(
+        if self.is_hidden and self.spelling:
+            return self.spelling
+        return "".join(
             part if isinstance(part, str) else part.spelling if part.is_hidden else part.text
             for part in self.parts
         )

@@ -1,5 +1,6 @@
 """Evaluating, while a resume is planned, what execution will evaluate when it gets there."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from swamp_core.definition.workflow import StepKey, WorkflowTask
@@ -40,6 +41,17 @@ class Foresight:
             return False
         except ExpressionError:
             return True
+
+    def is_displaced(self, template: StepKey, failed: StepRun, siblings: Iterable[StepRun]) -> bool:
+        """Whether its item has left the collection, and a sibling's now goes by its name."""
+        try:
+            successor = self._item(template, failed)
+        except (KeyError, ExpressionError):
+            return False
+        if failed.item_digest in (None, successor.digest):
+            return False
+        has_left = all(item.digest != failed.item_digest for item in self._items[template].values())
+        return has_left and any(step.item_digest == successor.digest for step in siblings)
 
     def child_overrides(self, job: str, step: StepRun) -> Document:
         template = self._state.program.templates.of(job, step)

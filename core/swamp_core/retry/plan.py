@@ -23,6 +23,8 @@ class RetryPlan(Value):
     reset_set: ResetSet
     members: Members
     """Before the reset."""
+    owed: tuple[tuple[StepKey, StepRun], ...] = ()
+    """The failed iterations, with their templates, that may not vanish unasked."""
 
 
 def _presumed_to_match(_template: StepKey, _step: StepRun) -> bool:
@@ -85,22 +87,40 @@ def _apply(workflow: Workflow, run: Run, members: Members, reset: Reset) -> Retr
             if fate.reason
         ),
         kept=tuple(
-            KeptStep(fate.job, fate.before.step_name, fate.before.status)
+            KeptStep(
+                fate.job,
+                fate.before.step_name,
+                fate.before.status,
+                bool(fate.before.allowed_failure),
+            )
             for fate in fates
             if not fate.reason
         ),
         undecided=tuple(_undecided(workflow, members, reset.reset_set)),
     )
-    return RetryPlan(after, preview, reset.reset_set, members)
+    owed = tuple(
+        (template, step)
+        for template in sorted(reset.reset_set.entries)
+        for step in members[template]
+        if step.is_failure and step.item_digest and reset.must_account_for(template)
+    )
+    return RetryPlan(after, preview, reset.reset_set, members, owed)
 
 
 def _undecided(workflow: Workflow, members: Members, reset: ResetSet) -> Iterator[Undecided]:
+    to_run = {
+        key
+        for key, steps in members.items()
+        if key in reset or any(step.status not in FINISHED for step in steps)
+    }
+    jobs_to_run = {key.job for key in to_run}
     for job in workflow.jobs:
+        awaits_job = any(dependency.name in jobs_to_run for dependency in job.depends_on)
         for step in job.steps:
             key = StepKey(job.name, step.name)
-            if key not in reset and all(stored.status in FINISHED for stored in members[key]):
+            if key not in to_run:
                 continue
-            if step.depends_on or job.depends_on:
+            if awaits_job or any(StepKey(job.name, d.name) in to_run for d in step.depends_on):
                 yield Undecided(*key, "whether its conditions hold")
             if step.for_each:
                 yield Undecided(*key, "which items its collection holds")

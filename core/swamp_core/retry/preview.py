@@ -19,6 +19,7 @@ class KeptStep(Value):
     job: str
     step: str
     status: Status
+    allowed_failure: bool = False
 
 
 class Undecided(Value):

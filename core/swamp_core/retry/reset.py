@@ -93,9 +93,7 @@ class Reset(Value):
         cleared = transitions.reset_step(step, step.child_run if continues else None)
         if template.for_each is None:
             return (cleared,), reason
-        if is_iteration and (
-            continues or (step.is_failure and self._must_account_for(key, template))
-        ):
+        if is_iteration and (continues or (step.is_failure and self.must_account_for(key))):
             return (transitions.as_iteration(cleared, template.name),), reason
         return (), reason
 
@@ -104,8 +102,9 @@ class Reset(Value):
         is_dependent = key in self.reset_set.dependents
         return self.keeps is not None and not is_dependent and self.keeps(key, step)
 
-    def _must_account_for(self, key: StepKey, template: Step) -> bool:
+    def must_account_for(self, key: StepKey) -> bool:
         """Whether a failed iteration stays failed, should its item have left the collection."""
+        template = self.templates.by_key[key]
         if self.is_selected or key in self.reset_set.dependents or template.for_each is None:
             return False
         overridden = scope_paths(self.overridden)

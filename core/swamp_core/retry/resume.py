@@ -7,6 +7,7 @@ from returns.result import Failure, Result, Success
 from swamp_core.definition.checks import load_workflow
 from swamp_core.definition.inputs import coerce
 from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.execution.children import retries
 from swamp_core.execution.signals import ContinueChild
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
@@ -14,6 +15,7 @@ from swamp_core.refusals import (
     BadRequest,
     ChildRefused,
     InputsNeeded,
+    ItemDisplaced,
     Purpose,
     Refusal,
     RunOwned,
@@ -22,13 +24,13 @@ from swamp_core.refusals import (
 from swamp_core.retry.foresight import Foresight
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
 from swamp_core.retry.preview import Preview
-from swamp_core.retry.withheld import inputs_needed_again
+from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
 from swamp_core.run import transitions
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.launch import Launch, check_inputs
 from swamp_core.run.record import Run, StepRun
 from swamp_core.run.selection import check_status
-from swamp_core.values import Document, KeyPath, Value, deep_merge, leaves
+from swamp_core.values import Document, KeyPath, Value, deep_merge
 from swamp_core.world import World, child_of
 
 
@@ -53,7 +55,7 @@ def plan_resume(
         )
     run = transitions.rename_workflow(run, workflow.name)
     overrides = coerce(workflow.inputs, options.inputs)
-    supplied = frozenset(path for path, _ in leaves(overrides))
+    supplied = overridden_paths(run.inputs, overrides)
 
     def plan(inputs: Document) -> Result[ResumePlan, Refusal]:
         withholding = transitions.withhold_inputs(run, supplied)
@@ -62,6 +64,7 @@ def plan_resume(
             ResumePlan(Launch(workflow, retry.run, inputs), replace(retry.preview, children=below))
             for retry in _plan_reset(workflow, withholding, options, supplied, foresight, now)
             for _ in _check_inputs_supplied(workflow, retry.run, supplied, world)
+            for _ in _check_no_failure_displaced(retry, foresight)
             for _ in _check_no_live_child(run, retry, world)
             for below in _plan_children(retry.run, foresight, world, now)
         )
@@ -109,9 +112,10 @@ def _plan_reset(
     if unknown := run.steps_in("unknown"):
         return Failure(UnknownOutcome(run.ref, tuple(key for key, _ in unknown)))
     gates = list(waiting_gates(run, workflow, now))
-    if waiting := tuple(gate for gate in gates if not gate.is_expired):
-        return Failure(AwaitingApproval((*run.ancestors, run.ref)[0], waiting))
-    return plan_continuation(workflow, run, frozenset(StepKey(g.job, g.step) for g in gates))
+    expired = frozenset(StepKey(gate.job, gate.step) for gate in gates if gate.is_expired)
+    if gates and not expired:
+        return Failure(AwaitingApproval((*run.ancestors, run.ref)[0], tuple(gates)))
+    return plan_continuation(workflow, run, expired)
 
 
 def _check_inputs_supplied(
@@ -119,6 +123,15 @@ def _check_inputs_supplied(
 ) -> Result[Run, Refusal]:
     names = inputs_needed_again(workflow, run, world.catalog, supplied)
     return Failure(InputsNeeded(run.ref, names)) if names else Success(run)
+
+
+def _check_no_failure_displaced(retry: RetryPlan, foresight: Foresight) -> Result[Run, Refusal]:
+    """Objects are named by position, so removing a failed one hands its name to a neighbour."""
+    for template, step in retry.owed:
+        if foresight.is_displaced(template, step, retry.members[template]):
+            key = StepKey(template.job, step.step_name)
+            return Failure(ItemDisplaced(retry.run.ref, key, template.step))
+    return Success(retry.run)
 
 
 def _check_no_live_child(before: Run, retry: RetryPlan, world: World) -> Result[Run, Refusal]:
@@ -150,9 +163,11 @@ def _plan_child_of(
 ) -> Result[ResumePlan | None, Refusal]:
     if step.child_run is None:
         return Success(None)
-    call = ContinueChild(
-        step.child_run.run, foresight.child_overrides(job, step), not step.is_under_way
-    )
-    return world.archive.run(call.run).bind(
-        lambda child: plan_child(call, child, world, now) if child else Success(None)
-    )
+
+    def plan(child: Run | None) -> Result[ResumePlan | None, Refusal]:
+        if child is None:
+            return Success(None)
+        call = ContinueChild(child.ref, foresight.child_overrides(job, step), retries(step, child))
+        return plan_child(call, child, world, now)
+
+    return world.archive.run(step.child_run.run).bind(plan)

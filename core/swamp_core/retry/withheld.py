@@ -8,7 +8,7 @@ from swamp_core.expression.template import OPENER, ExpressionError, expressions_
 from swamp_core.results import or_none
 from swamp_core.retry.membership import Templates
 from swamp_core.run.record import FINISHED, Run
-from swamp_core.values import KeyPath, overlaps
+from swamp_core.values import Document, KeyPath, leaves, overlaps
 from swamp_core.world import Catalog
 
 
@@ -17,11 +17,21 @@ def scope_paths(inputs: Iterable[KeyPath]) -> frozenset[KeyPath]:
     return frozenset((*root, *path) for path in inputs for root in (("inputs",), ("run", "inputs")))
 
 
+def overridden_paths(stored: Document, overrides: Document) -> frozenset[KeyPath]:
+    """An empty map that is merged over a stored one replaces nothing."""
+    old = [leaf for leaf, _ in leaves(stored)]
+    return frozenset(
+        path
+        for path, value in leaves(overrides)
+        if value != {} or not any(leaf[: len(path)] == path != leaf for leaf in old)
+    )
+
+
 def inputs_needed_again(
     workflow: Workflow, run: Run, catalog: Catalog, supplied: frozenset[KeyPath] = frozenset()
 ) -> tuple[str, ...]:
     """The withheld inputs that an unfinished step of `run` may read, as `--input` names them."""
-    missing = sorted(path for path in run.withheld_inputs() if not overlaps(path, supplied))
+    missing = sorted(p for p in run.withheld_inputs() if not _is_supplied(p, run.inputs, supplied))
     if not missing:
         return ()
     templates = Templates(workflow)
@@ -36,6 +46,12 @@ def inputs_needed_again(
         for path in missing
         if any(overlaps(spelling, reads) for spelling in scope_paths([path]))
     )
+
+
+def _is_supplied(path: KeyPath, stored: Document, supplied: frozenset[KeyPath]) -> bool:
+    """Part of a map is not enough: the merge would fill the rest with old values."""
+    old_parts = (leaf for leaf, _ in leaves(stored) if leaf[: len(path)] == path)
+    return all(overlaps(part, supplied) for part in (path, *old_parts))
 
 
 def _reads(step: Step, catalog: Catalog) -> Iterator[KeyPath]:

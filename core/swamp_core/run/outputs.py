@@ -53,6 +53,20 @@ def resources_of(step: StepRun) -> Iterator[Resource]:
                 continue  # Another writer's shape: reading it fails by name, as an absent key.
 
 
+def data_handles(step: StepRun) -> tuple[Document, ...]:
+    """Its data as swamp's events describe it."""
+    attributes = {resource.name: resource.attributes for resource in resources_of(step)}
+    return tuple(
+        {
+            **artifact,
+            "specName": artifact["name"],
+            "kind": mapping_at(artifact, "tags").get("type"),
+            **({"attributes": known} if (known := attributes.get(str(artifact["name"]))) else {}),
+        }
+        for artifact in step.data_artifacts or ()
+    )
+
+
 def outputs_of(step: StepRun, archive: "Archive") -> Document:
     """Raises ExpressionError if the data has since been removed."""
     if step.status != "succeeded" or not isinstance(step.output, dict):

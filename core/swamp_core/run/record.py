@@ -27,6 +27,8 @@ class ChildLink(Value):
 
     run: RunRef
     inputs_digest: str
+    retried_failure: Instant | None = None
+    """When the child had failed, if the step started in order to retry it in place."""
     is_recovered: bool = False
     """The step had already started, so the child goes on whatever its guard and inputs say now."""
 

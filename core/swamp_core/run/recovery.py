@@ -82,5 +82,7 @@ def _pending_again(_: StepKey, step: StepRun) -> StepRun:
     if step.status != "unknown":
         return step
     link = step.child_run
-    child = link and ChildLink(link.run, link.inputs_digest, is_recovered=True)
+    child = link and ChildLink(
+        link.run, link.inputs_digest, link.retried_failure, is_recovered=True
+    )
     return transitions.reset_step(step, child)

@@ -97,6 +97,10 @@ def reset_step(step: StepRun, child: ChildLink | None = None) -> StepRun:
     )
 
 
+def with_item(step: StepRun, item_digest: str | None) -> StepRun:
+    return replace(step, item_digest=item_digest) if item_digest else step
+
+
 def as_iteration(step: StepRun, template: str) -> StepRun:
     return replace(step, for_each_template=template)
 

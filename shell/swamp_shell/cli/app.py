@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from swamp_shell.cli import (  # noqa: F401  (importing them registers their commands)
-    control_commands,
-    definition_commands,
-    history_commands,
-    run_commands,
-    serve_command,
-)
+from swamp_core.values import is_unicode
+
+# Importing a module registers its commands, and help lists them in this order.
+# isort: off
+from swamp_shell.cli import run_commands, control_commands, definition_commands  # noqa: F401
+from swamp_shell.cli import history_commands, serve_command  # noqa: F401
+
+# isort: on
 from swamp_shell.cli.groups import root
 from swamp_shell.cli.terminal import Terminal
 
@@ -40,7 +41,7 @@ def _options(
 
 def run(words: list[str]) -> int:
     try:
-        if any(word != word.encode(errors="replace").decode() for word in words):
+        if not all(map(is_unicode, words)):
             raise typer.BadParameter("an argument is not UTF-8 text")
         words = _in_our_spelling(words)
         return _narrowed(root, words)(words, prog_name="swamp", standalone_mode=False) or 0

@@ -1,8 +1,10 @@
 """The small languages of the command line: inputs, tags and durations."""
 
+import json
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 
 import msgspec
 
@@ -64,8 +66,8 @@ def read_standard_input() -> list[Document]:
         items = [_document(line, f"--stdin, item {number}") for number, line in enumerate(lines, 1)]
     else:
         items = _document(content, "--stdin")
-    if items is None:
-        raise BadArgument("--stdin was given, and standard input is empty")
+    if items in (None, []):
+        raise BadArgument("--stdin was given, and standard input holds no inputs")
     return [_as_map(item, "--stdin") for item in (items if isinstance(items, list) else [items])]
 
 
@@ -106,16 +108,20 @@ def _file_text(path: str, what: str) -> str:
 
 
 def _document(content: bytes, what: str) -> object:
-    """YAML, and so JSON too, once its escaped surrogate pairs are spelled as YAML can read them."""
-    try:
-        if re.search(rb"\\ud[89ab]", content, re.IGNORECASE):
-            content = msgspec.json.encode(msgspec.json.decode(content))
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        pass
+    """JSON is tried first, since YAML misreads or refuses a few things that it allows."""
+    if len(content) <= limits.DOCUMENT_BYTES:
+        with suppress(ValueError, RecursionError):
+            return json.loads(content, object_pairs_hook=_without_duplicates)
     try:
         return load_definition(content)
     except DocumentError as error:
         raise BadArgument(f"{what}: {error}") from None
+
+
+def _without_duplicates(pairs: list[tuple[str, object]]) -> Document:
+    if len(document := dict(pairs)) < len(pairs):
+        raise ValueError  # The YAML reader will name the key and its line.
+    return document
 
 
 def _json(text: str, what: str) -> object:

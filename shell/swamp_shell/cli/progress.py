@@ -24,8 +24,9 @@ def progress_lines(event: Event, out: Channel) -> list[str]:
             took = f" in {duration(event.duration)}" if event.duration is not None else ""
             return [f"{out.mark('succeeded')} {label} succeeded{took}"]
         case events.StepFailed():
+            mark = out.mark("failed", event.allowed_failure)
             allowed = " (allowed)" if event.allowed_failure else ""
-            return [f"{out.mark('failed')} {label} failed{allowed}: {printable(event.error)}"]
+            return [f"{mark} {label} failed{allowed}: {printable(event.error)}"]
         case events.StepSkipped():
             because = f": {printable(event.because)}" if event.because else ""
             return [f"{out.mark('skipped')} {label} skipped{because}"]

@@ -10,6 +10,10 @@ from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
 from swamp_shell.events import Report
 from swamp_shell.operations.validate import Verdict
 
+_ORDER = (
+    *("succeeded", "failed", "failed (allowed)", "unknown"),
+    *("running", "waiting_approval", "skipped", "pending"),
+)
 _REASONS = {
     "selected": "chosen by --from",
     "failed": "it failed",
@@ -22,12 +26,12 @@ _REASONS = {
 def closing_summary(report: Report, out: Channel) -> Iterator[str]:
     run = report.run
     statuses = Counter(
-        "allowed to fail" if step.allowed_failure else step.status.replace("_", " for ")
-        for job in run.jobs
-        for step in job.steps
+        _status(step.status, step.allowed_failure) for job in run.jobs for step in job.steps
     )
-    counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
-    yield f"{_headline(run, out)}: {counts}"
+    counts = ", ".join(
+        f"{statuses[status]} {status}" for status in sorted(statuses, key=_ORDER.index)
+    )
+    yield f"{_headline(run, out)}. Steps: {counts}"
     for failure in report.failures:
         yield f"{out.mark('failed')} {printable(f'{failure.job}/{failure.step}: {failure.error}')}"
         yield from (f"    {out.paint('|', 'dim')} {printable(line)}" for line in failure.last_lines)
@@ -42,9 +46,9 @@ def run_tree(run: RunView, out: Channel) -> Iterator[str]:
         yield f"{branch}{out.mark(job.status)} {words}"
         for step in job.steps:
             twig = "└── " if step is job.steps[-1] else "├── "
-            status = f"{step.status} (allowed)" if step.allowed_failure else step.status
+            status = _status(step.status, step.allowed_failure)
             words = _words(step.name, status, duration(step.duration), step.error or "")
-            yield f"{trunk}{twig}{out.mark(step.status)} {words}"
+            yield f"{trunk}{twig}{out.mark(step.status, step.allowed_failure)} {words}"
 
 
 def plan(preview: Preview, out: Channel, title: str = "Plan for run") -> Iterator[str]:
@@ -55,7 +59,9 @@ def plan(preview: Preview, out: Channel, title: str = "Plan for run") -> Iterato
         repeats = out.paint("; it had succeeded, so its effects repeat", "yellow")
         yield line + repeats if step.status == "succeeded" else line
     yield f"Kept ({len(preview.kept)}):"
-    yield from (printable(f"  {step.job}/{step.step} ({step.status})") for step in preview.kept)
+    for kept in preview.kept:
+        status = "allowed to fail" if kept.allowed_failure else kept.status
+        yield printable(f"  {kept.job}/{kept.step} ({status})")
     if preview.undecided:
         yield "Only execution can decide:"
         yield from (printable(f"  {u.job}/{u.step}: {u.question}") for u in preview.undecided)
@@ -110,6 +116,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str) -
 def _headline(run: RunView, out: Channel) -> str:
     status = out.paint(run.status, LOOKS[run.status][1])
     return f"{printable(f'Run {run.id} of {run.workflow_name}')} {status}"
+
+
+def _status(status: str, is_allowed: bool) -> str:
+    return "failed (allowed)" if is_allowed and status == "failed" else status
 
 
 def _words(*words: str) -> str:

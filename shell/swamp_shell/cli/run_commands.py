@@ -61,7 +61,9 @@ def run(
     junit: Annotated[bool, Option("--junit", help="Report the asserts as JUnit XML.")] = False,
     out: Annotated[str | None, Option(metavar="FILE", help="Where --junit writes.")] = None,
 ) -> None:
-    """Start a new run. With an array or NDJSON on --stdin, one for each item until one fails."""
+    """Start a new run.
+
+    With an array or NDJSON on --stdin, one for each item until one fails."""
     if out and not junit:
         raise typer.BadParameter("--out needs --junit")
     if junit and session.is_json and not out:
@@ -123,7 +125,7 @@ def resume(
     stdin: FromStdin = False,
     timeout: Timeout = None,
 ) -> None:
-    """Retry the failed steps of a failed run, or go on with a suspended one."""
+    """Retry a run's failed steps, or go on with a suspended run."""
     seconds, items = _seconds(timeout), _gather_inputs(inputs, input_file, stdin)
     if len(items) != 1:
         raise BadArgument(f"resume takes one set of inputs, and --stdin gave {len(items)}")
@@ -135,7 +137,8 @@ def resume(
 
 
 def _plan_document(preview: Preview) -> object:
-    return {"runId": preview.run_id, "reset": preview.reset, "kept": preview.kept}
+    kept = [{"job": step.job, "step": step.step, "status": step.status} for step in preview.kept]
+    return {"runId": preview.run_id, "reset": preview.reset, "kept": kept}
 
 
 def _gather_inputs(options: list[str] | None, file: str | None, stdin: bool) -> list[Document]:

@@ -60,8 +60,9 @@ class Channel:
     def paint(self, text: str, colour: Colour) -> str:
         return f"\x1b[{_CODES[colour]}m{text}\x1b[0m" if self.has_colour else text
 
-    def mark(self, status: Status | RunStatus) -> str:
-        return self.paint(*LOOKS[status])
+    def mark(self, status: Status | RunStatus, is_allowed: bool = False) -> str:
+        symbol, colour = LOOKS[status]
+        return self.paint(symbol, "yellow" if is_allowed else colour)
 
     def say(self, text: str) -> None:
         self.write(printable(text, keeps_lines=True))
@@ -71,15 +72,15 @@ class Channel:
         self.write(re.sub(f"[{_INVISIBLE}]", lambda found: f"\\u{ord(found[0]):04x}", text))
 
     def write(self, safe_text: str) -> None:
-        if self.stream is None:
+        if (stream := self.stream) is None:
             return
         try:
-            self.stream.write(f"{safe_text}\n")
-            self.stream.flush()
+            stream.write(f"{safe_text}\n")
+            stream.flush()
         except OSError as error:
             self.fault = None if isinstance(error, BrokenPipeError) else error
             # What is still buffered would fail again as Python exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             self.stream = None
 
 

@@ -32,6 +32,7 @@ from swamp_shell.execute.narrator import Narrator
 from swamp_shell.execute.slots import CHILDREN_PER_RUN, Slots
 from swamp_shell.execute.stop import Stop
 from swamp_shell.execute.supervisor import Supervisor
+from swamp_shell.execute.watchdog import watching
 from swamp_shell.execute.workers import Workers
 from swamp_shell.store.journal_file import JournalFile
 from swamp_shell.store.run_log import RunLog
@@ -39,7 +40,7 @@ from swamp_shell.workspace import Workspace
 
 _POLL_SECONDS = 0.1
 # A Python method cannot be killed. One that ignores a stop is left behind, its step unknown.
-_PATIENCE_SECONDS = 5
+_PATIENCE_SECONDS = 7
 
 
 class Stage(Value):
@@ -128,22 +129,19 @@ class _Attempt:
         self.calls: dict[StepKey, Call] = {}
         self.unsaved: list[Change] = []
         self.fault: BaseException | None = None
-        self.next_cancel_check = 0.0
         self.patience_ends: float | None = None
 
     def run(self) -> Run:
-        try:
-            self._heed_stop()
-            self._turn([] if self.state.is_halted else [signals.Begin()])
-            while self._is_busy():
-                received = self._receive()
-                self._heed_stop()
-                self._turn(received)
-        except BaseException:
-            self._abort()
-            raise
-        finally:
-            self._release_everything()
+        cancel_request = partial(self.stage.workspace.runs.cancel_request, self.state.run.ref)
+        with watching(self.stop, cancel_request, self.supervisor):
+            try:
+                self._loop([signals.Begin()])
+            except BaseException:  # Such as a library user's Ctrl-C.
+                self.stop.interrupt()
+                self._loop([])
+                raise
+            finally:
+                self._release_everything()
         if self.fault:
             raise self.fault
         if self.state.standing != "busy":
@@ -151,6 +149,14 @@ class _Attempt:
         request = self.stop.request
         assert request is not None, "only a stop or a fault halts a run"
         return stopped(self.state.ledger.to_run(), now(), request.is_cancel, request.reason)
+
+    def _loop(self, received: list[Signal]) -> None:
+        while True:
+            self._heed_stop()
+            self._turn(received)
+            if not self._is_busy():
+                return
+            received = self._receive()
 
     def _is_busy(self) -> bool:
         if not self.state.is_halted:
@@ -180,14 +186,8 @@ class _Attempt:
     def _heed_stop(self) -> None:
         if self.log.fault:
             self._fail(self.log.fault)
-        if time.monotonic() >= self.next_cancel_check:
-            self.next_cancel_check = time.monotonic() + _POLL_SECONDS
-            reason = self.stage.workspace.runs.cancel_request(self.state.run.ref)
-            if reason is not None:
-                self.stop.cancel(reason or None)
-        if self.stop.request and not self.supervisor.is_stopping:
+        if self.stop.request and self.patience_ends is None:
             self._halt()
-            self.supervisor.end_all()
             self.patience_ends = time.monotonic() + _PATIENCE_SECONDS
 
     def _halt(self) -> None:
@@ -242,13 +242,6 @@ class _Attempt:
             self.workers.submit(partial(self._answer, action), len(self.calls))
             return
         self.holding.pop(action.step).give_back()
-
-    def _abort(self) -> None:
-        """An exception is on its way out, such as a library user's Ctrl-C."""
-        self.stop.interrupt()
-        self._heed_stop()
-        while self._is_busy():
-            self._turn(self._receive())
 
     def _release_everything(self) -> None:
         self.workers.close()

@@ -1,6 +1,6 @@
 """Calling a method, and storing what it returns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from swamp_core.run.outputs import Resource, method_output
 from swamp_core.run.record import Run
 from swamp_core.values import Document
 from swamp_shell.events import MethodExecuting, ModelResolved
-from swamp_shell.execute.narrator import Narrator
+from swamp_shell.execute.narrator import FailedMethod, Narrator
 from swamp_shell.execute.step_output import StepOutput
 from swamp_shell.execute.supervisor import JournalFailed, Supervisor
 from swamp_shell.methods.model_type import MethodFailed, MethodStopped, Output, Stream
@@ -23,6 +23,13 @@ from swamp_shell.workspace import Workspace
 
 # Attributes up to this size are kept in the record too, where retention cannot remove them.
 LARGEST_INLINE_BYTES = 4096
+
+
+class _FileFailed(Exception):
+    """A method's own iterator raised, which is the step's failure and not the disk's."""
+
+    def __init__(self, cause: Exception) -> None:
+        self.cause = cause
 
 
 class _Context:
@@ -77,9 +84,12 @@ class MethodRunner:
         except (Exception, SystemExit) as error:
             if context.is_stopping:
                 return None
-            self.narrator.last_lines[key] = last_lines
+            self.narrator.failed_methods[key] = FailedMethod(call.method, last_lines)
             return Raised(key, self._describe(key, error))
-        return self._store(key, model, call.method, resources, output.files)
+        try:
+            return self._store(key, model, call.method, resources, output.files)
+        except _FileFailed as failure:
+            return Raised(key, self._describe(key, failure.cause))
 
     def _announce(self, key: StepKey, model: Model, method: str) -> None:
         job, step = key
@@ -117,9 +127,7 @@ class MethodRunner:
     ) -> Returned:
         # Files go first, so that a guard which finds the resource finds the whole result.
         file_data = [
-            self._write(
-                key, model, name, "file", [content] if isinstance(content, bytes) else content
-            )
+            self._write(key, model, name, "file", _chunks(content))
             for name, content in files.items()
         ]
         resource_data, references = [], []
@@ -169,6 +177,13 @@ class MethodRunner:
             "version": written.version,
             "tags": tags,
         }
+
+
+def _chunks(content: bytes | Iterable[bytes]) -> Iterator[bytes]:
+    try:
+        yield from [content] if isinstance(content, bytes) else (b"" + chunk for chunk in content)
+    except Exception as error:
+        raise _FileFailed(error) from None
 
 
 def _encode_resources(output: Output) -> dict[str, bytes]:

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import milliseconds_between
 from swamp_core.run.ledger import Change, Expanded, JobChanged, StepChanged
+from swamp_core.run.outputs import data_handles
 from swamp_core.run.record import JobRun, Run, StepRun
+from swamp_core.values import Value
 from swamp_shell import events
 from swamp_shell.events import Event, Listener, StepEvent, StepFailure
 from swamp_shell.store.run_log import Level, RunLog
@@ -21,6 +23,13 @@ class _Where(TypedDict):
     job_id: str
     step_id: str
     job_step_count: int | None
+    for_each_template: str | None
+    for_each_index: int | None
+
+
+class FailedMethod(Value):
+    name: str
+    last_lines: tuple[str, ...]
 
 
 class Audience:
@@ -48,7 +57,7 @@ class Narrator:
         self._step_counts = {job.job_name: len(job.steps) for job in run.jobs}
         self._expanded_jobs: set[str] = set()
         self._indexes: dict[StepKey, int] = {}
-        self.last_lines: dict[StepKey, tuple[str, ...]] = {}
+        self.failed_methods: dict[StepKey, FailedMethod] = {}
         self.child_failures: dict[StepKey, list[StepFailure]] = {}
 
     def tell(self, event: Event) -> None:
@@ -92,7 +101,8 @@ class Narrator:
         for key, step in run.steps_in("failed"):
             if not step.is_failure:
                 continue
-            own = StepFailure(*key, step.error or "", self.last_lines.get(key, ()))
+            method = self.failed_methods.get(key)
+            own = StepFailure(*key, step.error or "", method.last_lines if method else ())
             failures += [
                 StepFailure(
                     key.job, f"{key.step}{NESTING}{inner.step}", inner.error, inner.last_lines
@@ -103,10 +113,15 @@ class Narrator:
 
     def _step_events(self, key: StepKey, step: StepRun, note: str | None) -> Iterator[Event]:
         count = self._step_counts[key.job] if key.job in self._expanded_jobs else None
-        where: _Where = {"job_id": key.job, "step_id": key.step, "job_step_count": count}
+        where: _Where = {
+            "job_id": key.job,
+            "step_id": key.step,
+            "job_step_count": count,
+            "for_each_template": step.for_each_template,
+            "for_each_index": self._indexes.get(key),
+        }
         if step.status in ("running", "waiting_approval") or step.assert_result:
-            template, index = step.for_each_template, self._indexes.pop(key, None)
-            yield events.StepStarted(**where, for_each_template=template, for_each_index=index)
+            yield events.StepStarted(**where)
         if result := step.assert_result:
             yield events.AssertJudged(
                 **where,
@@ -120,10 +135,15 @@ class Narrator:
             yield events.ApprovalRequested(**where, run_id=self._run_id, prompt=prompt)
         elif step.status == "succeeded":
             duration = milliseconds_between(step.started_at, step.completed_at)
-            yield events.StepCompleted(**where, duration=duration)
+            yield events.StepCompleted(**where, duration=duration, data_handles=data_handles(step))
         elif step.status == "failed":
-            allowed = bool(step.allowed_failure)
-            yield events.StepFailed(**where, error=step.error or "", allowed_failure=allowed)
+            allowed, method = bool(step.allowed_failure), self.failed_methods.get(key)
+            yield events.StepFailed(
+                **where,
+                error=step.error or "",
+                allowed_failure=allowed,
+                method_name=method.name if method else None,
+            )
         elif step.status == "skipped":
             yield events.StepSkipped(**where, because=note)
 

@@ -31,7 +31,6 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "_-_": operator.sub,
     "_*_": operator.mul,
     "_/_": operator.truediv,
-    "_%_": math.fmod,
 }
 # The engine cuts a string at NUL in silence, so a noncharacter stands in for it there.
 _NUL_STAND_IN = "\ufdd0"
@@ -50,16 +49,19 @@ def evaluate(source: str, names: Document, host: Mapping[str, HostFunction]) -> 
     try:
         data = {name: _to_engine(value) for name, value in names.items()}
         value = _compile(source).eval(data=data, functions=functions)
-        plain = value.plain_value()
-        return (
-            Failure(_reason(plain))
-            if value.type() == cel.Type.ERROR
-            else Success(_from_engine(plain))
-        )
+        return Success(_from_engine(_plain(value)))
     except (RuntimeError, ValueError) as error:
         return Failure(_reason(error))
-    except SystemError:
-        return Failure("a list or map holds an optional; give it a value with orValue")
+
+
+def _plain(value: cel.Value) -> object:
+    """Level by level: `plain_value` crashes the process on an optional inside a map."""
+    if value.type() == cel.Type.ERROR:
+        raise ValueError(value.plain_value())
+    content = value.value()
+    if isinstance(content, dict):
+        return {key: _plain(item) for key, item in content.items()}
+    return [_plain(item) for item in content] if isinstance(content, list) else content
 
 
 @lru_cache(maxsize=1024)
@@ -84,10 +86,8 @@ def _number_functions() -> Iterator[cel.FunctionDecl]:
     integer, double, text = cel.Type.INT, cel.Type.DOUBLE, cel.Type.STRING
     mixed = [[integer, double], [double, integer]]
     for name, operation in _ARITHMETIC.items():
-        choices = [*mixed, [double, double]] if name == "_%_" else mixed
-        yield _declare(name, double, choices, impl=operation)
-    bounds = [[text, *numbers] for numbers in ([double], [double, double], *mixed)]
-    yield _declare("substring", text, bounds, impl=_substring, is_member=True)
+        yield _declare(name, double, mixed, impl=operation)
+    yield _declare("_%_", double, [*mixed, [double, double]], impl=_remainder)
     yield _declare(NUMBER_AS_TEXT, text, [[double]], impl=as_text)
 
 
@@ -101,11 +101,10 @@ def _declare(
     return cel.FunctionDecl(name, overloads)
 
 
-def _substring(text: str, start: float, end: float | None = None) -> str:
-    end = len(text) if end is None else end
-    if not 0 <= start <= end <= len(text):
-        raise ValueError("substring is out of range")
-    return text[int(start) : int(end)]
+def _remainder(dividend: float, divisor: float) -> float:
+    if not divisor:
+        raise ValueError("modulus by zero")
+    return math.fmod(dividend, divisor)
 
 
 def _bind(name: str, function: HostFunction) -> list[cel.Function]:
@@ -157,4 +156,6 @@ def _from_engine(value: object) -> object:
 
 def _reason(error: object) -> str:
     first_line = str(error).partition("\n")[0]
+    if first_line.startswith("Unimplemented type"):
+        return "the result holds an optional; give it a value with orValue"
     return re.sub(r"^[A-Z_]+: (ERROR: <input>:\S+ )?| \[[A-Z_]+\]$", "", first_line)

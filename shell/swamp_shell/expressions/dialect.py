@@ -11,12 +11,21 @@ _NULL_AS_NONE = (
     "cel.bind(_v, {}, type(_v) == optional_type"
     " ? _v.optFlatMap(_w, optional.ofNonZeroValue(_w)) : optional.ofNonZeroValue(_v))"
 )
-# The engine cannot hand back an optional, and finds one unequal to its own value and to null.
+# In swamp an optional that is put to use is its value, or null.
 _UNWRAPPED = "cel.bind(_v, {}, type(_v) == optional_type ? _v.orValue(null) : _v)"
-# `string(1e6)` is "1e+06" in the engine, and every number from outside is a double.
+# Every number from outside is a double: `string` would give "1e+06", and `charAt` no overload.
 _TO_STRING = f"cel.bind(_v, {{}}, type(_v) == double ? {NUMBER_AS_TEXT}(_v) : string(_v))"
+_WHOLE = "type(_v) == double && _v > -1e18 && _v < 1e18 && _v == double(int(_v)) ? int(_v) : _v"
+_ARGUMENT_OF = {
+    **dict.fromkeys(
+        ("charAt", "indexOf", "lastIndexOf", "replace", "split", "substring"),
+        f"cel.bind(_v, {{}}, {_WHOLE})",
+    ),
+    "format": f"({{}}).map(_v, {_WHOLE})",
+}
 
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in")
+_TAKE_OPTIONALS = ("or", "optFlatMap", "bind", "has", "type", "")
+_SEPARATORS = (",", ":", ")", "]", "}", "")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _END = Token("blank", "")
 
@@ -28,45 +37,62 @@ def with_hyphens_quoted(source: str) -> str:
 def to_engine(source: str) -> str:
     """`source` must parse, which also bounds how deep this recurses."""
     rewriter = _Rewriter([token for token in tokenise(source) if token.kind != "blank"])
-    rewritten = rewriter.sequence(until="")
-    return _UNWRAPPED.format(rewritten) if rewriter.optionals else rewritten
+    return rewriter.element(keeps_optionals=False)
 
 
 class _Rewriter:
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = deque([*tokens, _END, _END])
-        self.optionals = sum(token.text == "optional" for token in tokens)
+        self.optionals = 0
 
-    def sequence(self, until: str) -> str:
-        """Operands and the operators between them, up to a closing bracket."""
-        words = [""]
-        while (token := self.tokens[0]).text != until:
-            if token.text == "in" or (token.kind == "mark" and token.text not in _CLOSERS):
-                words.append(self.tokens.popleft().text)
+    def element(self, *, keeps_optionals: bool) -> str:
+        """Operands and the operators between them, up to a comma or a closing bracket."""
+        keeps_optionals |= self._next == "?"  # As in `[?a.?b]`.
+        words: list[str] = []
+        while self._next == ":" or self._next not in _SEPARATORS:
+            if self._next == "in" or (self.tokens[0].kind == "mark" and self._next not in _CLOSERS):
+                words.append(self._take())
                 continue
             optionals_before = self.optionals
             operand = self._operand()
-            is_compared = words[-1] in _COMPARISONS or self.tokens[0].text in _COMPARISONS
-            may_be_optional = self.optionals > optionals_before or operand.startswith("optional")
-            words.append(_UNWRAPPED.format(operand) if is_compared and may_be_optional else operand)
-        self.tokens.popleft()
+            stands_alone = words[-1:] in ([], ["?"], [":"]) and self._next in _SEPARATORS
+            is_wanted_whole = keeps_optionals and stands_alone
+            is_plain = self.optionals == optionals_before
+            words.append(operand if is_plain or is_wanted_whole else _UNWRAPPED.format(operand))
         return " ".join(words)
 
     def _operand(self) -> str:
         """A name, literal or bracket, with the selections, indexes and calls that follow it."""
-        operand = self._piece()
-        while (mark := self.tokens[0].text) in (".", "[", "("):
+        operand = name = self._bracket("") if self._next in _CLOSERS else self._take()
+        self.optionals += name == "optional"
+        while (mark := self._next) in (".", "[", "("):
             if mark != "(" and self.tokens[1].text == "?":
                 self.optionals += 1
                 operand = _NULL_AS_NONE.format(operand)
             if mark == ".":
-                operand += self._piece() + (self._piece() if self.tokens[0].text == "?" else "")
-            piece = self._piece()
-            is_conversion = operand == "string" and mark == "("
-            operand = _TO_STRING.format(piece) if is_conversion else operand + piece
+                operand += self._take() + (self._take() if self._next == "?" else "")
+                operand += (name := self._take())
+            elif operand == "string" and mark == "(":
+                operand = _TO_STRING.format(self._bracket(name))
+            else:
+                operand += self._bracket(name)
         return operand
 
-    def _piece(self) -> str:
-        text = self.tokens.popleft().text
-        closer = _CLOSERS.get(text)
-        return f"{text}{self.sequence(until=closer)}{closer}" if closer else text
+    def _bracket(self, function: str) -> str:
+        opener = self._take()
+        is_call = opener == "("
+        wrapper = _ARGUMENT_OF.get(function, "{}") if is_call else "{}"
+        elements = []
+        while self._next != _CLOSERS[opener]:
+            element = self.element(keeps_optionals=is_call and function in _TAKE_OPTIONALS)
+            elements.append(wrapper.format(element))
+            if self._next == ",":
+                self._take()
+        return f"{opener}{', '.join(elements)}{self._take()}"
+
+    @property
+    def _next(self) -> str:
+        return self.tokens[0].text
+
+    def _take(self) -> str:
+        return self.tokens.popleft().text

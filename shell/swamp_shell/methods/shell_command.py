@@ -95,7 +95,9 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
     except OSError as error:
         raise MethodFailed(f"The command could not start: {describe(error)}") from None
     except ValueError as error:
-        raise MethodFailed(f'The command could not start, because of its "env": {error}') from None
+        raise MethodFailed(
+            f"The command could not start with that text or environment: {error}"
+        ) from None
 
 
 def _supervise(

@@ -1,6 +1,7 @@
 """`repo init`, and `workflow create`, `get` and `search`. These work on local files only."""
 
 import os
+import re
 import uuid
 
 import msgspec
@@ -12,7 +13,7 @@ from swamp_core.values import Document, Value
 from swamp_shell.clock import now
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.store import files
-from swamp_shell.store.layout import MARKER, segment
+from swamp_shell.store.layout import MARKER
 from swamp_shell.store.workflow_files import WorkflowFile
 from swamp_shell.workspace import Workspace
 
@@ -65,8 +66,8 @@ class CreateWorkflow(Request[Reply[WorkflowEntry]]):
         self, workspace: Workspace, caller: Caller
     ) -> Result[Reply[WorkflowEntry], Refusal]:
         name, workflow_id = self.name, str(uuid.uuid4())
-        if segment(name) != name:
-            allowed = "letters, digits, dots, hyphens and underscores"
+        if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+            allowed = "up to 60 letters, digits, dots, hyphens and underscores"
             return Failure(BadRequest(f'"{name}" cannot be part of a file name: use {allowed}.'))
         for entry in workspace.catalog.workflow_files.readable:
             if entry.ref.name == name:

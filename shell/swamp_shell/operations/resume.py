@@ -100,7 +100,7 @@ def _opening_notes(plan: ResumePlan, before: Run, workspace: Workspace) -> Itera
     since = {0: "No later run exists", 1: "1 later run exists"}.get(
         later, f"{later} later runs exist"
     )
-    yield f"It started at {started or 'an unrecorded time'}. {since}."
+    yield f"The run started at {started or 'an unrecorded time'}. {since}."
     for key in _superseded(plan.launch.run, before, workspace):
         yield f"The data of the kept {key} is no longer the latest."
 

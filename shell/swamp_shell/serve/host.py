@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from returns.pipeline import is_successful
 from returns.result import Failure, Result
 
-from swamp_core.advice.wording import Explanation, explain
+from swamp_core.refusals import BadRequest, Refusal
 from swamp_shell.events import Event, Started
 from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.request import Caller, Request
@@ -38,7 +38,7 @@ class Host:
         self.stop = Stop()
         self.runs: dict[str, ServedRun] = {}
 
-    def ask(self, request: Request[T]) -> asyncio.Future[Result[T, Explanation]]:
+    def ask(self, request: Request[T]) -> asyncio.Future[Result[T, Refusal]]:
         return self._in_thread(request, Caller(lambda _: None, self.stop, "api"))
 
     def start(self, request: Request[Any]) -> ServedRun:
@@ -50,7 +50,7 @@ class Host:
                 self._loop.call_soon_threadsafe(self._remember, event.run_id, served)
             served.feed.append(event)
 
-        def close(done: asyncio.Future[Result[Any, Explanation]]) -> None:
+        def close(done: asyncio.Future[Result[Any, Refusal]]) -> None:
             result = done.result()
             served.feed.close(
                 None if is_successful(result) else wire_error(request, result.failure())
@@ -70,21 +70,17 @@ class Host:
         for each in ended[:-_ENDED_FEEDS_KEPT]:
             del self.runs[each]
 
-    def _in_thread(
-        self, request: Request[T], caller: Caller
-    ) -> asyncio.Future[Result[T, Explanation]]:
-        future: asyncio.Future[Result[T, Explanation]] = self._loop.create_future()
+    def _in_thread(self, request: Request[T], caller: Caller) -> asyncio.Future[Result[T, Refusal]]:
+        future: asyncio.Future[Result[T, Refusal]] = self._loop.create_future()
 
         def work() -> None:
-            result: Result[T, Explanation]
+            result: Result[T, Refusal]
             try:
-                result = guarded(lambda: request.perform(Workspace(self._layout), caller)).alt(
-                    explain
-                )
+                result = guarded(lambda: request.perform(Workspace(self._layout), caller))
             except Exception as error:
                 traceback.print_exc()
                 result = Failure(
-                    Explanation(f"The server met an internal error: {type(error).__name__}")
+                    BadRequest(f"The server met an internal error: {type(error).__name__}")
                 )
             with suppress(RuntimeError):  # The server has stopped.
                 self._loop.call_soon_threadsafe(future.set_result, result)

@@ -6,7 +6,8 @@ from typing import Any, get_args, get_origin
 import msgspec
 
 from swamp_core import limits
-from swamp_core.advice.wording import Explanation
+from swamp_core.advice.wording import Explanation, explain
+from swamp_core.refusals import Refusal
 from swamp_core.values import Document, Value
 from swamp_shell.events import Report
 from swamp_shell.operations.cancel import Cancel
@@ -104,7 +105,8 @@ def is_streamed(request: Request[Any]) -> bool:
     return reply_type(type(request)) is Report
 
 
-def wire_error(request: Request[Any], explanation: Explanation) -> WireError:
+def wire_error(request: Request[Any], refusal: Refusal) -> WireError:
+    explanation = explain(refusal)
     return WireError(f"{request.kind.replace('.', '_')}_failed", explanation.text(), explanation)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import re
 import signal
 from collections.abc import Callable
 
@@ -10,9 +11,12 @@ from aiohttp.typedefs import Handler
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
-from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.advice.wording import explain
+from swamp_core.definition.fields import UUID
+from swamp_core.refusals import BadRequest, Refusal, RunNotFound, WrongStatus
 from swamp_core.values import Value
-from swamp_shell.operations.cancel import Cancel
+from swamp_shell.operations.cancel import Cancel, Cancellation
+from swamp_shell.operations.request import Reply
 from swamp_shell.serve.connection import Connection
 from swamp_shell.serve.host import Host
 from swamp_shell.serve.protocol import LARGEST_FRAME
@@ -118,12 +122,14 @@ class _Routes:
 
     async def _cancel(self, request: web.Request) -> web.Response:
         run_id = request.match_info["id"]
-        result = await asyncio.shield(self._host.ask(Cancel(run_id=run_id)))
-        if not is_successful(result):
+        result: Result[Reply[Cancellation], Refusal] = Failure(RunNotFound(run_id))
+        if re.fullmatch(UUID, run_id):  # A prefix is for people; a program gives the whole id.
+            result = await asyncio.shield(self._host.ask(Cancel(run_id=run_id)))
+        if is_successful(result):
             return web.json_response(
-                {"status": "not_found", "message": result.failure().message}, status=404
+                {"status": "cancelled", "executionType": "workflow-run", "executionId": run_id}
             )
-        (run,) = result.unwrap().data.cancelled
-        return web.json_response(
-            {"status": "cancelled", "executionType": "workflow-run", "executionId": run.run_id}
-        )
+        message = explain(result.failure()).message
+        if isinstance(result.failure(), RunNotFound | WrongStatus):
+            return web.json_response({"status": "not_found", "message": message}, status=404)
+        return web.json_response({"status": "not_cancelled", "message": message}, status=409)

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -64,7 +65,11 @@ class DataStore:
                 size += len(chunk)
                 yield chunk
 
-        files.write_new(f"{folder}/{version}/raw", measured(), durably=data.is_sole_copy)
+        try:
+            files.write_new(f"{folder}/{version}/raw", measured(), durably=data.is_sole_copy)
+        except Exception:
+            shutil.rmtree(f"{folder}/{version}", ignore_errors=True)
+            raise
         metadata = Metadata(
             id=str(uuid.uuid4()),
             name=key.name,
@@ -83,6 +88,11 @@ class DataStore:
             f"{folder}/{version}/metadata.yaml", dump(metadata), durably=data.is_sole_copy
         )
         _advance_latest(folder, version)
+        if data.is_sole_copy:
+            above = folder
+            while above.startswith(self._layout.all_data):
+                files.sync_folder(above)
+                above = os.path.dirname(above)
         return metadata
 
     def latest(self, key: DataKey) -> int | None:

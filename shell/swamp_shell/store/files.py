@@ -22,6 +22,9 @@ def write_new(
             write_all(descriptor, chunk)
         if durably:
             os.fsync(descriptor)
+    except OSError as error:
+        error.filename = error.filename or path
+        raise
     finally:
         os.close(descriptor)
 

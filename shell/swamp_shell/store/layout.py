@@ -16,13 +16,13 @@ from swamp_shell.store.documents import DocumentError, read_definition
 MARKER = ".swamp.yaml"
 RUN_PREFIX = "workflow-run-"
 
-_LONGEST_NAME = 200
-_is_plain = re.compile(rf"[\w@][\w@.+-]{{0,{_LONGEST_NAME}}}", re.ASCII).fullmatch
+_LONGEST_NAME_BYTES = 200
 
 
 def segment(name: str) -> str:
-    """One file name for any text: itself if it is plain, else a likeness with a digest."""
-    if _is_plain(name):
+    """One file name for any text: itself where that is safe, else a likeness with a digest."""
+    is_safe = name.isprintable() and "/" not in name and name[:1] not in ("", ".")
+    if is_safe and len(name.encode()) <= _LONGEST_NAME_BYTES:
         return name
     likeness = re.sub(r"[^\w-]+", "_", name, flags=re.ASCII)[:60]
     return f"{likeness}~{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}"

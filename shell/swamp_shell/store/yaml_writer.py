@@ -1,5 +1,7 @@
 """Block-style YAML, for people to read."""
 
+import re
+
 import yaml
 
 from swamp_shell.store.yaml_reader import plain_scalar
@@ -13,6 +15,8 @@ class _Dumper(yaml.SafeDumper):
 def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
     """PyYAML quotes what YAML 1.1 would misread; `1e3` and `09` need quotes for 1.2 as well."""
     style = "|" if "\n" in text else None if isinstance(plain_scalar(text), str) else "'"
+    if re.search("[\x85\u2028\u2029]", text):  # Line breaks to YAML, unless they are escaped.
+        style = '"'
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 

@@ -1,0 +1,37 @@
+"""Ends an attempt's processes when it is asked to stop.
+
+It has a thread of its own because the loop prints, and a stalled terminal can block that.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from swamp_shell.execute.stop import Stop
+from swamp_shell.execute.supervisor import Supervisor
+
+_POLL_SECONDS = 0.1
+
+
+@contextmanager
+def watching(
+    stop: Stop, cancel_request: Callable[[], str | None], supervisor: Supervisor
+) -> Iterator[None]:
+    """If the attempt was stopped, its processes are gone by the time the block is left."""
+    is_over = threading.Event()
+
+    def watch() -> None:
+        while not stop.request:
+            if is_over.wait(_POLL_SECONDS) and not stop.request:
+                return
+            if (reason := cancel_request()) is not None:
+                stop.cancel(reason or None)
+        supervisor.end_all()
+
+    watchdog = threading.Thread(target=watch, daemon=True)
+    watchdog.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        watchdog.join()
