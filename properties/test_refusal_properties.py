@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from returns.pipeline import is_successful
 
 from budget import examples
-from mishaps import MISHAPS, Situation
+from refusable_runs import MISHAPS, Situation
 from site_on_disk import Site
 from swamp_core import refusals
 from swamp_core.advice.wording import explain

@@ -51,7 +51,7 @@ def test_options_merge_over_standard_input_and_that_over_the_file(project):
         (options("k=@absent.txt"), "", "No such file"),
         (options("n=hunter2"), "", 'input "n"'),
         (["--input-file", "absent.yaml"], "", "--input-file absent.yaml: No such file"),
-        (["--stdin"], "", "standard input is empty"),
+        (["--stdin"], "", "standard input holds no inputs"),
         (["--stdin"], '[{"n": 1}, "hunter2"]', "must hold a map of inputs"),
         (["--stdin"], '{"n": 1}\n{"n": hunter2\n', "--stdin, item 2"),
         (["--tag", "team"], "", "--tag takes name=value"),

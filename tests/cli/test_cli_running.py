@@ -30,7 +30,7 @@ def test_a_run_prints_each_step_and_closes_with_its_failures_and_the_retry_line(
         '- two/later skipped: job "one" failed',
     ]
     assert summary == [
-        f"Run {run_id} of flow failed: 1 succeeded, 1 failed, 1 skipped",
+        f"Run {run_id} of flow failed. Steps: 1 succeeded, 1 failed, 1 skipped",
         "✗ one/bad: Command exited with code 3",
         "    | oh no",
         f"To retry failed steps:  swamp workflow resume flow --run {run_id}",
@@ -45,7 +45,7 @@ def test_the_summary_has_the_end_of_the_output_of_a_step_that_failed_in_a_child(
     assert re.findall(r"✗ (.*):", shown) == ["main/call > build"]
     assert "    | 1000\n" in shown
     assert "    | 1\n" not in shown
-    assert "1 allowed to fail" in shown
+    assert "1 failed (allowed)" in shown
 
 
 def test_quiet_prints_only_what_needs_attention(project):

@@ -166,6 +166,9 @@ class TestTimeout:
         expire(project, "ask-us")
         assert reject(project, "ask-us").run_status == "failed"
 
-    def test_a_gate_that_still_waits_is_to_be_decided_first(self, project):
+    def test_an_expired_gate_asks_again_while_another_keeps_waiting(self, project):
+        asked = project.steps()["ask-eu"]
         expire(project, "ask-us")
-        assert [each.step for each in refused_resume(project).gates] == ["ask-eu"]
+        assert resume(project) == "suspended"
+        assert project.steps()["ask-eu"] == asked
+        assert [each.step for each in refused_resume(project).gates] == ["ask-eu", "ask-us"]

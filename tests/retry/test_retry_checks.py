@@ -128,7 +128,7 @@ def test_a_changed_structure_is_named(project, run_id, jobs, change, options):
     project.define(*jobs)
     text = words(refused_resume(project, **options))
     assert change in text
-    assert "Restore the workflow file, or start a new run" in text
+    assert "Restore the workflow file. Or, to start a new run" in text
 
 
 def test_a_changed_structure_refuses_a_suspended_run_too(project):

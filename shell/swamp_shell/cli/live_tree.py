@@ -1,9 +1,11 @@
 """On a terminal: a tree of jobs and steps with a progress bar, kept below the scrolling lines."""
 
 import threading
-from collections.abc import Iterator
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
+from heapq import nsmallest
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -17,6 +19,7 @@ from swamp_shell import events
 from swamp_shell.cli.progress import progress_lines
 from swamp_shell.cli.terminal import LOOKS, Channel, printable
 from swamp_shell.events import Event
+from swamp_shell.execute.narrator import NESTING
 
 _STEP_STATUSES: dict[type, Status] = {
     events.StepStarted: "running",
@@ -56,6 +59,7 @@ class LiveTree:
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._painter = threading.Thread(target=self._paint_until_closed, daemon=True)
+        self._began = time.monotonic()
         self._title = ""
         self._jobs: dict[str, _Job] = {}
         self._lines: list[str] = []
@@ -111,33 +115,51 @@ class LiveTree:
         room = max(4, self._console.height // 2)
         tree = Tree(Text(printable(self._title), "bold"))
         jobs = list(self._jobs.values())
-        shown = _most_urgent([job.status for job in jobs], room // 2)
-        running = sum(jobs[index].status == "running" for index in shown)
-        for job in (jobs[index] for index in shown):
-            branch = tree.add(
-                _row(job.status, f"{job.name}  {min(job.finished, job.total)}/{job.total}")
+        shown = [jobs[index] for index in _most_urgent([job.status for job in jobs], room // 2)]
+        unfolded = sum(job.status in ("running", "failed") for job in shown)
+        for job in shown:
+            count = (
+                "skipped"
+                if job.status == "skipped"
+                else f"{min(job.finished, job.total)}/{job.total}"
             )
+            branch = tree.add(_row(job.status, f"{job.name}  {count}"))
             if job.status in ("running", "failed"):
-                for row in _step_rows(job, max(1, (room - len(shown)) // max(1, running))):
-                    branch.add(row)
-        if len(jobs) > len(shown):
-            tree.add(Text(f"and {len(jobs) - len(shown)} more jobs", "dim"))
+                _add_steps(branch, job, max(1, (room - len(shown)) // unfolded))
+        _add_rest(tree, len(jobs) - len(shown))
         total = sum(job.total for job in jobs)
         finished = min(total, sum(job.finished for job in jobs))
+        elapsed = timedelta(seconds=int(time.monotonic() - self._began))
         bar = Table.grid(padding=(0, 1))
-        bar.add_row(ProgressBar(total, finished, width=30), f"{finished}/{total} steps")
+        bar.add_row(ProgressBar(total, finished, width=30), f"{finished}/{total} steps  {elapsed}")
         return Group(Text(), tree, bar)
 
 
-def _step_rows(job: _Job, room: int) -> Iterator[Text]:
+def _add_steps(branch: Tree, job: _Job, room: int) -> None:
+    """A child's steps hang from the step that started it, if that is shown."""
     steps = [step for step in job.steps.items() if job.status == "running" or step[1] == "failed"]
+    nodes: dict[str, Tree] = {}
     for index in _most_urgent([status for _, status in steps], room):
-        yield _row(steps[index][1], steps[index][0])
+        path, status = steps[index]
+        parent, _, name = path.rpartition(NESTING)
+        row = _row(status, name if parent in nodes else path)
+        nodes[path] = nodes.get(parent, branch).add(row)
+    _add_rest(branch, len(steps) - len(nodes))
+
+
+def _add_rest(tree: Tree, hidden: int) -> None:
+    if hidden:
+        tree.add(Text(f"and {hidden} more", "dim"))
 
 
 def _most_urgent(statuses: list[Status], room: int) -> list[int]:
-    by_urgency = sorted(range(len(statuses)), key=lambda index: _URGENCY.get(statuses[index], 3))
-    return sorted(by_urgency[:room])
+    """Indexes, in order. Spare room goes to what finished last."""
+
+    def rank(index: int) -> tuple[int, int]:
+        status = statuses[index]
+        return (_URGENCY[status], index) if status in _URGENCY else (len(_URGENCY), -index)
+
+    return sorted(nsmallest(room, range(len(statuses)), key=rank))
 
 
 def _row(status: Status, label: str) -> Text:
