@@ -130,7 +130,7 @@ MUTANTS = [
     ),
     Mutant(
         "the newest of several runs is picked",
-        "run/selection.py",
+        "control/selection.py",
         "if len(runs) == 1:",
         "if runs:",
         REFUSALS,
@@ -172,7 +172,7 @@ MUTANTS = [
     ),
     Mutant(
         "the dry run leaves out continued children",
-        "retry/resume.py",
+        "control/resume.py",
         "previews.append(plan.preview)",
         "pass",
         DRY_RUN,

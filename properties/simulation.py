@@ -8,15 +8,15 @@ from typing import NamedTuple
 from returns.result import Success
 
 from reference import Reference
-from swamp_core.definition.checks import load_workflow
+from swamp_core.validation.checks import load_workflow
 from swamp_core.definition.model import Signature, automatic_model
 from swamp_core.definition.parse import parse_workflow
 from swamp_core.execution import signals
 from swamp_core.execution.scheduler import advance, conclude
 from swamp_core.execution.state import State
-from swamp_core.retry.resume import ResumeOptions, plan_child, plan_resume
+from swamp_core.control.resume import ResumeOptions, plan_child, plan_resume
 from swamp_core.run import transitions
-from swamp_core.run.approval import decide
+from swamp_core.control.approval import decide
 from swamp_core.run.launch import Launch, Origin, plan_run
 from swamp_core.run.record import ApprovalDecision, Run
 from swamp_shell.expressions import cel

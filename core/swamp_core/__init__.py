@@ -6,7 +6,6 @@ To plan a retry from values alone: `read_workflow`, `decode_run`, then `plan_ret
 from swamp_core import refusals
 from swamp_core.advice.command import Advice
 from swamp_core.advice.wording import Explanation, explain
-from swamp_core.definition.checks import read_workflow
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.refusals import Refusal
 from swamp_core.retry.plan import RetryPlan, plan_retry
@@ -15,6 +14,7 @@ from swamp_core.run.codec import decode_run, encode_run
 from swamp_core.run.record import JobRun, Run, StepRun
 from swamp_core.run.summary import RunSummary
 from swamp_core.run.view import JobView, RunView, StepView
+from swamp_core.validation.checks import read_workflow
 
 __all__ = [
     "Advice",

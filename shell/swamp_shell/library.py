@@ -7,11 +7,11 @@ from typing import TypeVar
 import msgspec
 from returns.result import Failure, Result
 
+from swamp_core.control.recovery import Assessment
 from swamp_core.definition.workflow import Severity
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.retry.preview import Preview
 from swamp_core.run.record import RunStatus
-from swamp_core.run.recovery import Assessment
 from swamp_core.run.summary import RunSummary
 from swamp_core.run.view import RunView
 from swamp_shell.events import Listener, Report

@@ -7,12 +7,12 @@ from typing import TypeVar
 from returns.result import Failure, Result
 
 from swamp_core.refusals import Refusal, StorageFailed
+from swamp_shell.catalog import FileCatalog
 from swamp_shell.expressions.evaluator import CelEvaluator
 from swamp_shell.expressions.stored_data import StoredData
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.methods.registry import Registry
 from swamp_shell.store.archive import FileArchive
-from swamp_shell.store.catalog import FileCatalog
 from swamp_shell.store.data import DataStore
 from swamp_shell.store.files import describe
 from swamp_shell.store.layout import Layout

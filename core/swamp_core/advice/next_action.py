@@ -7,7 +7,6 @@ from returns.result import Result, Success
 
 from swamp_core.advice.command import Advice, Command, on_run, to_inspect, to_start_anew
 from swamp_core.advice.wording import explain, input_options, to_decide
-from swamp_core.definition.checks import load_workflow
 from swamp_core.definition.workflow import Workflow
 from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal
@@ -17,6 +16,7 @@ from swamp_core.retry.withheld import inputs_needed_again
 from swamp_core.run.gates import gates_below
 from swamp_core.run.record import Run
 from swamp_core.run.transitions import rename_workflow
+from swamp_core.validation.checks import load_workflow
 from swamp_core.world import World, child_of, readable_run
 
 

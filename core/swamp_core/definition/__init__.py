@@ -1,1 +1,1 @@
-"""What a workflow file says, and whether it can run."""
+"""What a workflow or model file says."""

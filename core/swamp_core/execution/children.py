@@ -5,7 +5,6 @@ import uuid
 from returns.pipeline import is_successful
 
 from swamp_core.advice.wording import explain
-from swamp_core.definition.checks import load_workflow, nesting_error
 from swamp_core.definition.workflow import StepKey, WorkflowTask
 from swamp_core.execution.signals import ContinueChild
 from swamp_core.expression.scope import Scope
@@ -13,6 +12,7 @@ from swamp_core.expression.template import ExpressionError
 from swamp_core.instants import Instant
 from swamp_core.run.launch import Launch, Origin, plan_run
 from swamp_core.run.record import ChildLink, Run, StepRun
+from swamp_core.validation.checks import load_workflow, nesting_error
 from swamp_core.values import Document, digest
 from swamp_core.world import World
 

@@ -4,8 +4,8 @@ from swamp_core import limits
 from swamp_core.definition.workflow import Step, StepKey
 from swamp_core.execution.conditions import holds
 from swamp_core.execution.fan_out import PAST_THE_LIMIT, Item, fresh_iterations, items_of
-from swamp_core.execution.names import step_scope
 from swamp_core.execution.state import LaneId, Work
+from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.template import ExpressionError
 from swamp_core.run.ledger import Expanded

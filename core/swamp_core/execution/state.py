@@ -9,11 +9,11 @@ from rpds import HashTrieMap, List
 
 from swamp_core.definition.workflow import Job, Step, StepKey, Workflow
 from swamp_core.expression.scope import Scope, Secrecy
-from swamp_core.retry.membership import Templates
 from swamp_core.retry.withheld import scope_paths
 from swamp_core.run.launch import Launch
 from swamp_core.run.ledger import Ledger
 from swamp_core.run.record import Run, Status, StepRun
+from swamp_core.run.templates import Templates
 from swamp_core.values import Value, as_text, leaves, overlaps
 from swamp_core.world import World
 

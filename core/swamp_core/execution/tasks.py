@@ -9,7 +9,6 @@ from swamp_core.definition.workflow import (
 )
 from swamp_core.execution.children import child_call
 from swamp_core.execution.methods import method_call
-from swamp_core.execution.names import step_scope
 from swamp_core.execution.signals import (
     Acquire,
     Call,
@@ -20,6 +19,7 @@ from swamp_core.execution.signals import (
     Returned,
 )
 from swamp_core.execution.state import Standing, Work
+from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse
 from swamp_core.expression.scope import Scope

@@ -1,1 +1,1 @@
-"""Which steps run again. `plan.plan_retry` and `resume.plan_resume` are the ways in."""
+"""Which steps run again. `plan.plan_retry` is the way in."""

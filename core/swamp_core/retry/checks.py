@@ -12,8 +12,8 @@ from swamp_core.refusals import (
     UnfinishedWork,
     UnknownTemplate,
 )
-from swamp_core.retry.membership import Templates
 from swamp_core.run.record import FINISHED, Run
+from swamp_core.run.templates import Templates
 
 
 def entry_templates(templates: Templates, run: Run) -> Result[tuple[StepKey, ...], Refusal]:

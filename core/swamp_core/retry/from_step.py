@@ -4,9 +4,9 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.refusals import AmbiguousStep, OutsideResetSet, Refusal, UnknownStep
-from swamp_core.retry.membership import Members, Templates
 from swamp_core.retry.reset_set import ResetSet
 from swamp_core.run.record import Run
+from swamp_core.run.templates import Members, Templates
 from swamp_core.values import closest
 
 

@@ -8,11 +8,11 @@ from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.refusals import Refusal, WrongStatus
 from swamp_core.retry.checks import entry_templates
 from swamp_core.retry.from_step import check_nothing_left_behind, select_template
-from swamp_core.retry.membership import Members, Templates, check_structure
 from swamp_core.retry.preview import KeptStep, Preview, ResetStep, Undecided
 from swamp_core.retry.reset import Reset, StillMatches
 from swamp_core.retry.reset_set import ResetSet, reset_set
 from swamp_core.run.record import FINISHED, Run, StepRun
+from swamp_core.run.templates import Members, Templates, check_structure
 from swamp_core.values import KeyPath, Value
 
 

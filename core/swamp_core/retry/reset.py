@@ -10,12 +10,12 @@ from typing import TypeAlias
 
 from swamp_core.definition.workflow import Step, StepKey
 from swamp_core.expression.template import expressions_in
-from swamp_core.retry.membership import Templates
 from swamp_core.retry.preview import Reason
 from swamp_core.retry.reset_set import ResetSet
 from swamp_core.retry.withheld import scope_paths
 from swamp_core.run import transitions
 from swamp_core.run.record import FINISHED, JobRun, Run, StepRun
+from swamp_core.run.templates import Templates
 from swamp_core.values import KeyPath, Value
 
 StillMatches: TypeAlias = Callable[[StepKey, StepRun], bool]

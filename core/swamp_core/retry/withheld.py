@@ -6,8 +6,8 @@ from swamp_core.definition.model import Model
 from swamp_core.definition.workflow import MethodTask, Step, StepKey, Workflow
 from swamp_core.expression.template import OPENER, ExpressionError, expressions_in
 from swamp_core.results import or_none
-from swamp_core.retry.membership import Templates
 from swamp_core.run.record import FINISHED, Run
+from swamp_core.run.templates import Templates
 from swamp_core.values import Document, KeyPath, leaves, overlaps
 from swamp_core.world import Catalog
 

@@ -7,8 +7,8 @@ from swamp_core.definition.workflow import GateTask, Workflow
 from swamp_core.instants import Instant, milliseconds_between
 from swamp_core.refusals import Gate
 from swamp_core.results import or_none
-from swamp_core.retry.membership import Templates
 from swamp_core.run.record import Run
+from swamp_core.run.templates import Templates
 from swamp_core.world import World, child_of
 
 

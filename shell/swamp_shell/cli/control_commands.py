@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from swamp_core.run.recovery import Assessment
+from swamp_core.control.recovery import Assessment
 from swamp_shell.cli import render
 from swamp_shell.cli.groups import workflow_group
 from swamp_shell.cli.options import Reason, RunId, WorkflowName, command

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from swamp_core.control.recovery import Assessment
 from swamp_core.retry.preview import Preview
-from swamp_core.run.recovery import Assessment
 from swamp_core.run.view import RunView
 from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
 from swamp_shell.events import Report

@@ -12,13 +12,13 @@ from queue import Empty, SimpleQueue
 from returns.pipeline import is_successful
 
 from swamp_core.advice.wording import explain
+from swamp_core.control.resume import plan_child
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution import signals
 from swamp_core.execution.scheduler import advance, conclude
 from swamp_core.execution.signals import Acquire, Call, Pool, Release, Signal
 from swamp_core.execution.state import State
 from swamp_core.results import or_none
-from swamp_core.retry.resume import plan_child
 from swamp_core.run import transitions
 from swamp_core.run.launch import Launch
 from swamp_core.run.ledger import Change

@@ -45,7 +45,7 @@ class Supervisor:
             self.is_stopping = True
             leaders = set(self._leaders)
         if leaders:
-            from swamp_shell.execute.sessions import end_sessions
+            from swamp_shell.processes import end_sessions
 
             end_sessions(leaders)
 

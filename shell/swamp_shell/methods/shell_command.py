@@ -134,7 +134,7 @@ def _supervise(
                 break
         code = process.wait(deadline and deadline - time.monotonic())
     except BaseException as error:
-        from swamp_shell.execute.sessions import end_sessions
+        from swamp_shell.processes import end_sessions
 
         end_sessions([process.pid])
         if not isinstance(error, subprocess.TimeoutExpired):

@@ -8,13 +8,13 @@ from returns.result import Failure, Result, Success
 from swamp_core.advice.command import Advice
 from swamp_core.advice.next_action import next_action
 from swamp_core.advice.wording import explain
+from swamp_core.control.cancellation import cancel
+from swamp_core.control.recovery import unfinished_children
+from swamp_core.control.selection import ACCEPTED, select_by_prefix
 from swamp_core.refusals import BadRequest, Refusal, RunOwned, WrongStatus
 from swamp_core.results import or_none
-from swamp_core.run.cancellation import cancel
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
-from swamp_core.run.recovery import unfinished_children
-from swamp_core.run.selection import ACCEPTED, select_by_prefix
 from swamp_core.run.summary import newest_first
 from swamp_core.values import Value
 from swamp_shell.clock import now
@@ -108,7 +108,7 @@ def _cancel(workspace: Workspace, ref: RunRef, reason: str | None) -> Result[Run
 
 
 def _save(workspace: Workspace, seen: Observation, cancelled: Run) -> Run:
-    from swamp_shell.execute.sessions import end_sessions, is_alive
+    from swamp_shell.processes import end_sessions, is_alive
 
     end_sessions({process.group for process in seen.processes if is_alive(process)})
     workspace.runs.save(cancelled)

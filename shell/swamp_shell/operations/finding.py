@@ -6,11 +6,11 @@ from typing import TypeVar
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
+from swamp_core.control.selection import select_by_prefix, select_run
 from swamp_core.definition.workflow import WorkflowRef
 from swamp_core.refusals import Purpose, Refusal, RunNotFound
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import RunRef
-from swamp_core.run.selection import select_by_prefix, select_run
 from swamp_shell.clock import now
 from swamp_shell.workspace import Workspace
 

@@ -5,13 +5,13 @@ from typing import ClassVar
 from returns.result import Result, Success
 
 from swamp_core.advice.next_action import next_action
-from swamp_core.definition.checks import load_workflow
+from swamp_core.control.approval import decide
 from swamp_core.definition.workflow import Workflow
 from swamp_core.refusals import Purpose, Refusal
-from swamp_core.run.approval import decide
 from swamp_core.run.gates import current_workflow, waiting_gates
 from swamp_core.run.record import ApprovalDecision, Run, RunRef, RunStatus
 from swamp_core.run.summary import newest_first
+from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, Value
 from swamp_core.world import readable_run
 from swamp_shell.clock import now

@@ -10,13 +10,13 @@ from returns.result import Failure, Result, Success
 from swamp_core import limits
 from swamp_core.advice.command import Advice, to_start_anew
 from swamp_core.advice.next_action import next_action
+from swamp_core.control.selection import Listing, select_by_prefix
 from swamp_core.expression.lazy import forced
 from swamp_core.expression.template import ExpressionError
 from swamp_core.refusals import BadRequest, NoCandidate, Refusal, RunNotFound, UnknownWorkflow
 from swamp_core.run.outputs import outputs_of
 from swamp_core.run.record import Run, RunRef, RunStatus
 from swamp_core.run.search import Filter
-from swamp_core.run.selection import Listing, select_by_prefix
 from swamp_core.run.summary import RunSummary, newest_first
 from swamp_core.run.view import RunView, view_run
 from swamp_core.values import Document, Value

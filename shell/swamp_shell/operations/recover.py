@@ -8,11 +8,17 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice, on_run
 from swamp_core.advice.next_action import next_action
+from swamp_core.control.recovery import (
+    Assessment,
+    assess,
+    needs_recovery,
+    recover,
+    unfinished_children,
+)
+from swamp_core.control.selection import check_status
 from swamp_core.refusals import Refusal, RunNotFound
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
-from swamp_core.run.recovery import Assessment, assess, needs_recovery, recover, unfinished_children
-from swamp_core.run.selection import check_status
 from swamp_shell.clock import now
 from swamp_shell.operations.finding import find_run, find_workflow, observed
 from swamp_shell.operations.request import Caller, Reply, Request
@@ -50,7 +56,7 @@ class Recover(Request[Reply[Assessment]]):
     def _act(
         self, tree: list[Observation], workspace: Workspace
     ) -> Result[Reply[Assessment], Refusal]:
-        from swamp_shell.execute.sessions import is_alive
+        from swamp_shell.processes import is_alive
 
         assessment = assess(tree, is_alive)
         if self.assess_only:

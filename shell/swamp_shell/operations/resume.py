@@ -6,13 +6,13 @@ from msgspec import field
 from returns.result import Result
 
 from swamp_core.advice.command import Advice
-from swamp_core.definition.checks import load_workflow
+from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.refusals import Purpose, Refusal
 from swamp_core.retry.preview import Preview
-from swamp_core.retry.resume import ResumeOptions, ResumePlan, plan_resume
 from swamp_core.run.outputs import resources_of
 from swamp_core.run.record import Run, RunRef
+from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, Value
 from swamp_shell.clock import now
 from swamp_shell.events import Report

@@ -4,10 +4,10 @@ import uuid
 
 from returns.result import Result
 
-from swamp_core.definition.checks import load_workflow
 from swamp_core.definition.workflow import Severity
 from swamp_core.refusals import Refusal
 from swamp_core.run.launch import Launch, Origin, plan_run
+from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document
 from swamp_shell.clock import now
 from swamp_shell.events import Report

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
-from swamp_core.definition.checks import find_problems
-from swamp_core.definition.doubts import doubtful_reads
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft
 from swamp_core.refusals import InvalidDefinition, Refusal
+from swamp_core.validation.checks import find_problems
+from swamp_core.validation.unordered_reads import doubtful_reads
 from swamp_core.values import Value
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.workspace import Workspace

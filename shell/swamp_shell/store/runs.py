@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
+from swamp_core.control.selection import Listing
 from swamp_core.refusals import Refusal, RunOwned, UnreadableRecord
 from swamp_core.run.codec import decode_run, encode_run
 from swamp_core.run.journal import header_for, may_have_crashed, replay
 from swamp_core.run.observation import Observation, observe
 from swamp_core.run.record import Run, RunRef
-from swamp_core.run.selection import Listing
 from swamp_core.run.summary import RunSummary, summarise
 from swamp_shell.store import files, swamp_caches
 from swamp_shell.store.documents import DocumentError, dump, load_stored
@@ -128,7 +128,7 @@ class RunStore:
         replayed = replay(record, journal)
         if replayed or (is_held and record.journal_id):
             return observe(record, replayed, owner_is_alive=is_held)
-        from swamp_shell.execute.sessions import is_running
+        from swamp_shell.processes import is_running
 
         is_alive = record.status != "failed" and record.pid is not None and is_running(record.pid)
         return observe(record, None, owner_is_alive=is_alive)

@@ -3,13 +3,13 @@
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.next_action import next_action
+from swamp_core.control.selection import check_status
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.instants import Instant
 from swamp_core.refusals import AmbiguousStep, ApprovalExpired, NotWaiting, Refusal
 from swamp_core.run import transitions
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.record import ApprovalDecision, Run
-from swamp_core.run.selection import check_status
 from swamp_core.world import World
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from swamp_core.definition.checks import located_steps
 from swamp_core.definition.graph import Ancestry
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft, StepKey, Workflow
 from swamp_core.expression.template import expressions_in
-from swamp_core.retry.membership import Templates
+from swamp_core.run.templates import Templates
+from swamp_core.validation.checks import located_steps
 
 
 def doubtful_reads(draft: Draft) -> Iterator[Problem]:

@@ -2,11 +2,11 @@
 
 from returns.result import Failure, Result, Success
 
+from swamp_core.control.selection import check_status
 from swamp_core.instants import Instant
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.run.observation import Observation, stopped
 from swamp_core.run.record import Run
-from swamp_core.run.selection import check_status
 from swamp_core.world import World
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from swamp_core.definition.workflow import StepKey, WorkflowTask
 from swamp_core.execution.children import inputs_digest, withheld_values
 from swamp_core.execution.fan_out import Item, items_of
-from swamp_core.execution.names import step_scope
 from swamp_core.execution.state import State
+from swamp_core.execution.step_scope import step_scope
 from swamp_core.expression.scope import Scope
 from swamp_core.expression.template import ExpressionError
 from swamp_core.run.launch import Launch

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
-from swamp_core.definition.checks import load_workflow
+from swamp_core.control.foresight import Foresight
+from swamp_core.control.selection import check_status
 from swamp_core.definition.inputs import coerce
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.execution.children import retries
@@ -21,7 +22,6 @@ from swamp_core.refusals import (
     RunOwned,
     UnknownOutcome,
 )
-from swamp_core.retry.foresight import Foresight
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
 from swamp_core.retry.preview import Preview
 from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
@@ -29,7 +29,7 @@ from swamp_core.run import transitions
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.launch import Launch, check_inputs
 from swamp_core.run.record import Run, StepRun
-from swamp_core.run.selection import check_status
+from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, KeyPath, Value, deep_merge
 from swamp_core.world import World, child_of
 

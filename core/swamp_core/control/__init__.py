@@ -1,0 +1,1 @@
+"""What each command on a run decides: select, resume, approve, cancel and recover."""

@@ -1,0 +1,1 @@
+"""Whether a workflow, and all that it names, can run."""
