@@ -109,14 +109,14 @@ MUTANTS = [
     ),
     Mutant(
         "a skipped step counts as completed",
-        "execution/conditions.py",
+        "run/conditions.py",
         'status in ("succeeded", "failed")',
         "True",
         SCHEDULING,
     ),
     Mutant(
         "a forEach succeeds if any iteration does",
-        "execution/conditions.py",
+        "run/conditions.py",
         '"failed" if "failed" in statuses else "succeeded"',
         '"succeeded" if "succeeded" in statuses else "failed"',
         SCHEDULING,

@@ -29,6 +29,7 @@ class Situation:
         self.case, self.flow, self.draw = case, case.flow, draw
         self.request = {"workflow_id_or_name": "flow", "keep_succeeded": draw(st.booleans())}
         self.copies, self.is_owned, self.is_damaged = 0, False, False
+        self.has_records = True
         self.simulate().finish()
         self.run = self.simulation.run
 
@@ -43,6 +44,8 @@ class Situation:
         self.run = simulation.run if approve is None else simulation.finish(approve).run
 
     def records(self):
+        if not self.has_records:
+            return []
         others = [run for run in self.simulation.world.runs.values() if run.id != self.run.id]
         ids = (str(uuid.UUID(int=10**9 + index, version=4)) for index in range(self.copies))
         return [*others, self.run, *(replace(self.run, id=each) for each in ids)]
@@ -156,6 +159,11 @@ def a_failed_job_has_no_failed_step(it):
 def it_was_suspended_with_a_step_in_flight(it):
     it.edit_step(status="running", child_run=None)
     it.run = replace(it.run, status="suspended")
+
+
+@earns(refusals.NoRuns)
+def the_workflow_has_never_run(it):
+    it.has_records = False
 
 
 @earns(refusals.NoCandidate)

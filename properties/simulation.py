@@ -8,17 +8,17 @@ from typing import NamedTuple
 from returns.result import Success
 
 from reference import Reference
-from swamp_core.validation.checks import load_workflow
+from swamp_core.control.approval import decide
+from swamp_core.control.resume import ResumeOptions, continue_child, plan_resume
 from swamp_core.definition.model import Signature, automatic_model
 from swamp_core.definition.parse import parse_workflow
 from swamp_core.execution import signals
 from swamp_core.execution.scheduler import advance, conclude
 from swamp_core.execution.state import State
-from swamp_core.control.resume import ResumeOptions, plan_child, plan_resume
 from swamp_core.run import transitions
-from swamp_core.control.approval import decide
 from swamp_core.run.launch import Launch, Origin, plan_run
 from swamp_core.run.record import ApprovalDecision, Run
+from swamp_core.validation.checks import load_workflow
 from swamp_shell.expressions import cel
 
 
@@ -159,10 +159,10 @@ class Simulation:
             case signals.Call(key, Launch() as launch):
                 return signals.ChildStopped(key, self._attempt(launch).ended)
             case signals.Call(key, continuation):
-                child = self.world.runs[continuation.run.run_id]
-                if plan := plan_child(continuation, child, self.world, self.now()).unwrap():
-                    child = self._attempt(plan.launch).ended
-                return signals.ChildStopped(key, child)
+                launch = continue_child(key, continuation, self.world, self.now())
+                if not isinstance(launch, Launch):
+                    return launch
+                return signals.ChildStopped(key, self._attempt(launch).ended)
 
 
 def status_of(step):

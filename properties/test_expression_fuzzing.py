@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from budget import examples
 from json_values import exactly
 from simulation import Evaluator
+from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import analyse
 from swamp_core.expression.scope import Scope, Secrecy
-from swamp_core.expression.template import OPENER, ExpressionError, split
+from swamp_core.expression.template import OPENER, split
 from swamp_core.expression.tokens import tokenise
 from swamp_shell.expressions import cel
 

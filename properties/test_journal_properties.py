@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 
 from budget import examples
 from simulation import Simulation, outcome
-from swamp_core.run.templates import Templates, check_structure
+from swamp_core.control.recovery import assess, recover
+from swamp_core.retry.structure import check_structure
 from swamp_core.run.codec import decode_run, encode_run
 from swamp_core.run.journal import encode_lines, header_for, replay
 from swamp_core.run.observation import observe
-from swamp_core.control.recovery import assess, recover
+from swamp_core.run.templates import Templates
 from workflows import cases, seeds
 
 FINISHED = ("succeeded", "failed", "skipped")

@@ -22,6 +22,7 @@ NOT_FROM_RESUMES_CHECKS = {
     refusals.BadRepository: "opening the repository, before any request",
     refusals.NotWaiting: "approve and reject",
     refusals.ApprovalExpired: "approve",
+    refusals.CannotCancel: "cancel",
     refusals.StepStillAlive: "recover",
     refusals.StorageFailed: "a failing disk, perhaps after work has begun",
 }

@@ -36,7 +36,10 @@ def test_a_retry_resets_the_reference_models_set_and_nothing_else(case, seed):
         for key, step in after.steps():
             if template_of(key, step) in chosen:
                 assert step == StepRun(
-                    key.step, "pending", for_each_template=step.for_each_template
+                    key.step,
+                    "pending",
+                    for_each_template=step.for_each_template,
+                    item_digest=step.item_digest,
                 )
 
         assert outside(after, chosen) == outside(before, chosen)

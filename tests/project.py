@@ -15,7 +15,7 @@ import yaml
 
 from builders import PROBE_TYPE, workflow
 from swamp_shell import MethodFailed, ModelType, Output, Repository, method
-from swamp_shell.operations.authoring import init_repository
+from swamp_shell.operations.init import init_repository
 
 SCRIPTS = str(Path(sys.executable).parent)
 

@@ -9,7 +9,18 @@ from swamp_core.run.record import RunRef, RunStatus, Status
 from swamp_core.run.summary import RunSummary
 from swamp_core.values import Value
 
-Purpose: TypeAlias = Literal["resume", "resume --from", "approve", "reject", "cancel", "recover"]
+Purpose: TypeAlias = Literal[
+    "resume", "resume --from", "a retry", "approve", "reject", "cancel", "recover"
+]
+ACCEPTED: dict[Purpose, tuple[RunStatus, ...]] = {
+    "resume": ("failed", "suspended"),
+    "resume --from": ("failed",),
+    "a retry": ("failed",),
+    "approve": ("suspended",),
+    "reject": ("suspended",),
+    "cancel": ("pending", "running", "suspended", "interrupted"),
+    "recover": ("interrupted", "cancelled"),
+}
 
 
 class Gate(Value):
@@ -61,10 +72,14 @@ class UnreadableRecord(Value, tag=True):
     reason: str
 
 
+class NoRuns(Value, tag=True):
+    workflow: str
+
+
 class NoCandidate(Value, tag=True):
     purpose: Purpose
     workflow: str
-    latest: RunSummary | None
+    latest: RunSummary
     next_action: tuple[Advice, ...]
 
 
@@ -164,6 +179,8 @@ class UnknownOutcome(Value, tag=True):
 class InputsNeeded(Value, tag=True):
     run: RunRef
     names: tuple[str, ...]
+    """Those that are missing."""
+    supplied: tuple[str, ...] = ()
 
 
 class AwaitingApproval(Value, tag=True):
@@ -194,6 +211,12 @@ class StepStillAlive(Value, tag=True):
     process_group: int
 
 
+class CannotCancel(Value, tag=True):
+    run: RunRef
+    reason: Literal["swamp owns it", "it is not accounted for", "its owner is silent"]
+    pid: int | None = None
+
+
 class StorageFailed(Value, tag=True):
     """The one refusal that can come after work has begun; `run` is then set."""
 
@@ -209,6 +232,7 @@ Refusal: TypeAlias = (
     | InvalidInputs
     | RunNotFound
     | UnreadableRecord
+    | NoRuns
     | NoCandidate
     | AmbiguousRun
     | WrongStatus
@@ -229,5 +253,6 @@ Refusal: TypeAlias = (
     | ApprovalExpired
     | ChildRefused
     | StepStillAlive
+    | CannotCancel
     | StorageFailed
 )

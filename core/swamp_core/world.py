@@ -9,9 +9,8 @@ from swamp_core.definition.model import Model, Signature
 from swamp_core.definition.workflow import Draft
 from swamp_core.expression.analysis import Expression
 from swamp_core.refusals import Refusal
-from swamp_core.results import or_none
 from swamp_core.run.outputs import Resource
-from swamp_core.run.record import Run, RunRef, StepRun
+from swamp_core.run.record import Run, RunRef
 from swamp_core.values import Document
 
 
@@ -54,6 +53,8 @@ class Archive(Protocol):
 
     def attributes(self, resource: Resource) -> Result[Document, str]: ...
 
+    def has_later_version(self, resource: Resource) -> bool: ...
+
 
 class World(Protocol):
     @property
@@ -64,11 +65,3 @@ class World(Protocol):
 
     @property
     def archive(self) -> Archive: ...
-
-
-def readable_run(ref: RunRef, world: World) -> Run | None:
-    return or_none(world.archive.run(ref))
-
-
-def child_of(step: StepRun, world: World) -> Run | None:
-    return readable_run(step.child_run.run, world) if step.child_run else None

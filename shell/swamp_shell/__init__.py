@@ -15,9 +15,11 @@ __all__ = [
     "Script",
     "events",
     "method",
+    "place",
 ]
 
 if TYPE_CHECKING:
+    from swamp_core.expression.placement import place
     from swamp_core.expression.script import Script
     from swamp_shell import events
     from swamp_shell.events import Event, Report
@@ -31,12 +33,17 @@ if TYPE_CHECKING:
         method,
     )
 else:
+    _HOMES = {
+        **dict.fromkeys(__all__, "swamp_shell.methods.model_type"),
+        **dict.fromkeys(("Event", "Report", "events"), "swamp_shell.events"),
+        "Repository": "swamp_shell.library",
+        "Script": "swamp_core.expression.script",
+        "place": "swamp_core.expression.placement",
+    }
 
     def __getattr__(name: str) -> object:
         """Loaded on first use, so that the command can tune the collector before it imports."""
-        if name == "events":
-            return import_module("swamp_shell.events")
-        if name not in __all__:
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = {"Event": "events", "Report": "events", "Repository": "library"}.get(name)
-        return getattr(import_module(f"swamp_shell.{home or 'methods.model_type'}"), name)
+        home = import_module(_HOMES[name])
+        return home if name == "events" else getattr(home, name)

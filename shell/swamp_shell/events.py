@@ -31,7 +31,9 @@ class Started(_Event, tag="started"):
     workflow_name: str
     jobs: tuple[JobOutline, ...]
     is_resume: bool = False
-    notes: tuple[str, ...] = ()
+    age: str | None = None
+    """On a resume: when the run started, and whether later ones exist."""
+    warnings: tuple[str, ...] = ()
 
 
 class JobStarted(_Event, tag="job_started"):

@@ -15,7 +15,7 @@ from swamp_core.run.record import RunStatus
 from swamp_core.run.summary import RunSummary
 from swamp_core.run.view import RunView
 from swamp_shell.events import Listener, Report
-from swamp_shell.execute.narrator import Audience
+from swamp_shell.execute.listeners import SerialListener
 from swamp_shell.execute.stop import Stop
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.operations.cancel import Cancel, Cancellation
@@ -25,7 +25,8 @@ from swamp_shell.operations.recover import Recover
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.operations.resume import PreviewResume, Resume
 from swamp_shell.operations.run import StartRun
-from swamp_shell.store.layout import Layout, find_repository
+from swamp_shell.store.discovery import find_repository
+from swamp_shell.store.layout import Layout
 from swamp_shell.workspace import Workspace, guarded
 
 T = TypeVar("T")
@@ -146,13 +147,13 @@ class Repository:
             request = _checked(request)
         except (msgspec.ValidationError, UnicodeError) as error:
             return Failure(BadRequest(f"An argument is not valid: {error}"))
-        audience = Audience(on_event or (lambda _: None))
-        caller = Caller(audience, Stop(timeout))
+        listener = SerialListener(on_event or (lambda _: None))
+        caller = Caller(listener, Stop(timeout))
         result = guarded(
             lambda: request.perform(Workspace(self._layout, self._model_types), caller)
         )
-        if audience.error:  # Held until now, so that the run is at rest and not blamed for it.
-            raise audience.error
+        if listener.error:  # Held until now, so that the run is at rest and not blamed for it.
+            raise listener.error
         return result
 
 

@@ -1,5 +1,6 @@
 """A repository, opened for one request: the core's World, and the stores that the shell writes."""
 
+import getpass
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
@@ -30,6 +31,7 @@ class Workspace:
         self, layout: Layout, model_types: Iterable[ModelType] = (), runs: RunStore | None = None
     ) -> None:
         self.layout = layout
+        # Not copied without need: a process that inherits it starts a good deal sooner.
         self.environment: Mapping[str, str] = os.environ
         if TOKEN_VARIABLE in os.environ:
             self.environment = {k: v for k, v in os.environ.items() if k != TOKEN_VARIABLE}
@@ -44,9 +46,10 @@ class Workspace:
 
     @property
     def user(self) -> str:
-        return (
-            self.environment.get("USER") or self.environment.get("LOGNAME") or f"uid {os.getuid()}"
-        )
+        try:
+            return getpass.getuser()
+        except (KeyError, OSError):  # A container may run as a user who has no name.
+            return f"uid {os.getuid()}"
 
 
 def guarded(action: Callable[[], Result[T, Refusal]]) -> Result[T, Refusal]:

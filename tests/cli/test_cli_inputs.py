@@ -58,8 +58,9 @@ def test_options_merge_over_standard_input_and_that_over_the_file(project):
     ],
 )
 def test_a_bad_input_is_named_without_its_value_and_nothing_runs(project, words, stdin, complaint):
+    is_wrong_usage = "takes name=value" in complaint
     with project.untouched():
-        result = project.cli("run", "typed", *words, stdin=stdin, status=1)
+        result = project.cli("run", "typed", *words, stdin=stdin, status=2 if is_wrong_usage else 1)
     assert complaint in result.stderr
     assert "hunter2" not in result.stderr
     assert result.stdout == ""

@@ -7,7 +7,7 @@ import typer
 from pages import CHECKOUT, DESIGN, FENCED, PAGES, README, blocks, rows, text_of
 
 from swamp_core.run import journal
-from swamp_core.run.lifecycle import TRANSITIONS, state_diagram
+from swamp_core.run.lifecycle import TRANSITIONS
 from swamp_shell import Event, Repository
 from swamp_shell.cli import app
 
@@ -35,6 +35,16 @@ def test_every_link_resolves(page):
 
 def test_the_readme_links_to_every_page():
     assert set(PAGES) - {CHECKOUT / link for link in links(README)} == {README}
+
+
+def state_diagram(subject):
+    arrows = (
+        f"    {current} --> {target}: {cause}"
+        for current, targets in TRANSITIONS[subject].items()
+        for target, cause in targets.items()
+        if current != target
+    )
+    return "\n".join(["stateDiagram-v2", "    [*] --> pending", *arrows])
 
 
 def test_the_state_diagrams_are_those_of_the_transition_table():

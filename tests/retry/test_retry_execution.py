@@ -11,7 +11,7 @@ def opening_notes(project, **options):
     seen = []
     project.library.resume("flow", on_event=seen.append, **options).unwrap()
     assert isinstance(seen[0], events.Started)
-    return "\n".join(seen[0].notes)
+    return "\n".join([seen[0].age, *seen[0].warnings])
 
 
 def test_a_reloaded_run_repeats_its_failures_and_their_dependents_and_no_more(project):

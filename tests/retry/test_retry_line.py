@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from builders import job, traced, workflow
+from builders import expr, job, probe, traced, workflow
+from outcomes import refused_resume, resume, words
 
 LEAD = "To retry failed steps:  "
 
@@ -20,3 +21,19 @@ def test_it_keeps_a_repository_from_the_environment_and_quotes_any_name(project,
     project.repair()
     project.sh(line.removeprefix(LEAD), cwd=project.trace)
     assert project.calls == {"a": 2, "b": 1}
+
+
+def test_a_refusal_for_inputs_lists_them_all_and_prints_no_command_of_its_own(project):
+    project.define(job("main", probe("use", expr("inputs.user + inputs.key"))))
+    project.failed_run("use", inputs={"user": "u", "key": "k"})
+    project.sabotage("use")
+    resume(project, inputs={"user": "u2", "key": "k2"})
+    text = words(refused_resume(project, inputs={"key": "k2"}, keep_succeeded=True))
+    assert text.endswith("Repeat this command with --input key=VALUE --input user=VALUE")
+    assert "swamp workflow" not in text
+
+
+def test_the_line_that_starts_a_workflow_named_like_an_alias_runs_it(project):
+    project.define(job("main", traced("a")), name="list")
+    project.sh(words(refused_resume(project, "list")).rpartition(":  ")[2])
+    assert project.calls == {"a": 1}

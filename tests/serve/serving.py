@@ -83,7 +83,7 @@ def final_run(frames):
 def start_run(socket, request_id="r1", workflow="flow"):
     """Gives the run's id."""
     send(socket, "workflow.run", request_id, workflowIdOrName=workflow)
-    while (frame := receive(socket))["id"] != request_id:
+    while (frame := receive(socket))["id"] != request_id or frame["event"]["kind"] != "started":
         pass
     return frame["event"]["runId"]
 

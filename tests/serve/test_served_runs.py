@@ -51,8 +51,8 @@ def test_a_run_outlives_its_client_and_another_attaches_where_it_left_off(projec
     assert attached == {"type": "run.attached", "id": "a1", "payload": {"runId": run_id}}
     assert final_run(rest)["status"] == "succeeded"
     whole = events_in(server.ask("run.attach", runId=run_id))
-    assert whole[0]["kind"] == "started"
-    assert whole[1:] == heard + events_in(rest)
+    assert whole[2]["kind"] == "started"
+    assert whole[3:] == heard + events_in(rest)
 
 
 def test_attaching_to_or_cancelling_an_unknown_run_says_not_found(server):
@@ -223,3 +223,24 @@ def test_a_client_that_stops_reading_holds_nothing_back_and_costs_little(project
             server.process.terminate()
             assert server.process.wait(30) == 0
     project.record_path(run_id).with_suffix(".log").unlink()  # pytest keeps its temporary folders.
+
+
+def test_an_http_cancel_that_cannot_be_carried_out_is_not_called_not_found(project, server):
+    project.repair()
+    run_id = final_run(server.ask("workflow.run", workflowIdOrName="flow"))["id"]
+    assert server.http("POST", f"/api/v1/cancel/workflow-run/{run_id}")[0] == 404
+    with project.rewriting(run_id) as record:
+        record |= {"status": "running", "pid": server.process.pid}
+    status, body = server.http("POST", f"/api/v1/cancel/workflow-run/{run_id}")
+    assert (status, body["status"]) == (409, "not_cancelled")
+
+
+def test_a_connection_has_a_limit_of_open_requests(server):
+    with server.connect() as socket:
+        run_id = start_run(socket)
+        for number in range(100):
+            send(socket, "run.attach", str(number), runId=run_id, afterSeq=1000)
+        while (frame := receive(socket))["type"] != "error":
+            pass
+    assert frame["id"] == "99"
+    assert "limit" in frame["error"]["message"]

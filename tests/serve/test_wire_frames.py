@@ -24,7 +24,7 @@ EVENTS = {
     "method_executing": METHOD,
     "method_output": METHOD | {"stream": str, "line": str},
     "assert_result": STEP | {"passed": bool, "message": str, "severity": str, "expr": str},
-    "step_completed": STEP,
+    "step_completed": STEP | {"dataHandles": list, "forEachTemplate": str, "forEachIndex": int},
     "step_failed": STEP | {"error": str},
     "completed": {"run": dict},
 }
@@ -61,7 +61,12 @@ def test_a_run_is_numbered_events_under_the_requests_id_and_then_done(frames):
     assert {frame["id"] for frame in frames} == {"r1"}
     assert frames[-1] == {"type": "done", "id": "r1"}
     assert [event["seq"] for event in events] == list(range(1, len(frames)))
-    assert (events[0]["kind"], events[-1]["kind"]) == ("started", "completed")
+    assert [event["kind"] for event in (*events[:3], events[-1])] == [
+        "validating_inputs",
+        "evaluating_workflow",
+        "started",
+        "completed",
+    ]
     assert "null" not in json.dumps(frames)
 
 
@@ -73,9 +78,17 @@ def test_each_event_has_the_fields_that_swamps_client_reads(frames, kind):
         assert_shape(event, EVENTS[kind])
 
 
+def test_a_completed_step_describes_its_data(frames):
+    completed = next(event for event in events_in(frames) if event["kind"] == "step_completed")
+    result, log = completed["dataHandles"]
+    assert_shape(log, {"dataId": str, "version": int, "size": int, "tags": dict, "metadata": dict})
+    assert (result["kind"], result["specName"], log["kind"]) == ("resource", "result", "file")
+    assert completed["stepId"] == f"fan-{result['attributes']['stdout']}"
+
+
 def test_the_events_outline_the_jobs_and_place_each_iteration(frames):
     events = events_in(frames)
-    outline = [(each["id"], each["stepCount"], each["dependsOn"]) for each in events[0]["jobs"]]
+    outline = [(each["id"], each["stepCount"], each["dependsOn"]) for each in events[2]["jobs"]]
     assert outline == [("main", 2, []), ("ship", 1, ["main"])]
     places = {
         event["stepId"]: (event.get("forEachTemplate"), event.get("forEachIndex"))

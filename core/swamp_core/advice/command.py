@@ -16,7 +16,8 @@ class Command(Value):
 
     def line(self, target: Sequence[str] = ()) -> str:
         head, options = ["swamp", "workflow", *self.verb.split()], [*self.options, *target]
-        if any(operand.startswith("-") for operand in self.operands):
+        is_alias = self.verb == "run" and self.operands in (("search",), ("list",))
+        if is_alias or any(operand.startswith("-") for operand in self.operands):
             return shlex.join([*head, *options, "--", *self.operands])
         return shlex.join([*head, *self.operands, *options])
 
@@ -44,3 +45,20 @@ def to_inspect(run: RunRef) -> tuple[Advice, ...]:
 
 def to_start_anew(workflow_name: str) -> Advice:
     return Advice("To start a new run", Command("run", (workflow_name,)))
+
+
+def to_retry(run: RunRef) -> Advice:
+    return Advice("To retry failed steps", on_run("resume", run))
+
+
+def to_recover(run: RunRef) -> Advice:
+    return Advice("To see what is unknown and recover", on_run("recover", run))
+
+
+def to_follow(run_id: str) -> Advice:
+    return Advice("To follow it", Command("history get", (run_id,)))
+
+
+def to_list_runs(workflow: str | None = None) -> Advice:
+    options = ("--workflow", workflow) if workflow else ()
+    return Advice("To list the runs", Command("history search", (), options))

@@ -1,21 +1,22 @@
 """The one place where a refusal becomes words: what is wrong, where, and what to do next."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
+from swamp_core import limits
 from swamp_core import refusals as r
-from swamp_core.advice.command import Advice, Command, on_run, to_inspect, to_start_anew
+from swamp_core.advice.command import (
+    Advice,
+    Command,
+    on_run,
+    to_follow,
+    to_inspect,
+    to_list_runs,
+    to_recover,
+    to_start_anew,
+)
 from swamp_core.run.record import RunRef
 from swamp_core.values import Value
-
-_LISTED = 20
-_TAKES: dict[r.Purpose, str] = {
-    "resume": "failed or suspended",
-    "resume --from": "failed",
-    "approve": "suspended",
-    "reject": "suspended",
-    "cancel": "running, suspended or interrupted",
-    "recover": "interrupted or cancelled",
-}
 
 
 class Explanation(Value):
@@ -37,7 +38,7 @@ def explain(refusal: r.Refusal) -> Explanation:
             unreadable = f"\nThese files could not be read:{_list(problems)}" if problems else ""
             return _say(
                 f'There is no workflow "{name}".{hint}{unreadable}',
-                Advice("To list the workflows", Command("search")),
+                Advice("To list and check the workflows", Command("validate")),
             )
         case r.InvalidDefinition(workflow, problems):
             lines = "".join(f"\n  {problem}" for problem in problems)
@@ -46,17 +47,17 @@ def explain(refusal: r.Refusal) -> Explanation:
             return _say(f'The inputs do not fit the workflow "{workflow}":{_list(errors)}')
         case r.RunNotFound(wanted, workflow):
             where = f' (in the workflow "{workflow}")' if workflow else ""
-            return _say(f"Workflow run not found: {wanted}{where}", _to_list_runs(workflow))
+            return _say(f"Workflow run not found: {wanted}{where}", to_list_runs(workflow))
         case r.UnreadableRecord(path, reason):
             return _say(
                 f"The run record {path} cannot be read: {reason}",
                 Advice("Mend it or move it away, or choose another run with --run."),
             )
+        case r.NoRuns(workflow):
+            return _say(f'The workflow "{workflow}" has no runs.', to_start_anew(workflow))
         case r.NoCandidate(purpose, workflow, latest, next_action):
-            if latest is None:
-                return _say(f'The workflow "{workflow}" has no runs.', to_start_anew(workflow))
             return _say(
-                f'The workflow "{workflow}" has no {_TAKES[purpose]} run. '
+                f'The workflow "{workflow}" has no {_accepted(purpose)} run. '
                 f"Its latest, {latest.run_id}, is {latest.status}.",
                 *next_action,
             )
@@ -64,13 +65,14 @@ def explain(refusal: r.Refusal) -> Explanation:
             return _ambiguous_run(refusal)
         case r.WrongStatus(purpose, run, status, next_action):
             return _say(
-                f"Run {run.run_id} is {status}; {purpose} takes a run that is {_TAKES[purpose]}.",
+                f"Run {run.run_id} is {status}, and {purpose} takes a run that is "
+                f"{_accepted(purpose)}.",
                 *next_action,
             )
         case r.RunOwned(run):
             return _say(
                 f"Run {run.run_id} is in use by another process.",
-                Advice("To follow it", Command("history get", (run.run_id,))),
+                to_follow(run.run_id),
             )
         case r.UnfinishedWork():
             return _unfinished_work(refusal)
@@ -132,18 +134,18 @@ def explain(refusal: r.Refusal) -> Explanation:
             )
         case r.UnknownOutcome():
             return _unknown_outcome(refusal)
-        case r.InputsNeeded(run, names):
+        case r.InputsNeeded(run, names, supplied):
+            # No whole command: without the operator's own options it would do something else.
             return _say(
-                f"Run {run.run_id} needs inputs that an earlier resume supplied and that were not "
-                f"stored: {', '.join(names)}.",
-                Advice("Supply them again", on_run("resume", run, *input_options(names))),
+                f"Run {run.run_id} needs inputs that were never stored: {', '.join(names)}.",
+                Advice(f"Repeat this command with {input_options((*supplied, *names))}"),
             )
         case r.AwaitingApproval(run, gates):
-            waiting = ", ".join(f'"{gate.step}"' for gate in gates[:_LISTED])
+            waiting = ", ".join(f'"{gate.step}"' for gate in gates[: limits.LISTED_IN_A_MESSAGE])
             return _say(
                 f"Run {run.run_id} is waiting for a decision on {waiting}.",
                 *to_decide(gates),
-                Advice("Then, to go on", on_run("resume", run)),
+                Advice("Then repeat this command."),
             )
         case r.NotWaiting(run, step, next_action):
             return _say(
@@ -164,6 +166,8 @@ def explain(refusal: r.Refusal) -> Explanation:
                 f"group {group}. Wait for it to end.",
                 Advice("Or, to end it", on_run("cancel", run)),
             )
+        case r.CannotCancel():
+            return _cannot_cancel(refusal)
         case r.StorageFailed(reason, None):
             return _say(f"The repository could not be read or written: {reason}")
         case r.StorageFailed(reason, run):
@@ -176,17 +180,20 @@ def explain(refusal: r.Refusal) -> Explanation:
 
 
 def to_decide(gates: Sequence[r.Gate]) -> Iterator[Advice]:
-    for gate in gates[:_LISTED]:
+    for gate in gates[: limits.LISTED_IN_A_MESSAGE]:
         job = ("--job", gate.job) if gate.needs_job else ()
         yield Advice(f'Gate "{gate.step}" asks: {gate.prompt}')
         yield Advice("To approve", on_run("approve", gate.run, *job, step=gate.step))
         yield Advice("To reject", on_run("reject", gate.run, *job, step=gate.step))
-    if len(gates) > _LISTED:
-        yield Advice(f"To list the other {len(gates) - _LISTED} gates", Command("approvals"))
+    if len(gates) > limits.LISTED_IN_A_MESSAGE:
+        yield Advice(
+            f"To list the other {len(gates) - limits.LISTED_IN_A_MESSAGE} gates",
+            Command("approvals"),
+        )
 
 
-def input_options(names: Iterable[str]) -> list[str]:
-    return [word for name in names for word in ("--input", f"{name}=VALUE")]
+def input_options(names: Iterable[str]) -> str:
+    return shlex.join(word for name in names for word in ("--input", f"{name}=VALUE"))
 
 
 def _say(message: str, *advice: Advice) -> Explanation:
@@ -222,7 +229,9 @@ def _ambiguous_run(refusal: r.AmbiguousRun) -> Explanation:
     count = len(refusal.newest) + refusal.others
     if refusal.purpose is None:
         return _say(f"{count} runs have an id that starts that way. Give more of it:{lines}{rest}")
-    return _say(f"{count} runs are {_TAKES[refusal.purpose]}. Choose one with --run:{lines}{rest}")
+    return _say(
+        f"{count} runs are {_accepted(refusal.purpose)}. Choose one with --run:{lines}{rest}"
+    )
 
 
 def _unknown_outcome(refusal: r.UnknownOutcome) -> Explanation:
@@ -241,9 +250,26 @@ def _unknown_outcome(refusal: r.UnknownOutcome) -> Explanation:
     )
 
 
-def _to_list_runs(workflow: str | None) -> Advice:
-    options = ("--workflow", workflow) if workflow else ()
-    return Advice("To list the runs", Command("history search", (), options))
+def _cannot_cancel(refusal: r.CannotCancel) -> Explanation:
+    run = refusal.run
+    match refusal.reason:
+        case "swamp owns it":
+            owner = f"Run {run.run_id} belongs to swamp itself, in process {refusal.pid}"
+            return _say(f"{owner}. Cancel it with swamp, or end that process.")
+        case "it is not accounted for":
+            return _say(
+                f"Run {run.run_id} was not cancelled: it has stopped already, and no whole journal "
+                "says what it did. Recover it first, and cancel it after that.",
+                to_recover(run),
+            )
+        case "its owner is silent":
+            message = f"Run {run.run_id} was asked to stop, and its owner has not answered yet."
+            return _say(message, to_follow(run.run_id))
+
+
+def _accepted(purpose: r.Purpose) -> str:
+    *others, last = r.ACCEPTED[purpose]
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def _jobs(names: Sequence[str]) -> str:
@@ -252,5 +278,9 @@ def _jobs(names: Sequence[str]) -> str:
 
 
 def _list(items: Sequence[object]) -> str:
-    rest = [f"and {len(items) - _LISTED} more"] if len(items) > _LISTED else []
-    return "".join(f"\n  {item}" for item in (*items[:_LISTED], *rest))
+    rest = (
+        [f"and {len(items) - limits.LISTED_IN_A_MESSAGE} more"]
+        if len(items) > limits.LISTED_IN_A_MESSAGE
+        else []
+    )
+    return "".join(f"\n  {item}" for item in (*items[: limits.LISTED_IN_A_MESSAGE], *rest))

@@ -7,9 +7,11 @@ from swamp_core.control.selection import check_status
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.instants import Instant
 from swamp_core.refusals import AmbiguousStep, ApprovalExpired, NotWaiting, Refusal
+from swamp_core.retry.structure import check_waiting_tasks
 from swamp_core.run import transitions
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.record import ApprovalDecision, Run
+from swamp_core.run.templates import Templates
 from swamp_core.world import World
 
 
@@ -33,10 +35,12 @@ def decide(
         if len(gates) > 1:
             return Failure(AmbiguousStep(run.ref, step, tuple(gate.job for gate in gates)))
         if decision.approved and gates[0].is_expired:
-            return Failure(ApprovalExpired((*run.ancestors, run.ref)[0], gates[0]))
+            return Failure(ApprovalExpired(run.root, gates[0]))
         return Success(StepKey(gates[0].job, step))
 
     checked = check_status(run, "approve" if decision.approved else "reject", world, now)
+    if decision.approved:  # Or a step that is now a command would succeed without running.
+        checked = checked.bind(lambda run: check_waiting_tasks(Templates(workflow), run))
     return checked.bind(find_gate).map(lambda gate: _record(run, gate, decision, now))
 
 

@@ -4,7 +4,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.control.selection import check_status
 from swamp_core.instants import Instant
-from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.refusals import CannotCancel, Refusal
 from swamp_core.run.observation import Observation, stopped
 from swamp_core.run.record import Run
 from swamp_core.world import World
@@ -15,15 +15,9 @@ def cancel(
 ) -> Result[Run, Refusal]:
     def record(run: Run) -> Result[Run, Refusal]:
         if run.status in ("running", "pending"):
-            owner = f"Run {run.id} belongs to swamp itself, in process {run.pid}"
-            return Failure(BadRequest(f"{owner}. Cancel it with swamp, or end that process."))
+            return Failure(CannotCancel(run.ref, "swamp owns it", run.pid))
         if not seen.is_accounted_for:  # A cancelled record could not say so to `recover`.
-            return Failure(
-                BadRequest(
-                    f"Run {run.id} was not cancelled: it has stopped already, and no whole journal "
-                    "says what it did. Use recover first, and cancel it after that."
-                )
-            )
+            return Failure(CannotCancel(run.ref, "it is not accounted for"))
         return Success(stopped(run, now, is_cancel=True, reason=reason))
 
     return check_status(seen.run, "cancel", world, now).bind(record)

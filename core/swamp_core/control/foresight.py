@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from swamp_core.definition.workflow import StepKey, WorkflowTask
-from swamp_core.execution.children import inputs_digest, withheld_values
+from swamp_core.errors import StepError
+from swamp_core.execution.children import input_digests, withheld_values
 from swamp_core.execution.fan_out import Item, items_of
 from swamp_core.execution.state import State
 from swamp_core.execution.step_scope import step_scope
 from swamp_core.expression.scope import Scope
-from swamp_core.expression.template import ExpressionError
 from swamp_core.run.launch import Launch
 from swamp_core.run.record import StepRun
 from swamp_core.values import Document
@@ -35,18 +35,18 @@ class Foresight:
                 return self._item(template, step).digest == step.item_digest
             if step.child_run is None or not isinstance(task, WorkflowTask):
                 return False
-            digest = inputs_digest(task, self._scope(template, step), self._launch.run.id)
-            return digest == step.child_run.inputs_digest
+            digests = input_digests(task, self._scope(template, step), self._launch.run.id)
+            return digests == step.child_run.input_digests
         except KeyError:
             return False
-        except ExpressionError:
+        except StepError:
             return True
 
     def is_displaced(self, template: StepKey, failed: StepRun, siblings: Iterable[StepRun]) -> bool:
         """Whether its item has left the collection, and a sibling's now goes by its name."""
         try:
             successor = self._item(template, failed)
-        except (KeyError, ExpressionError):
+        except (KeyError, StepError):
             return False
         if failed.item_digest in (None, successor.digest):
             return False
@@ -59,7 +59,7 @@ class Foresight:
             return {}
         try:
             return withheld_values(template.task, self._scope(StepKey(job, template.name), step))
-        except (KeyError, ExpressionError):
+        except (KeyError, StepError):
             return {}
 
     def _scope(self, template: StepKey, step: StepRun) -> Scope:

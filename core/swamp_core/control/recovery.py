@@ -1,7 +1,9 @@
 """Making an interrupted or cancelled run ready for `resume`."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 
+from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.workflow import StepKey
@@ -39,6 +41,21 @@ def needs_recovery(run: Run) -> bool:
 def unfinished_children(run: Run) -> list[RunRef]:
     steps = run.steps_in("unknown", "running", "pending")
     return [step.child_run.run for _, step in steps if step.child_run]
+
+
+def stopped_tree(
+    root: Observation, take: Callable[[RunRef], Result[Observation | None, Refusal]]
+) -> Result[list[Observation], Refusal]:
+    """The run, then the descendants that stopped with it. `take` gives None for any other."""
+    tree, queue = [root], deque(unfinished_children(root.run))
+    while queue:
+        taken = take(queue.popleft())
+        if not is_successful(taken):
+            return Failure(taken.failure())
+        if (child := taken.unwrap()) and needs_recovery(child.run):
+            tree.append(child)
+            queue += unfinished_children(child.run)
+    return Success(tree)
 
 
 def assess(tree: Sequence[Observation], is_alive: Callable[[ProcessStarted], bool]) -> Assessment:
@@ -83,6 +100,6 @@ def _pending_again(_: StepKey, step: StepRun) -> StepRun:
         return step
     link = step.child_run
     child = link and ChildLink(
-        link.run, link.inputs_digest, link.retried_failure, is_recovered=True
+        link.run, link.input_digests, link.retried_failure, is_recovered=True
     )
     return transitions.reset_step(step, child)

@@ -1,15 +1,19 @@
 """Everything that `resume` decides, for a run of any status and for its children."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
+from swamp_core.advice.command import to_recover
+from swamp_core.advice.wording import explain
 from swamp_core.control.foresight import Foresight
 from swamp_core.control.selection import check_status
 from swamp_core.definition.inputs import coerce
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.execution.children import retries
-from swamp_core.execution.signals import ContinueChild
+from swamp_core.execution.signals import ChildStopped, ChildWaits, ContinueChild, Outcome, Raised
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
     AwaitingApproval,
@@ -21,17 +25,21 @@ from swamp_core.refusals import (
     Refusal,
     RunOwned,
     UnknownOutcome,
+    WrongStatus,
 )
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
-from swamp_core.retry.preview import Preview
+from swamp_core.retry.preview import Preview, ReplacedChild
+from swamp_core.retry.structure import check_waiting_tasks
 from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
 from swamp_core.run import transitions
+from swamp_core.run.family import child_of, descendants, nested_steps, readable_run
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.launch import Launch, check_inputs
 from swamp_core.run.record import Run, StepRun
+from swamp_core.run.templates import Templates
 from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, KeyPath, Value, deep_merge
-from swamp_core.world import World, child_of
+from swamp_core.world import World
 
 
 class ResumeOptions(Value):
@@ -39,6 +47,10 @@ class ResumeOptions(Value):
     job: str | None = None
     inputs: Document = {}
     keep_succeeded: bool = False
+
+    @property
+    def purpose(self) -> Purpose:
+        return "resume" if self.from_step is None else "resume --from"
 
 
 class ResumePlan(Value):
@@ -61,24 +73,39 @@ def plan_resume(
         withholding = transitions.withhold_inputs(run, supplied)
         foresight = Foresight(Launch(workflow, withholding, inputs), world)
         return Result.do(
-            ResumePlan(Launch(workflow, retry.run, inputs), replace(retry.preview, children=below))
+            ResumePlan(Launch(workflow, retry.run, inputs), _with_children(retry, below, world))
             for retry in _plan_reset(workflow, withholding, options, supplied, foresight, now)
+            for _ in check_waiting_tasks(Templates(workflow), retry.run)
             for _ in _check_inputs_supplied(workflow, retry.run, supplied, world)
             for _ in _check_no_failure_displaced(retry, foresight)
-            for _ in _check_no_live_child(run, retry, world)
+            for _ in _check_old_children_at_rest(retry, world)
             for below in _plan_children(retry.run, foresight, world, now)
         )
 
-    purpose: Purpose = "resume" if options.from_step is None else "resume --from"
     merged = deep_merge(run.inputs, overrides)
     return (
-        check_status(run, purpose, world, now)
+        check_status(run, options.purpose, world, now)
         .bind(lambda _: check_inputs(workflow, merged, excused=run.resume_inputs))
         .bind(plan)
     )
 
 
-def plan_child(
+def continue_child(
+    key: StepKey, call: ContinueChild, world: World, now: Instant
+) -> Launch | Outcome:
+    """The child is planned again when its step is reached, since it may have changed by then."""
+    child = readable_run(call.run, world)
+    if child is None:
+        return ChildWaits(key)
+    planned = _plan_continued(call, child, world, now)
+    if is_successful(planned):
+        plan = planned.unwrap()
+        return plan.launch if plan else ChildStopped(key, child)
+    is_final = child.status == "failed"
+    return Raised(key, explain(planned.failure()).message) if is_final else ChildWaits(key)
+
+
+def _plan_continued(
     call: ContinueChild, child: Run, world: World, now: Instant
 ) -> Result[ResumePlan | None, Refusal]:
     """None if the child has ended, and its parent is to adopt the outcome."""
@@ -114,7 +141,7 @@ def _plan_reset(
     gates = list(waiting_gates(run, workflow, now))
     expired = frozenset(StepKey(gate.job, gate.step) for gate in gates if gate.is_expired)
     if gates and not expired:
-        return Failure(AwaitingApproval((*run.ancestors, run.ref)[0], tuple(gates)))
+        return Failure(AwaitingApproval(run.root, tuple(gates)))
     return plan_continuation(workflow, run, expired)
 
 
@@ -122,7 +149,12 @@ def _check_inputs_supplied(
     workflow: Workflow, run: Run, supplied: frozenset[KeyPath], world: World
 ) -> Result[Run, Refusal]:
     names = inputs_needed_again(workflow, run, world.catalog, supplied)
-    return Failure(InputsNeeded(run.ref, names)) if names else Success(run)
+    if not names:
+        return Success(run)
+    given = (
+        name for name in inputs_needed_again(workflow, run, world.catalog) if name not in names
+    )
+    return Failure(InputsNeeded(run.ref, names, tuple(given)))
 
 
 def _check_no_failure_displaced(retry: RetryPlan, foresight: Foresight) -> Result[Run, Refusal]:
@@ -134,15 +166,33 @@ def _check_no_failure_displaced(retry: RetryPlan, foresight: Foresight) -> Resul
     return Success(retry.run)
 
 
-def _check_no_live_child(before: Run, retry: RetryPlan, world: World) -> Result[Run, Refusal]:
-    """Someone may be resuming the old child directly, and a new one would run beside it."""
-    for template in retry.reset_set.entries | retry.reset_set.dependents:
-        for step in retry.members[template]:
-            child = child_of(step, world)
-            if child and child.status == "running":
-                key = StepKey(template.job, step.step_name)
-                return Failure(ChildRefused(before.ref, key, RunOwned(child.ref)))
-    return Success(before)
+def _reset_child_steps(retry: RetryPlan) -> Iterator[tuple[StepKey, StepRun]]:
+    for template in sorted(retry.reset_set.entries | retry.reset_set.dependents):
+        steps = (step for step in retry.members[template] if step.child_run)
+        yield from ((StepKey(template.job, step.step_name), step) for step in steps)
+
+
+def _check_old_children_at_rest(retry: RetryPlan, world: World) -> Result[Run, Refusal]:
+    """An old child may have been resumed by itself, and a new one would run beside its steps."""
+    for key, step in _reset_child_steps(retry):
+        for child in descendants([step], world):
+            if child.status in ("running", "interrupted"):
+                crashed = WrongStatus("resume", child.ref, child.status, (to_recover(child.ref),))
+                cause = RunOwned(child.ref) if child.status == "running" else crashed
+                return Failure(ChildRefused(retry.run.ref, key, cause))
+    return Success(retry.run)
+
+
+def _with_children(retry: RetryPlan, continued: tuple[Preview, ...], world: World) -> Preview:
+    still_linked = {step.child_run.run for _, step in retry.run.steps() if step.child_run}
+    replaced = []
+    for key, step in _reset_child_steps(retry):
+        if (child := child_of(step, world)) and child.ref not in still_linked:
+            done = (
+                k.step for k, inner in nested_steps(child, world) if inner.status == "succeeded"
+            )
+            replaced.append(ReplacedChild(*key, tuple(done)))
+    return replace(retry.preview, children=continued, replaced_children=tuple(replaced))
 
 
 def _plan_children(
@@ -168,6 +218,6 @@ def _plan_child_of(
         if child is None:
             return Success(None)
         call = ContinueChild(child.ref, foresight.child_overrides(job, step), retries(step, child))
-        return plan_child(call, child, world, now)
+        return _plan_continued(call, child, world, now)
 
     return world.archive.run(step.child_run.run).bind(plan)

@@ -5,35 +5,37 @@ from collections.abc import Sequence
 from returns.result import Failure, Result, Success
 
 from swamp_core import limits
+from swamp_core.advice.command import Advice
 from swamp_core.advice.next_action import next_action
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
+    ACCEPTED,
     AmbiguousRun,
     NoCandidate,
+    NoRuns,
     Purpose,
     Refusal,
     RunNotFound,
+    UnknownWorkflow,
     UnreadableRecord,
     WrongStatus,
 )
-from swamp_core.run.record import Run, RunRef, RunStatus
+from swamp_core.run.family import readable_run
+from swamp_core.run.record import Run, RunRef
 from swamp_core.run.summary import RunSummary, newest_first
 from swamp_core.values import Value
-from swamp_core.world import World, readable_run
-
-ACCEPTED: dict[Purpose, tuple[RunStatus, ...]] = {
-    "resume": ("failed", "suspended"),
-    "resume --from": ("failed",),
-    "approve": ("suspended",),
-    "reject": ("suspended",),
-    "cancel": ("running", "pending", "suspended", "interrupted"),
-    "recover": ("interrupted", "cancelled"),
-}
+from swamp_core.world import World
 
 
 class Listing(Value):
     runs: list[RunSummary]
     unreadable: list[UnreadableRecord]
+
+    def omissions(self) -> tuple[Advice, ...]:
+        return tuple(
+            Advice(f"Left out {record.path}, which cannot be read: {record.reason}")
+            for record in self.unreadable
+        )
 
 
 def select_run(
@@ -45,11 +47,28 @@ def select_run(
     candidates = [run for run in listing.runs if run.status in ACCEPTED[purpose]]
     if candidates:
         return _the_only(candidates, purpose)
-    latest = next(iter(newest_first(listing.runs)), None)
-    run = readable_run(latest.ref, world) if latest else None
+    if not listing.runs:
+        return Failure(NoRuns(workflow))
+    latest = newest_first(listing.runs)[0]
+    run = readable_run(latest.ref, world)
     return Failure(
         NoCandidate(purpose, workflow, latest, next_action(run, world, now) if run else ())
     )
+
+
+def select_latest(workflow: str, listing: Listing) -> Result[RunRef, Refusal]:
+    """For reading, which an unreadable record does not stop."""
+    if listing.runs:
+        return Success(newest_first(listing.runs)[0].ref)
+    return Failure(listing.unreadable[0] if listing.unreadable else NoRuns(workflow))
+
+
+def most_telling(as_run: Refusal, as_workflow: Refusal) -> Refusal:
+    """For a name that fits neither a run nor a workflow."""
+    is_far_off = isinstance(as_workflow, UnknownWorkflow) and not (
+        as_workflow.closest or as_workflow.problems
+    )
+    return as_workflow if isinstance(as_run, RunNotFound) and not is_far_off else as_run
 
 
 def select_by_prefix(
@@ -71,5 +90,5 @@ def check_status(run: Run, purpose: Purpose, world: World, now: Instant) -> Resu
 def _the_only(runs: Sequence[RunSummary], purpose: Purpose | None) -> Result[RunRef, Refusal]:
     if len(runs) == 1:
         return Success(runs[0].ref)
-    newest = tuple(newest_first(list(runs))[: limits.LISTED_CANDIDATES])
+    newest = tuple(newest_first(list(runs))[: limits.LISTED_IN_A_MESSAGE])
     return Failure(AmbiguousRun(purpose, newest, len(runs) - len(newest)))

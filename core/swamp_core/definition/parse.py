@@ -21,7 +21,8 @@ from swamp_core.definition.workflow import (
     Workflow,
     WorkflowTask,
 )
-from swamp_core.expression.template import OPENER, ExpressionError, whole_expression
+from swamp_core.errors import ExpressionError
+from swamp_core.expression.template import OPENER, whole_expression
 from swamp_core.values import Document
 
 _UNBUILT = {

@@ -1,20 +1,26 @@
-"""From a `workflow` task to a child run, new or continued. All here raise ExpressionError."""
+"""From a `workflow` task to a child run, new or continued."""
 
 import uuid
+from typing import TypeVar
 
-from returns.pipeline import is_successful
+from returns.result import Result
 
 from swamp_core.advice.wording import explain
 from swamp_core.definition.workflow import StepKey, WorkflowTask
+from swamp_core.errors import StepError, required
 from swamp_core.execution.signals import ContinueChild
 from swamp_core.expression.scope import Scope
-from swamp_core.expression.template import ExpressionError
 from swamp_core.instants import Instant
+from swamp_core.refusals import Refusal
 from swamp_core.run.launch import Launch, Origin, plan_run
 from swamp_core.run.record import ChildLink, Run, StepRun
 from swamp_core.validation.checks import load_workflow, nesting_error
 from swamp_core.values import Document, digest
 from swamp_core.world import World
+
+T = TypeVar("T")
+
+_TARGET = ""  # No input has this name, so the digest of the child's workflow can stand under it.
 
 
 def child_call(
@@ -26,21 +32,21 @@ def child_call(
     world: World,
     now: Instant,
 ) -> tuple[ChildLink, Launch | ContinueChild]:
+    """Raises StepError."""
     link = step.child_run
-    if link and (step.is_under_way or link.inputs_digest == inputs_digest(task, scope, parent.id)):
-        stored = world.archive.run(link.run)
-        if not is_successful(stored):
-            raise ExpressionError(explain(stored.failure()).message)
-        if child := stored.unwrap():
-            call = ContinueChild(link.run, withheld_values(task, scope), retries(step, child))
-            retried_failure = child.completed_at if call.retries else None
-            return ChildLink(link.run, link.inputs_digest, retried_failure), call
+    goes_on = link and (
+        step.is_under_way or link.input_digests == input_digests(task, scope, parent.id)
+    )
+    if link and goes_on and (child := _required(world.archive.run(link.run))):
+        call = ContinueChild(link.run, withheld_values(task, scope), retries(step, child))
+        digests = link.input_digests | _digests(call.overrides, parent.id)
+        return ChildLink(link.run, digests, child.completed_at if call.retries else None), call
     if link and step.status == "running":
-        raise ExpressionError(f"The record of the child run {link.run.run_id} is gone")
+        raise StepError(f"The record of the child run {link.run.run_id} is gone")
     # With a link but no record, the owner died between storing the id and starting the child.
     run_id = link.run.run_id if link and link.is_recovered else _new_run_id(parent, key)
     launch = _new_child(task, parent, scope, world, run_id, now)
-    return ChildLink(launch.run.ref, inputs_digest(task, scope, parent.id)), launch
+    return ChildLink(launch.run.ref, input_digests(task, scope, parent.id)), launch
 
 
 def retries(step: StepRun, child: Run) -> bool:
@@ -49,17 +55,21 @@ def retries(step: StepRun, child: Run) -> bool:
     return not step.is_under_way or (retried is not None and retried == child.completed_at)
 
 
-def inputs_digest(task: WorkflowTask, scope: Scope, salt: str) -> str:
-    return digest([scope.text(task.workflow), scope.resolve_map(task.inputs, "inputs")], salt)
+def input_digests(task: WorkflowTask, scope: Scope, salt: str) -> dict[str, str]:
+    """One for each input, since a child that goes on is given only some of them again."""
+    inputs = scope.resolve_map(task.inputs, "inputs")
+    return _digests({**inputs, _TARGET: scope.text(task.workflow)}, salt)
 
 
 def withheld_values(task: WorkflowTask, scope: Scope) -> Document:
-    """The child's inputs that come from a resume's, and so are not in its record either."""
-    if isinstance(task.inputs, str):
-        return (
-            scope.resolve_map(task.inputs, "inputs") if scope.secrecy.withholds(task.inputs) else {}
-        )
-    return {k: scope.resolve(v) for k, v in task.inputs.items() if scope.secrecy.withholds(v)}
+    """The child's inputs that come from `env` or a resume's, and so stay out of its record."""
+    if not isinstance(task.inputs, str):
+        return {k: scope.resolve(v) for k, v in task.inputs.items() if scope.secrecy.withholds(v)}
+    return scope.resolve_map(task.inputs, "inputs") if scope.secrecy.withholds(task.inputs) else {}
+
+
+def _digests(values: Document, salt: str) -> dict[str, str]:
+    return {name: digest(value, salt) for name, value in values.items()}
 
 
 def _new_run_id(parent: Run, key: StepKey) -> str:
@@ -72,14 +82,13 @@ def _new_child(
     task: WorkflowTask, parent: Run, scope: Scope, world: World, run_id: str, now: Instant
 ) -> Launch:
     ancestors = (*parent.ancestors, parent.ref)
+    workflow = _required(load_workflow(scope.text(task.workflow), world))
+    if error := nesting_error([run.workflow_name for run in ancestors], workflow.name):
+        raise StepError(f"The child cannot start: {error}")
     origin = Origin(parent.initiated_by, fail_on=parent.fail_on, ancestors=ancestors)
     inputs, withheld = scope.resolve_map(task.inputs, "inputs"), tuple(withheld_values(task, scope))
-    planned = load_workflow(scope.text(task.workflow), world).bind(
-        lambda workflow: plan_run(workflow, inputs, origin, run_id, now, withheld)
-    )
-    if not is_successful(planned):
-        raise ExpressionError(explain(planned.failure()).message)
-    launch = planned.unwrap()
-    if error := nesting_error([run.workflow_name for run in ancestors], launch.workflow.name):
-        raise ExpressionError(f"The child cannot start: {error}")
-    return launch
+    return _required(plan_run(workflow, inputs, origin, run_id, now, withheld))
+
+
+def _required(result: Result[T, Refusal]) -> T:
+    return required(result.alt(lambda refusal: explain(refusal).message))

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from swamp_core import limits
 from swamp_core.definition.workflow import Step
+from swamp_core.errors import StepError
 from swamp_core.expression.scope import Scope, Secrecy
-from swamp_core.expression.template import OPENER, ExpressionError
+from swamp_core.expression.template import OPENER
 from swamp_core.run import transitions
 from swamp_core.run.record import StepRun
 from swamp_core.values import Value, as_text, digest, kind_of
@@ -24,7 +25,7 @@ class Item(Value):
 
 
 def items_of(template: Step, scope: Scope, salt: str) -> dict[str, Item]:
-    """By the name of the iteration, in the collection's order. Raises ExpressionError."""
+    """By the name of the iteration, in the collection's order. Raises StepError."""
     each = template.for_each
     if each is None:
         return {}
@@ -35,18 +36,18 @@ def items_of(template: Step, scope: Scope, salt: str) -> dict[str, Item]:
         is_computed = OPENER in template.name
         name = item.bind(scope).text(template.name) if is_computed else f"{template.name}-{suffix}"
         if name in items:
-            raise ExpressionError(f'forEach gives the name "{name}" to more than one iteration')
+            raise StepError(f'forEach gives the name "{name}" to more than one iteration')
         if not name:
-            raise ExpressionError("forEach gives an iteration an empty name")
+            raise StepError("forEach gives an iteration an empty name")
         items[name] = item
     return items
 
 
 def _suffixed(collection: object) -> list[tuple[str, object]]:
     if not isinstance(collection, dict | list):
-        raise ExpressionError(f"forEach needs a list or a map, and got {kind_of(collection)}")
+        raise StepError(f"forEach needs a list or a map, and got {kind_of(collection)}")
     if len(collection) > limits.STEPS_PER_RUN:
-        raise ExpressionError(PAST_THE_LIMIT)
+        raise StepError(PAST_THE_LIMIT)
     if isinstance(collection, dict):
         return [(key, {"key": key, "value": value}) for key, value in collection.items()]
     return [
@@ -63,9 +64,12 @@ def fresh_iterations(
 
     def iteration(name: str, item: Item) -> StepRun:
         old = before.get(name)
-        if old and (old.status == "pending" or old.item_digest == item.digest):
-            return transitions.as_iteration(old, template.name)
-        return StepRun(name, "pending", for_each_template=template.name)
+        is_carried = old and (old.status == "pending" or old.item_digest == item.digest)
+        step = old if old and is_carried else StepRun(name, "pending")
+        return transitions.as_iteration(step, template.name, item.digest)
 
-    owed = (step for step in carried if step.status == "pending" and step.step_name not in items)
+    # A failed object that has only moved is retried under its new name.
+    digests = {item.digest for item in items.values()}
+    gone = (s for s in carried if s.step_name not in items and s.item_digest not in digests)
+    owed = (step for step in gone if step.status == "pending")
     return (*(iteration(name, item) for name, item in items.items()), *owed)

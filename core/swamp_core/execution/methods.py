@@ -1,22 +1,17 @@
 """From a `model_method` task to a call: which model, and with which arguments."""
 
 from collections.abc import Collection
-from typing import TypeVar
-
-from returns.pipeline import is_successful
-from returns.result import Result
 
 from swamp_core.definition.inputs import resolve_inputs
 from swamp_core.definition.model import Model
 from swamp_core.definition.workflow import MethodTask
+from swamp_core.errors import StepError, required
 from swamp_core.execution.signals import MethodCall
 from swamp_core.expression.scope import Scope, Secrecy
 from swamp_core.expression.script import Script
-from swamp_core.expression.template import OPENER, ExpressionError, expressions_in, whole_expression
+from swamp_core.expression.template import OPENER, expressions_in, whole_expression
 from swamp_core.values import Document, KeyPath, Value, mapping_at
 from swamp_core.world import Catalog
-
-T = TypeVar("T")
 
 _GLOBALS: KeyPath = ("self", "globalArguments")
 
@@ -33,10 +28,10 @@ _Arguments = dict[str, _Argument]
 def method_call(task: MethodTask, scope: Scope, catalog: Catalog) -> MethodCall:
     """Step inputs override the method's arguments, and those the global ones.
 
-    Raises ExpressionError.
+    Raises StepError.
     """
     model, method = _model(task, scope, catalog), scope.text(task.method)
-    signature = _required(catalog.signature(model.type, method))
+    signature = required(catalog.signature(model.type, method))
     scope = scope.binding(self={**_identity(model), **mapping_at(scope.names, "self")})
     shared = _evaluated(task.global_args, scope, "globalArgs")
     if model.global_arguments:
@@ -58,10 +53,10 @@ def method_call(task: MethodTask, scope: Scope, catalog: Catalog) -> MethodCall:
 def _model(task: MethodTask, scope: Scope, catalog: Catalog) -> Model:
     name = scope.text(task.model)
     if not name:
-        raise ExpressionError(f"{task.model} gives the model an empty name")
+        raise StepError(f"{task.model} gives the model an empty name")
     if task.model_type:
-        return _required(catalog.direct_model(scope.text(task.model_type), name))
-    return _required(catalog.model(name))
+        return required(catalog.direct_model(scope.text(task.model_type), name))
+    return required(catalog.model(name))
 
 
 def _identity(model: Model) -> Document:
@@ -97,7 +92,7 @@ def _model_scope(
     )
     return scope.binding(
         _hiding(scope, given, ("inputs",)),
-        inputs={**inputs, **_required(checked)},
+        inputs={**inputs, **required(checked)},
         self={**mapping_at(scope.names, "self"), **_identity(model)},
     )
 
@@ -154,9 +149,3 @@ def _hiding(scope: Scope, arguments: _Arguments, under: KeyPath) -> Secrecy:
 
 def _values(arguments: _Arguments) -> Document:
     return {key: argument.value for key, argument in arguments.items()}
-
-
-def _required(result: Result[T, str]) -> T:
-    if not is_successful(result):
-        raise ExpressionError(result.failure())
-    return result.unwrap()

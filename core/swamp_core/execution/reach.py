@@ -1,19 +1,23 @@
 """Reaching a step: judging its condition, and expanding it if it is a forEach."""
 
+from collections.abc import Iterator
+
 from swamp_core import limits
 from swamp_core.definition.workflow import Step, StepKey
-from swamp_core.execution.conditions import holds
+from swamp_core.errors import StepError
 from swamp_core.execution.fan_out import PAST_THE_LIMIT, Item, fresh_iterations, items_of
 from swamp_core.execution.state import LaneId, Work
 from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.turn import Turn
-from swamp_core.expression.template import ExpressionError
-from swamp_core.run.ledger import Expanded
+from swamp_core.run.conditions import holds
+from swamp_core.run.ledger import Expanded, StepChanged
+from swamp_core.run.transitions import as_iteration
 
 _LEFT_THE_COLLECTION = (
     "Its item is no longer in the collection, so it cannot run. "
     "Restore the item, or drop it by resuming with --from {template}"
 )
+_HAS_SHIFTED = "The collection has shifted: this name now stands for the item of another iteration"
 
 
 def reach(turn: Turn, job: str, template: Step, lane: LaneId) -> list[Work]:
@@ -26,7 +30,7 @@ def reach(turn: Turn, job: str, template: Step, lane: LaneId) -> list[Work]:
             status = turn.verdict(StepKey(job, dependency.name))
             if not holds(dependency.condition, status):
                 for key in unfinished:
-                    turn.skip(key, f'step "{dependency.name}" {as_past(status)}')
+                    turn.skip(key, f'step "{dependency.name}" {as_past(status)}', by_condition=True)
                 return []
     if template.for_each is None:
         return [Work(unfinished[0], template, lane)]
@@ -46,15 +50,27 @@ def _iterations(
         items = items_of(template, step_scope(turn.state, job), turn.state.run.id)
         if StepKey(job, template.name) in unfinished:
             _expand(turn, StepKey(job, template.name), template, items)
-    except ExpressionError as failure:
+    except StepError as failure:
         items, error = {}, str(failure)
-    work = []
+    return list(_matched(turn, job, template, lane, items, error))
+
+
+def _matched(
+    turn: Turn, job: str, template: Step, lane: LaneId, items: dict[str, Item], if_gone: str
+) -> Iterator[Work]:
+    """An iteration finds its item by name. That may have been mended, but not swapped."""
+    taken = {step.item_digest for step in turn.state.stored_steps(StepKey(job, template.name))}
     for key in turn.unfinished(job, template):
-        if key.step in items or turn.step(key).is_under_way:
-            work.append(Work(key, template, lane, items.get(key.step)))
+        step, item, error = turn.step(key), items.get(key.step), if_gone
+        if item and item.digest != step.item_digest:
+            if item.digest in taken:
+                item, error = None, _HAS_SHIFTED
+            elif not step.is_under_way:
+                turn.record(StepChanged(job, as_iteration(step, template.name, item.digest)))
+        if item or step.is_under_way:
+            yield Work(key, template, lane, item)
         else:
             turn.fail(key, error, allowed=template.allow_failure)
-    return work
 
 
 def _expand(turn: Turn, key: StepKey, template: Step, items: dict[str, Item]) -> None:
@@ -65,10 +81,10 @@ def _expand(turn: Turn, key: StepKey, template: Step, items: dict[str, Item]) ->
     for name in items:
         taken = StepKey(key.job, name)
         if name not in own and (taken in state.ledger.steps or taken in state.members):
-            raise ExpressionError(f'forEach gives the name "{name}", which another step has')
+            raise StepError(f'forEach gives the name "{name}", which another step has')
     iterations = fresh_iterations(template, items, carried)
     if len(state.ledger.steps) - len(stored) + len(iterations) > limits.STEPS_PER_RUN:
-        raise ExpressionError(PAST_THE_LIMIT)
+        raise StepError(PAST_THE_LIMIT)
     steps = iterations or (turn.step(key),)
     turn.record(Expanded(key.job, state.members[key], steps))
     turn.update(members=state.members.insert(key, tuple(step.step_name for step in steps)))

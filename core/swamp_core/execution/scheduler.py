@@ -11,7 +11,6 @@ from rpds import List
 from swamp_core.definition.graph import levels
 from swamp_core.definition.workflow import Job, Step, StepKey
 from swamp_core.execution import tasks
-from swamp_core.execution.conditions import holds, job_status
 from swamp_core.execution.reach import as_past, reach
 from swamp_core.execution.signals import (
     Begin,
@@ -25,10 +24,11 @@ from swamp_core.execution.signals import (
     Returned,
     Signal,
 )
-from swamp_core.execution.state import Entry, Lane, LaneId, Standing, State, Work
+from swamp_core.execution.state import Lane, LaneEntry, LaneId, Standing, State, Work
 from swamp_core.execution.turn import Turn
 from swamp_core.instants import Instant
 from swamp_core.run import transitions
+from swamp_core.run.conditions import holds, job_status
 from swamp_core.run.ledger import Change, JobChanged
 from swamp_core.run.record import FINISHED, Run, StepRun
 
@@ -42,7 +42,7 @@ def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Cha
         case Begin():
             workflow = state.program.workflow
             turn.update(
-                standing=_fill(turn, (), _lane(workflow.concurrency, levels(workflow.jobs)))
+                standing=_fill(turn, LaneId(), _lane(workflow.concurrency, levels(workflow.jobs)))
             )
         case Halt():
             turn.update(is_halted=True)
@@ -69,7 +69,7 @@ def conclude(state: State, now: Instant) -> Run:
     )
 
 
-def _lane(cap: int, its_levels: Sequence[tuple[Entry, ...]]) -> Lane:
+def _lane(cap: int, its_levels: Sequence[tuple[LaneEntry, ...]]) -> Lane:
     return Lane(cap, List(its_levels), List())
 
 
@@ -87,7 +87,7 @@ def _leave(turn: Turn, work: Work, standing: Standing) -> None:
         standing = _fill(turn, lane_id, freed)
         if standing == "busy":
             return
-        lane_id = lane_id[:-1] if lane_id else None
+        lane_id = lane_id.enclosing
     turn.update(standing=standing)
 
 
@@ -99,12 +99,13 @@ def _fill(turn: Turn, lane_id: LaneId, lane: Lane) -> Standing:
             entry, waiting = next(iter(waiting)), waiting.drop_first()
             if isinstance(entry, Step) and not (entry.for_each and entry.concurrency):
                 # With no cap of their own, iterations count against the job's, as its steps do.
-                for work in reversed(reach(turn, _job_of(lane_id), entry, lane_id)):
+                for work in reversed(reach(turn, lane_id.job, entry, lane_id)):
                     waiting = waiting.push_front(work)
                 continue
             standing = _enter(turn, lane_id, entry)
-            active += standing == "busy"
-            is_parked |= standing == "parked"
+            if standing == "busy":
+                active += 1
+            is_parked = is_parked or standing == "parked"
         elif active:
             busy = Lane(lane.cap, later, waiting, active, is_parked)
             turn.update(lanes=turn.state.lanes.insert(lane_id, busy))
@@ -112,23 +113,25 @@ def _fill(turn: Turn, lane_id: LaneId, lane: Lane) -> Standing:
         elif later and not is_parked:
             waiting, later = List(next(iter(later))), later.drop_first()
         else:
-            turn.update(lanes=turn.state.lanes.discard(lane_id))
-            if len(lane_id) == 1 and not is_parked:
-                _end_job(turn, turn.state.program.jobs[_job_of(lane_id)])
-            return "parked" if is_parked else "done"
+            return _close(turn, lane_id, is_parked)
 
 
-def _job_of(lane_id: LaneId) -> str:
-    return next(iter(lane_id))
+def _close(turn: Turn, lane_id: LaneId, is_parked: bool) -> Standing:
+    turn.update(lanes=turn.state.lanes.discard(lane_id))
+    if is_parked:
+        return "parked"
+    if lane_id.is_job:
+        _end_job(turn, turn.state.program.jobs[lane_id.job])
+    return "done"
 
 
-def _enter(turn: Turn, lane_id: LaneId, entry: Entry) -> Standing:
+def _enter(turn: Turn, lane_id: LaneId, entry: LaneEntry) -> Standing:
     match entry:
         case Work():
             return tasks.begin(turn, entry)
         case Step():
-            own_lane = (_job_of(lane_id), entry.name)
-            work = tuple(reach(turn, own_lane[0], entry, own_lane))
+            own_lane = LaneId(lane_id.job, entry.name)
+            work = tuple(reach(turn, lane_id.job, entry, own_lane))
             return _fill(turn, own_lane, _lane(entry.concurrency, [work]))
         case Job():
             if turn.state.ledger.jobs[entry.name].status == "pending":
@@ -136,7 +139,7 @@ def _enter(turn: Turn, lane_id: LaneId, entry: Entry) -> Standing:
             if turn.state.ledger.jobs[entry.name].status in FINISHED:
                 return "done"
             cap = entry.concurrency or turn.state.program.workflow.concurrency
-            return _fill(turn, (entry.name,), _lane(cap, levels(entry.steps)))
+            return _fill(turn, LaneId(entry.name), _lane(cap, levels(entry.steps)))
 
 
 def _start_job(turn: Turn, job: Job) -> None:
@@ -147,7 +150,7 @@ def _start_job(turn: Turn, job: Job) -> None:
         for step in _steps_of(turn, job):
             if step.status == "pending":
                 why = f'job "{unmet.name}" {as_past(jobs[unmet.name].status)}'
-                turn.skip(StepKey(job.name, step.step_name), why)
+                turn.skip(StepKey(job.name, step.step_name), why, by_condition=True)
     if unmet and all(step.status == "skipped" for step in _steps_of(turn, job)):
         turn.record(JobChanged(transitions.end_job(jobs[job.name], turn.now, "skipped")))
     else:

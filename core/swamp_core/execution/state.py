@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from rpds import HashTrieMap, List
 
 from swamp_core.definition.workflow import Job, Step, StepKey, Workflow
-from swamp_core.expression.scope import Scope, Secrecy
-from swamp_core.retry.withheld import scope_paths
+from swamp_core.expression.scope import Scope, Secrecy, scope_paths
 from swamp_core.run.launch import Launch
 from swamp_core.run.ledger import Ledger
 from swamp_core.run.record import Run, Status, StepRun
@@ -20,8 +19,21 @@ from swamp_core.world import World
 if TYPE_CHECKING:
     from swamp_core.execution.fan_out import Item
 
-LaneId: TypeAlias = tuple[()] | tuple[str] | tuple[str, str]
-"""The run's jobs, a job's steps, or the iterations of a step with a cap of its own."""
+
+class LaneId(NamedTuple):
+    """The run's jobs, a job's steps, or the iterations of a step with a cap of its own."""
+
+    job: str = ""
+    step: str = ""
+
+    @property
+    def is_job(self) -> bool:
+        return bool(self.job) and not self.step
+
+    @property
+    def enclosing(self) -> LaneId | None:
+        return LaneId(self.job) if self.step else LaneId() if self.job else None
+
 
 Standing: TypeAlias = Literal["busy", "done", "parked"]
 """`parked` is waiting for a gate: it frees its place, and holds back the next level."""
@@ -38,20 +50,16 @@ class Work(Value):
     lane: LaneId
     item: Item | None = None
 
-    @property
-    def item_digest(self) -> str | None:
-        return self.item.digest if self.item else None
 
-
-Entry: TypeAlias = Job | Step | Work
+LaneEntry: TypeAlias = Job | Step | Work
 
 
 class Lane(Value):
     """Runs its levels in turn, and up to `cap` entries of a level at once; 0 is no cap."""
 
     cap: int
-    levels: List[tuple[Entry, ...]]
-    waiting: List[Entry]
+    levels: List[tuple[LaneEntry, ...]]
+    waiting: List[LaneEntry]
     active: int = 0
     is_parked: bool = False
 

@@ -1,11 +1,11 @@
 """`steps.<name>`: a step of this job, else of the one job that has the name."""
 
 from swamp_core.definition.workflow import StepKey
-from swamp_core.execution.conditions import template_status
+from swamp_core.errors import ExpressionError
 from swamp_core.execution.state import State
 from swamp_core.expression.lazy import LazyMap
 from swamp_core.expression.scope import Scope
-from swamp_core.expression.template import ExpressionError
+from swamp_core.run.conditions import template_status
 from swamp_core.run.outputs import outputs_of
 
 

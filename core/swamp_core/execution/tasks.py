@@ -7,6 +7,7 @@ from swamp_core.definition.workflow import (
     MethodTask,
     WorkflowTask,
 )
+from swamp_core.errors import StepError
 from swamp_core.execution.children import child_call
 from swamp_core.execution.methods import method_call
 from swamp_core.execution.signals import (
@@ -23,13 +24,14 @@ from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse
 from swamp_core.expression.scope import Scope
-from swamp_core.expression.template import ExpressionError
 from swamp_core.run import transitions
+from swamp_core.run.family import nested_steps
 from swamp_core.run.ledger import StepChanged
 from swamp_core.run.outputs import child_output
 from swamp_core.run.record import AssertResult, Run
 from swamp_core.run.summary import summarise
 from swamp_core.values import is_truthy
+from swamp_core.world import World
 
 
 def begin(turn: Turn, work: Work) -> Standing:
@@ -52,10 +54,8 @@ def start(turn: Turn, work: Work) -> Standing:
             turn.skip(work.key, "its guard is true")
             return "done"
         return _perform(turn, work, scope)
-    except ExpressionError as error:
-        turn.fail(
-            work.key, str(error), allowed=work.template.allow_failure, item_digest=work.item_digest
-        )
+    except StepError as error:
+        turn.fail(work.key, str(error), allowed=work.template.allow_failure)
         return "done"
 
 
@@ -74,7 +74,8 @@ def end(turn: Turn, work: Work, signal: Outcome) -> Standing:
                 return end(turn, work, Returned(key, child_output(child), ()))
             if child.status not in ("failed", "cancelled"):
                 return "parked"
-            turn.fail(key, _why_it_ended(child), allowed=allowed)
+            is_rejected = _holds_a_rejection(child, turn.state.program.world)
+            turn.fail(key, _why_it_ended(child), allowed=allowed and not is_rejected)
     return "done"
 
 
@@ -83,26 +84,20 @@ def _perform(turn: Turn, work: Work, scope: Scope) -> Standing:
     world = turn.state.program.world
     match work.template.task:
         case GateTask(prompt):
-            asking = transitions.ask_approval(
-                step, now, scope.storable_text(prompt), work.item_digest
-            )
+            asking = transitions.ask_approval(step, now, scope.storable_text(prompt))
             turn.record(StepChanged(key.job, asking))
             return "parked"
         case AssertTask() as task:
             _assert(turn, work, task, scope)
             return "done"
         case MethodTask() as task:
-            if step.status != "pending":
-                raise ExpressionError("The step was a workflow step when it started")
             call = method_call(task, scope, world.catalog)
-            turn.record(StepChanged(key.job, transitions.start_step(step, now, work.item_digest)))
+            turn.record(StepChanged(key.job, transitions.start_step(step, now)))
             turn.effects.append(Call(key, call))
             return "busy"
         case WorkflowTask() as task:
             link, child = child_call(task, key, step, turn.state.run, scope, world, now)
-            if step.status == "pending":
-                step = transitions.start_step(step, now, work.item_digest, link)
-            turn.record(StepChanged(key.job, step))
+            turn.record(StepChanged(key.job, transitions.start_child(step, now, link)))
             turn.effects.append(Call(key, child))
             return "busy"
 
@@ -114,13 +109,11 @@ def _assert(turn: Turn, work: Work, task: AssertTask, scope: Scope) -> None:
     try:
         passed = is_truthy(scope.evaluate(analyse(task.expr)))
         message = _assert_message(task, scope, passed)
-    except ExpressionError as error:
-        turn.fail(work.key, str(error), allowed=allowed, item_digest=work.item_digest)
+    except StepError as error:
+        turn.fail(work.key, str(error), allowed=allowed)
         return
     result = AssertResult(passed, task.expr, message, task.severity)
-    judged = transitions.record_assert(
-        turn.step(work.key), turn.now, result, work.item_digest, allowed=allowed
-    )
+    judged = transitions.record_assert(turn.step(work.key), turn.now, result, allowed=allowed)
     turn.record(StepChanged(work.key.job, judged))
 
 
@@ -128,10 +121,15 @@ def _assert_message(task: AssertTask, scope: Scope, passed: bool) -> str:
     """A message often reads what exists only on failure, which must not fail a true assert."""
     try:
         return scope.storable_text(task.message)
-    except ExpressionError:
+    except StepError:
         if passed:
             return task.message
         raise
+
+
+def _holds_a_rejection(child: Run, world: World) -> bool:
+    """A rejection is never an allowed failure, however deep the gate is."""
+    return any(step.is_rejected for _, step in nested_steps(child, world))
 
 
 def _why_it_ended(child: Run) -> str:

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from swamp_core.definition.workflow import Step, StepKey
-from swamp_core.execution.conditions import template_status
 from swamp_core.execution.signals import Effect
 from swamp_core.execution.state import State
 from swamp_core.instants import Instant
 from swamp_core.run import transitions
+from swamp_core.run.conditions import template_status
 from swamp_core.run.ledger import Change, StepChanged
 from swamp_core.run.record import Status, StepRun
 
@@ -29,17 +29,15 @@ class Turn:
     def step(self, key: StepKey) -> StepRun:
         return self.state.ledger.steps[key]
 
-    def skip(self, key: StepKey, why: str) -> None:
-        self.record(StepChanged(key.job, transitions.skip_step(self.step(key), self.now), why))
+    def skip(self, key: StepKey, why: str, *, by_condition: bool = False) -> None:
+        skipped = transitions.skip_step(self.step(key), self.now, by_condition=by_condition)
+        self.record(StepChanged(key.job, skipped, why))
 
-    def fail(
-        self, key: StepKey, error: str, *, allowed: bool, item_digest: str | None = None
-    ) -> None:
+    def fail(self, key: StepKey, error: str, *, allowed: bool) -> None:
         secrets = self.state.program.secrets
         for secret in sorted(secrets, key=len, reverse=True):
             error = error.replace(secret, secrets[secret])
-        step = transitions.with_item(self.step(key), item_digest)
-        failed = transitions.fail_step(step, self.now, error, allowed=allowed)
+        failed = transitions.fail_step(self.step(key), self.now, error, allowed=allowed)
         self.record(StepChanged(key.job, failed))
 
     def unfinished(self, job: str, template: Step) -> list[StepKey]:

@@ -9,11 +9,9 @@ from typing import Literal, NamedTuple
 
 from returns.result import Failure, Result, Success
 
+from swamp_core import limits
 from swamp_core.expression.script import Hole, Script
 from swamp_core.values import Value
-
-# Linux refuses an argument or environment entry of 128 KiB; this leaves room for the name.
-LARGEST_VALUE_BYTES = 128 * 1024 - 128
 
 _HOLE = "\0"
 _INTEGER = r"\s*[-+]?(\d+|0[xX][0-9a-fA-F]+)\s*"
@@ -45,7 +43,7 @@ def place(script: Script) -> Result[PlacedScript, str]:
     if any(isinstance(part, str) and _HOLE in part for part in script.parts):
         return Failure("The script holds a NUL character, which a shell cannot be given")
     text = "".join(part if isinstance(part, str) else _HOLE for part in script.parts)
-    if len(text.encode(errors="replace")) > LARGEST_VALUE_BYTES:
+    if len(text.encode(errors="replace")) > limits.SHELL_TEXT_BYTES:
         return Failure(_too_large(script.spelling or "The script"))
     if not holes:
         return Success(PlacedScript(text, {}))
@@ -207,7 +205,7 @@ class _Scanner:
             raise _Unplaceable(f"{hole.spelling} is in shell arithmetic and is not a whole number")
         if _HOLE in hole.text:
             raise _Unplaceable(f"{hole.spelling} holds a NUL character, which a shell cannot take")
-        if len(hole.text.encode(errors="replace")) > LARGEST_VALUE_BYTES:
+        if len(hole.text.encode(errors="replace")) > limits.SHELL_TEXT_BYTES:
             raise _Unplaceable(_too_large(hole.spelling))
         name = f"SWAMP_VALUE_{len(self.variables) + 1}"
         self.variables[name] = hole.text

@@ -1,25 +1,27 @@
 """Evaluating templates. A value is data: what an expression yields is never evaluated again."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from returns.pipeline import is_successful
 
+from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression
 from swamp_core.expression.lazy import forced, narrowed
 from swamp_core.expression.script import Hole, Script
-from swamp_core.expression.template import (
-    OPENER,
-    ExpressionError,
-    expressions_in,
-    split,
-    whole_expression,
-)
+from swamp_core.expression.template import OPENER, expressions_in, split, whole_expression
 from swamp_core.values import Document, KeyPath, Value, as_text, did_you_mean, kind_of
 
 if TYPE_CHECKING:
     from swamp_core.world import Evaluator
+
+_ENV: frozenset[KeyPath] = frozenset({("env",)})
+
+
+def scope_paths(inputs: Iterable[KeyPath]) -> frozenset[KeyPath]:
+    """The ways in which an expression can spell those inputs."""
+    return frozenset((*root, *path) for path in inputs for root in (("inputs",), ("run", "inputs")))
 
 
 class Secrecy(Value):
@@ -27,7 +29,7 @@ class Secrecy(Value):
 
     withheld: frozenset[KeyPath] = frozenset()
     """Derived from a resume's inputs: never stored."""
-    hidden: frozenset[KeyPath] = frozenset({("env",)})
+    hidden: frozenset[KeyPath] = _ENV
     """Those, and what derives from `env`: left out of a stored command."""
 
     def through(self, source: object, *paths: KeyPath) -> "Secrecy":
@@ -41,7 +43,9 @@ class Secrecy(Value):
         return Secrecy(withheld, hidden)
 
     def withholds(self, source: object) -> bool:
-        return any(expression.touches(self.withheld) for expression in expressions_in(source))
+        """Whether it must stay out of a child's record. An item from `env` is in a name already."""
+        unstorable = self.withheld | _ENV
+        return any(expression.touches(unstorable) for expression in expressions_in(source))
 
 
 class Scope(Value):

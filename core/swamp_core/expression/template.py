@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression, analyse
 from swamp_core.expression.tokens import STRING
 
 OPENER = "${{"
 
 Part: TypeAlias = str | Expression
-
-
-class ExpressionError(Exception):
-    """An expression has no value. It leaves the core as a failed step or a reported problem."""
 
 
 def split(text: str) -> tuple[Part, ...]:

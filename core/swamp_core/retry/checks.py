@@ -1,4 +1,4 @@
-"""The specification's four checks, which a failed run must pass to be retried without `--from`."""
+"""The four checks that a failed run must pass to be retried without `--from`."""
 
 from collections.abc import Iterable
 

@@ -30,9 +30,7 @@ def check_nothing_left_behind(
 ) -> Result[ResetSet, Refusal]:
     for template, steps in members.items():
         for step in () if template in reset else steps:
-            # A step whose child waits at a gate is `running` too, but nothing about it is unknown.
-            is_in_flight = step.status == "running" and step.child_run is None
-            if is_in_flight or step.status == "unknown" or step.is_rejected:
+            if step.is_in_flight or step.status == "unknown" or step.is_rejected:
                 key = StepKey(template.job, step.step_name)
                 return Failure(OutsideResetSet(run.ref, key, step.status))
     return Success(reset)

@@ -1,18 +1,20 @@
 """Planning a retry from a workflow and a run alone: check, find the reset set, reset."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from returns.result import Failure, Result
 
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.refusals import Refusal, WrongStatus
 from swamp_core.retry.checks import entry_templates
+from swamp_core.retry.freed import freed_templates
 from swamp_core.retry.from_step import check_nothing_left_behind, select_template
 from swamp_core.retry.preview import KeptStep, Preview, ResetStep, Undecided
 from swamp_core.retry.reset import Reset, StillMatches
 from swamp_core.retry.reset_set import ResetSet, reset_set
+from swamp_core.retry.structure import check_structure
 from swamp_core.run.record import FINISHED, Run, StepRun
-from swamp_core.run.templates import Members, Templates, check_structure
+from swamp_core.run.templates import Members, Templates
 from swamp_core.values import KeyPath, Value
 
 
@@ -43,9 +45,12 @@ def plan_retry(
 ) -> Result[RetryPlan, Refusal]:
     """Execution compares digests again, so presuming that they match never keeps stale work."""
     if run.status != "failed":
-        return Failure(WrongStatus("resume --from", run.ref, run.status, ()))
+        return Failure(WrongStatus("a retry", run.ref, run.status, ()))
     templates = Templates(workflow)
     keeps = still_matches if keep_succeeded else None
+
+    def with_dependents(members: Members, entries: Collection[StepKey]) -> ResetSet:
+        return reset_set(workflow, entries, list(freed_templates(workflow, run, members)))
 
     def plan(members: Members, chosen: ResetSet) -> RetryPlan:
         reset = Reset(templates, chosen, from_step is not None, keeps, overridden)
@@ -53,7 +58,7 @@ def plan_retry(
 
     if from_step is None:
         return Result.do(
-            plan(members, reset_set(workflow, entries))
+            plan(members, with_dependents(members, entries))
             for entries in entry_templates(templates, run)
             for members in check_structure(workflow, templates, run)
         )
@@ -61,7 +66,7 @@ def plan_retry(
         plan(members, chosen)
         for entry in select_template(templates, run, from_step, job)
         for members in check_structure(workflow, templates, run)
-        for chosen in check_nothing_left_behind(run, members, reset_set(workflow, [entry]))
+        for chosen in check_nothing_left_behind(run, members, with_dependents(members, [entry]))
     )
 
 

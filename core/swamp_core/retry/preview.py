@@ -30,6 +30,14 @@ class Undecided(Value):
     question: str
 
 
+class ReplacedChild(Value):
+    """A child run that a new one will replace, and its succeeded steps, whose effects repeat."""
+
+    job: str
+    step: str
+    repeats: tuple[str, ...]
+
+
 class Preview(Value):
     run_id: str
     workflow_name: str
@@ -38,3 +46,4 @@ class Preview(Value):
     undecided: tuple[Undecided, ...] = ()
     children: tuple["Preview", ...] = ()
     """The plans of the child runs that go on in place."""
+    replaced_children: tuple[ReplacedChild, ...] = ()

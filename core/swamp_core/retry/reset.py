@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from swamp_core.definition.workflow import Step, StepKey
+from swamp_core.expression.scope import scope_paths
 from swamp_core.expression.template import expressions_in
 from swamp_core.retry.preview import Reason
 from swamp_core.retry.reset_set import ResetSet
-from swamp_core.retry.withheld import scope_paths
 from swamp_core.run import transitions
 from swamp_core.run.record import FINISHED, JobRun, Run, StepRun
 from swamp_core.run.templates import Templates
@@ -94,7 +94,7 @@ class Reset(Value):
         if template.for_each is None:
             return (cleared,), reason
         if is_iteration and (continues or (step.is_failure and self.must_account_for(key))):
-            return (transitions.as_iteration(cleared, template.name),), reason
+            return (transitions.as_iteration(cleared, template.name, step.item_digest),), reason
         return (), reason
 
     def _may_keep(self, key: StepKey, step: StepRun) -> bool:

@@ -1,6 +1,6 @@
 """Which templates are reset."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from swamp_core.definition.graph import dependents
 from swamp_core.definition.workflow import StepKey, Workflow
@@ -17,17 +17,20 @@ class ResetSet(Value):
         return template in self.entries or template in self.dependents
 
 
-def reset_set(workflow: Workflow, entry_templates: Iterable[StepKey]) -> ResetSet:
+def reset_set(
+    workflow: Workflow, entry_templates: Iterable[StepKey], freed: Collection[StepKey] = ()
+) -> ResetSet:
     """The entries, what depends on them in their job, and all of every job that depends on theirs.
 
-    Conditions play no part: a cleanup that always runs is a dependent like any other.
+    Conditions play no part: a cleanup that always runs is a dependent like any other. `freed`
+    templates were dependents when the run was made, and count as such.
     """
     entries = frozenset(entry_templates)
     entries_by_job: dict[str, list[str]] = {}
-    for job_name, step_name in entries:
+    for job_name, step_name in entries.union(freed):
         entries_by_job.setdefault(job_name, []).append(step_name)
     later_jobs = dependents(workflow.jobs, entries_by_job)
-    found: set[StepKey] = set()
+    found = set(freed)
     for job in workflow.jobs:
         if job.name in later_jobs:
             found.update(StepKey(job.name, step.name) for step in job.steps)

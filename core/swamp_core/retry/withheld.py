@@ -4,17 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from swamp_core.definition.model import Model
 from swamp_core.definition.workflow import MethodTask, Step, StepKey, Workflow
-from swamp_core.expression.template import OPENER, ExpressionError, expressions_in
+from swamp_core.errors import ExpressionError
+from swamp_core.expression.scope import scope_paths
+from swamp_core.expression.template import OPENER, expressions_in
 from swamp_core.results import or_none
 from swamp_core.run.record import FINISHED, Run
 from swamp_core.run.templates import Templates
 from swamp_core.values import Document, KeyPath, leaves, overlaps
 from swamp_core.world import Catalog
-
-
-def scope_paths(inputs: Iterable[KeyPath]) -> frozenset[KeyPath]:
-    """The ways in which an expression can spell those inputs."""
-    return frozenset((*root, *path) for path in inputs for root in (("inputs",), ("run", "inputs")))
 
 
 def overridden_paths(stored: Document, overrides: Document) -> frozenset[KeyPath]:

@@ -7,9 +7,10 @@ from swamp_core.definition.workflow import GateTask, Workflow
 from swamp_core.instants import Instant, milliseconds_between
 from swamp_core.refusals import Gate
 from swamp_core.results import or_none
+from swamp_core.run.family import child_of
 from swamp_core.run.record import Run
 from swamp_core.run.templates import Templates
-from swamp_core.world import World, child_of
+from swamp_core.world import World
 
 
 def waiting_gates(run: Run, workflow: Workflow | None, now: Instant) -> Iterator[Gate]:

@@ -32,7 +32,7 @@ class ProcessStarted(Value, tag="process"):
         return StepKey(self.job, self.step)
 
 
-Entry: TypeAlias = Change | ProcessStarted
+JournalEntry: TypeAlias = Change | ProcessStarted
 
 
 class Replay(Value):
@@ -46,7 +46,7 @@ def header_for(run: Run) -> Header:
     return Header(FORMAT, run.journal_id or "", _fingerprint(run))
 
 
-def encode_lines(entries: Iterable[Header | Entry]) -> bytes:
+def encode_lines(entries: Iterable[Header | JournalEntry]) -> bytes:
     return msgspec.json.Encoder().encode_lines(entries)
 
 
@@ -55,7 +55,7 @@ def replay(record: Run, journal: bytes) -> Replay | None:
     *lines, _torn = journal.split(b"\n")
     if not lines or not _extends(lines[0], record):
         return None
-    decoder: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
+    decoder: msgspec.json.Decoder[JournalEntry] = msgspec.json.Decoder(JournalEntry)
     ledger = Ledger.of(record)
     processes: list[ProcessStarted] = []
     for line in lines[1:]:

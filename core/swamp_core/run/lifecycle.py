@@ -69,14 +69,3 @@ class IllegalTransition(Exception):
 def require(subject: Subject, current: str, target: str) -> None:
     if target not in TRANSITIONS[subject][current]:
         raise IllegalTransition(f"a {subject} cannot go from {current} to {target}")
-
-
-def state_diagram(subject: Subject) -> str:
-    """The table as a Mermaid diagram, for the manual."""
-    arrows = (
-        f"    {current} --> {target}: {cause}"
-        for current, targets in TRANSITIONS[subject].items()
-        for target, cause in targets.items()
-        if current != target
-    )
-    return "\n".join(["stateDiagram-v2", "    [*] --> pending", *arrows])

@@ -2,7 +2,7 @@
 
 from swamp_core.instants import Instant
 from swamp_core.run.journal import ProcessStarted, Replay, may_have_crashed
-from swamp_core.run.record import FINISHED, Run, StepRun
+from swamp_core.run.record import FINISHED, Run
 from swamp_core.run.transitions import cancel_run, interrupt_run, lose_step, map_steps
 from swamp_core.values import Value
 
@@ -41,14 +41,9 @@ def _is_complete(run: Run) -> bool:
 def _at_rest(run: Run) -> Run:
     if run.status == "cancelled":
         return _losing_steps(run)
-    if run.status == "suspended" and any(_is_adrift(step) for _, step in run.steps_in("running")):
-        return map_steps(run, lambda _, step: lose_step(step) if _is_adrift(step) else step)
+    if run.status == "suspended" and any(step.is_in_flight for _, step in run.steps_in("running")):
+        return map_steps(run, lambda _, step: lose_step(step) if step.is_in_flight else step)
     return run
-
-
-def _is_adrift(step: StepRun) -> bool:
-    """In a suspended run, only a step that waits for its child is rightly running."""
-    return step.status == "running" and step.child_run is None
 
 
 def _losing_steps(run: Run) -> Run:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import msgspec
 from returns.pipeline import is_successful
 
+from swamp_core.errors import ExpressionError
 from swamp_core.expression.lazy import LazyMap
-from swamp_core.expression.template import ExpressionError
 from swamp_core.run.record import Run, RunRef, StepRun
 from swamp_core.values import Document, Value, mapping_at
 
@@ -51,20 +51,6 @@ def resources_of(step: StepRun) -> Iterator[Resource]:
                 yield msgspec.convert(entry, Resource)
             except msgspec.ValidationError:
                 continue  # Another writer's shape: reading it fails by name, as an absent key.
-
-
-def data_handles(step: StepRun) -> tuple[Document, ...]:
-    """Its data as swamp's events describe it."""
-    attributes = {resource.name: resource.attributes for resource in resources_of(step)}
-    return tuple(
-        {
-            **artifact,
-            "specName": artifact["name"],
-            "kind": mapping_at(artifact, "tags").get("type"),
-            **({"attributes": known} if (known := attributes.get(str(artifact["name"]))) else {}),
-        }
-        for artifact in step.data_artifacts or ()
-    )
 
 
 def outputs_of(step: StepRun, archive: "Archive") -> Document:

@@ -26,7 +26,7 @@ class ChildLink(Value):
     """The run that a workflow step started. On a pending step, it is the run to continue."""
 
     run: RunRef
-    inputs_digest: str
+    input_digests: dict[str, str]
     retried_failure: Instant | None = None
     """When the child had failed, if the step started in order to retry it in place."""
     is_recovered: bool = False
@@ -56,6 +56,7 @@ class StepRun(Value):
     completed_at: Instant | None = None
     error: str | None = None
     allowed_failure: bool | None = None
+    skipped_by_condition: bool | None = None
     for_each_template: str | None = None
     item_digest: str | None = None
     child_run: ChildLink | None = None
@@ -68,7 +69,7 @@ class StepRun(Value):
 
     @property
     def is_failure(self) -> bool:
-        """What the specification calls a failed step: an allowed failure is not one."""
+        """An allowed failure is not one."""
         return self.status == "failed" and not self.allowed_failure
 
     @property
@@ -76,6 +77,11 @@ class StepRun(Value):
         """Started in an earlier attempt, so its condition and guard are not judged again."""
         is_recovered = self.child_run is not None and self.child_run.is_recovered
         return self.status in ("running", "waiting_approval") or is_recovered
+
+    @property
+    def is_in_flight(self) -> bool:
+        """A step that only waits for its child is `running` too, but is not in flight."""
+        return self.status == "running" and self.child_run is None
 
     @property
     def is_rejected(self) -> bool:
@@ -130,6 +136,10 @@ class Run(Value, kw_only=True):
     def ref(self) -> RunRef:
         return RunRef(self.workflow_id, self.workflow_name, self.id)
 
+    @property
+    def root(self) -> RunRef:
+        return self.ancestors[0] if self.ancestors else self.ref
+
     def steps(self) -> Iterator[tuple[StepKey, StepRun]]:
         return ((StepKey(j.job_name, s.step_name), s) for j in self.jobs for s in j.steps)
 
@@ -153,4 +163,4 @@ class Run(Value, kw_only=True):
         """The inputs whose current values were given to a resume, and so are not stored."""
         detailed = {path[0] for path in self.resume_input_paths if path}
         whole = ((name,) for name in self.resume_inputs if name not in detailed)
-        return frozenset((*whole, *self.resume_input_paths))
+        return frozenset((*whole, *filter(None, self.resume_input_paths)))

@@ -30,10 +30,13 @@ def _move_step(step: StepRun, status: Status, **fields: object) -> StepRun:
     return replace(step, status=status, **fields)
 
 
-def start_step(
-    step: StepRun, now: Instant, item_digest: str | None, child: ChildLink | None = None
-) -> StepRun:
-    return _move_step(step, "running", started_at=now, item_digest=item_digest, child_run=child)
+def start_step(step: StepRun, now: Instant) -> StepRun:
+    return _move_step(step, "running", started_at=now, child_run=None)
+
+
+def start_child(step: StepRun, now: Instant, child: ChildLink) -> StepRun:
+    """A step whose child was waiting at a gate is running already."""
+    return replace(step if step.status == "running" else start_step(step, now), child_run=child)
 
 
 def succeed_step(
@@ -55,23 +58,21 @@ def fail_step(step: StepRun, now: Instant, error: str, *, allowed: bool) -> Step
     )
 
 
-def skip_step(step: StepRun, now: Instant) -> StepRun:
-    return _move_step(step, "skipped", completed_at=now, child_run=None)
+def skip_step(step: StepRun, now: Instant, *, by_condition: bool) -> StepRun:
+    return _move_step(
+        step, "skipped", completed_at=now, child_run=None, skipped_by_condition=by_condition or None
+    )
 
 
-def record_assert(
-    step: StepRun, now: Instant, result: AssertResult, item_digest: str | None, *, allowed: bool
-) -> StepRun:
-    judged = replace(step, assert_result=result, item_digest=item_digest)
+def record_assert(step: StepRun, now: Instant, result: AssertResult, *, allowed: bool) -> StepRun:
+    judged = replace(step, assert_result=result)
     if result.passed:
         return _move_step(judged, "succeeded", started_at=now, completed_at=now)
     return fail_step(judged, now, result.message, allowed=allowed)
 
 
-def ask_approval(step: StepRun, now: Instant, prompt: str, item_digest: str | None) -> StepRun:
-    return _move_step(
-        step, "waiting_approval", started_at=now, approval_prompt=prompt, item_digest=item_digest
-    )
+def ask_approval(step: StepRun, now: Instant, prompt: str) -> StepRun:
+    return _move_step(step, "waiting_approval", started_at=now, approval_prompt=prompt)
 
 
 def decide_gate(step: StepRun, now: Instant, decision: ApprovalDecision) -> StepRun:
@@ -92,17 +93,14 @@ def reset_step(step: StepRun, child: ChildLink | None = None) -> StepRun:
         step.step_name,
         "pending",
         for_each_template=step.for_each_template,
+        item_digest=step.item_digest,
         child_run=child,
         extra=step.extra,
     )
 
 
-def with_item(step: StepRun, item_digest: str | None) -> StepRun:
-    return replace(step, item_digest=item_digest) if item_digest else step
-
-
-def as_iteration(step: StepRun, template: str) -> StepRun:
-    return replace(step, for_each_template=template)
+def as_iteration(step: StepRun, template: str, item_digest: str | None) -> StepRun:
+    return replace(step, for_each_template=template, item_digest=item_digest)
 
 
 def _move_job(job: JobRun, status: Status, **fields: object) -> JobRun:
@@ -164,11 +162,8 @@ def cancel_run(run: Run, now: Instant, reason: str | None) -> Run:
 
 
 def interrupt_run(run: Run) -> Run:
-    return _move_run(without_interrupt_tag(run), "interrupted", completed_at=None)
-
-
-def without_interrupt_tag(run: Run) -> Run:
-    return replace(run, tags={k: v for k, v in run.tags.items() if k != INTERRUPT_TAG})
+    tags = {name: value for name, value in run.tags.items() if name != INTERRUPT_TAG}
+    return _move_run(run, "interrupted", completed_at=None, tags=tags)
 
 
 def withhold_inputs(run: Run, paths: Iterable[KeyPath]) -> Run:

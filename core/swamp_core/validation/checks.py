@@ -12,13 +12,12 @@ from swamp_core.definition.model import Model, Signature
 from swamp_core.definition.parse import parse_workflow
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft, MethodTask, Step, Workflow, WorkflowTask
+from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression
-from swamp_core.expression.template import OPENER, ExpressionError, split, templates_in
+from swamp_core.expression.template import OPENER, split, templates_in
 from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
 from swamp_core.values import did_you_mean, mapping_at
 from swamp_core.world import World
-
-_LISTED_CYCLES = 20
 
 
 def load_workflow(name_or_id: str, world: World) -> Result[Workflow, Refusal]:
@@ -113,8 +112,11 @@ class _Checker:
         signature = self.world.catalog.signature(model_type, task.method)
         if not is_successful(signature):
             yield Problem(file, path, signature.failure())
-        elif model or (task.model_type and not any(self.world.catalog.models())):
-            model = model or Model(model_type, "", task.model)
+            return
+        # With a computed name and no model files, only the step can supply arguments.
+        if model is None and task.model_type and not any(self.world.catalog.models()):
+            model = Model(model_type, "", task.model)
+        if model:
             yield from _argument_problems(task, model, signature.unwrap(), file, f"{path}.inputs")
 
     def _model_of(self, task: MethodTask) -> Result[Model | None, str]:
@@ -187,7 +189,7 @@ def _graph_problems(nodes: Sequence[Node], kind: str, file: str, path: str) -> I
                     f'unknown {kind} "{dependency.name}"{did_you_mean(dependency.name, names)}'
                 )
                 yield Problem(file, f"{path}[{index}].dependsOn[{position}].{kind}", message)
-    for cycle in islice(cycles(nodes), _LISTED_CYCLES):
+    for cycle in islice(cycles(nodes), limits.LISTED_IN_A_MESSAGE):
         yield Problem(file, path, f"{kind}s depend on one another in a cycle: {' -> '.join(cycle)}")
 
 

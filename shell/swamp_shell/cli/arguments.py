@@ -21,6 +21,10 @@ class BadArgument(Exception):
     """Never quotes an input's value, which may be a credential."""
 
 
+class WrongUsage(BadArgument):
+    """The option itself is malformed, as against what it holds or names."""
+
+
 def parse_inputs(options: Iterable[str]) -> Document:
     inputs: Document = {}
     for option in options:
@@ -34,7 +38,7 @@ def parse_input(option: str) -> Document:
     key, equals, text = option.partition("=")
     path = key.removesuffix(":json").split(".")
     if not equals or not all(path):
-        raise BadArgument("--input takes name=value, name:json=JSON, name=@file or a JSON object")
+        raise WrongUsage("--input takes name=value, name:json=JSON, name=@file or a JSON object")
     if len(path) > limits.DOCUMENT_DEPTH:
         raise BadArgument(f"--input nests past the limit of {limits.DOCUMENT_DEPTH} levels")
     what = f"--input {key}"
@@ -76,7 +80,7 @@ def parse_tags(options: Iterable[str]) -> dict[str, str]:
     for option in options:
         name, equals, value = option.partition("=")
         if not name or not equals:
-            raise BadArgument(f'--tag takes name=value, not "{option}"')
+            raise WrongUsage(f'--tag takes name=value, not "{option}"')
         tags[name] = value
     return tags
 

@@ -17,8 +17,8 @@ from swamp_shell.operations.authoring import (
     GetWorkflow,
     SearchWorkflows,
     WorkflowsFound,
-    init_repository,
 )
+from swamp_shell.operations.init import init_repository
 from swamp_shell.operations.validate import Validate
 from swamp_shell.workspace import guarded
 
@@ -45,7 +45,7 @@ def create(session: Session, name: Annotated[str, Argument(metavar="NAME")]) -> 
 
 @command(workflow_group, "get", remote=False, examples=("swamp workflow get release --json",))
 def get(session: Session, workflow: WorkflowName) -> None:
-    """Print a workflow's definition, as it is understood."""
+    """Print a workflow's definition."""
 
     def as_text(definition: Definition, _: Channel) -> Iterator[str]:
         from swamp_shell.store.yaml_writer import block_yaml

@@ -60,9 +60,8 @@ def _listener(session: Session, is_text: bool) -> Iterator[Listener]:
             session.out.write(line)
 
     def print_warnings(event: Event) -> None:
-        """The first note is routine; the others name kept data that is out of date."""
-        for note in event.notes[1:] if isinstance(event, Started) else ():
-            session.terminal.err.say(note)
+        for warning in event.warnings if isinstance(event, Started) else ():
+            session.terminal.err.say(warning)
 
     if session.is_quiet or not is_text:
         yield print_warnings

@@ -1,10 +1,11 @@
 """`workflow history`."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
+from swamp_core.run.record import RunStatus
 from swamp_core.values import as_text, leaves
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import parse_inputs
@@ -71,10 +72,7 @@ def search(
     session: Session,
     query: Query = "",
     status: Annotated[
-        Literal[
-            "pending", "running", "suspended", "succeeded", "failed", "cancelled", "interrupted"
-        ]
-        | None,
+        RunStatus | None,
         Option(
             "--status",
             metavar="STATUS",

@@ -14,12 +14,12 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from swamp_core.run.record import Status
+from swamp_core.run.family import NESTING
+from swamp_core.run.record import FINISHED, Status
 from swamp_shell import events
 from swamp_shell.cli.progress import progress_lines
 from swamp_shell.cli.terminal import LOOKS, Channel, printable
 from swamp_shell.events import Event
-from swamp_shell.execute.narrator import NESTING
 
 _STEP_STATUSES: dict[type, Status] = {
     events.StepStarted: "running",
@@ -93,7 +93,7 @@ class LiveTree:
                 job, status = self._jobs[event.job_id], _STEP_STATUSES[type(event)]
                 job.steps[event.step_id] = status
                 job.total = event.job_step_count or job.total
-                job.finished += not event.is_nested and status in ("succeeded", "failed", "skipped")
+                job.finished += not event.is_nested and status in FINISHED
             case _:
                 pass
 

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from swamp_core.advice.wording import Explanation
-from swamp_shell.cli.arguments import BadArgument
+from swamp_shell.cli.arguments import BadArgument, WrongUsage
 from swamp_shell.cli.session import Session
 
 Body = Callable[..., None]
@@ -61,6 +61,8 @@ def command(
             session = Session(**settings, may_be_remote=remote)
             try:
                 body(session, **values)
+            except WrongUsage as error:
+                raise typer.BadParameter(str(error)) from None
             except BadArgument as error:
                 session.fail(Explanation(str(error)))
             if fault := session.out.fault:

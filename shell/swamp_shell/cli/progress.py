@@ -11,7 +11,7 @@ def progress_lines(event: Event, out: Channel) -> list[str]:
         opening = out.paint(
             printable(f"{verb} run {event.run_id} of {event.workflow_name}"), "bold"
         )
-        return [opening, *map(printable, event.notes)]
+        return [opening, *map(printable, filter(None, (event.age, *event.warnings)))]
     if not isinstance(event, StepEvent):
         return []
     label = printable(f"{event.job_id}/{event.step_id}")

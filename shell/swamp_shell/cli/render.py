@@ -58,6 +58,10 @@ def plan(preview: Preview, out: Channel, title: str = "Plan for run") -> Iterato
         line = printable(f"  {step.job}/{step.step} ({step.status}): {_REASONS[step.reason]}")
         repeats = out.paint("; it had succeeded, so its effects repeat", "yellow")
         yield line + repeats if step.status == "succeeded" else line
+    for old in preview.replaced_children:
+        repeats = f"; these had succeeded, so their effects repeat: {', '.join(old.repeats)}"
+        warning = out.paint(printable(repeats), "yellow") if old.repeats else ""
+        yield printable(f"  {old.job}/{old.step} starts a new child run") + warning
     yield f"Kept ({len(preview.kept)}):"
     for kept in preview.kept:
         status = "allowed to fail" if kept.allowed_failure else kept.status

@@ -1,10 +1,11 @@
 """The commands that execute: `run` and `resume`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Option
 
+from swamp_core.definition.workflow import Severity
 from swamp_core.retry.preview import Preview
 from swamp_core.values import Document, deep_merge
 from swamp_shell.cli import render
@@ -54,7 +55,7 @@ def run(
     stdin: FromStdin = False,
     tags: Annotated[list[str] | None, Option("--tag", metavar="K=V", help="Tag the run.")] = None,
     fail_on: Annotated[
-        Literal["low", "medium", "high"] | None,
+        Severity | None,
         Option(help="The least severe assert that fails the run (default low)."),
     ] = None,
     timeout: Timeout = None,
@@ -138,7 +139,12 @@ def resume(
 
 def _plan_document(preview: Preview) -> object:
     kept = [{"job": step.job, "step": step.step, "status": step.status} for step in preview.kept]
-    return {"runId": preview.run_id, "reset": preview.reset, "kept": kept}
+    below = {
+        "children": list(map(_plan_document, preview.children)),
+        "replacedChildren": preview.replaced_children,
+    }
+    plan = {"runId": preview.run_id, "reset": preview.reset, "kept": kept}
+    return plan | {key: value for key, value in below.items() if value}
 
 
 def _gather_inputs(options: list[str] | None, file: str | None, stdin: bool) -> list[Document]:

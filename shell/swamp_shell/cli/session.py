@@ -14,7 +14,8 @@ from swamp_core.refusals import Refusal
 from swamp_shell.cli.terminal import Channel, Terminal
 from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.request import Caller, Reply, Request
-from swamp_shell.store.layout import Layout, find_repository
+from swamp_shell.store.discovery import REPOSITORY_VARIABLE, find_repository
+from swamp_shell.store.layout import Layout
 from swamp_shell.workspace import TOKEN_VARIABLE, Workspace, guarded
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Session:
         self.wants_plain_lines = log
         self.terminal = Terminal(allows_colour=not no_color)
         self.out = self.terminal.out
-        self.repo_dir = repo_dir or os.environ.get("SWAMP_REPO_DIR")
+        self.repo_dir = repo_dir or os.environ.get(REPOSITORY_VARIABLE)
         self.target: tuple[str, ...] = ()
         self._address: Address | None = None
         # A printed `--repo-dir` must mean that repository, whatever the environment says.

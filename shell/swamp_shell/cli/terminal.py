@@ -42,8 +42,11 @@ def duration(milliseconds: int | None) -> str:
         return ""
     if milliseconds < 1000:
         return f"{milliseconds} ms"
-    minutes, seconds = divmod(milliseconds / 1000, 60)
-    return f"{minutes:.0f} min {seconds:.0f} s" if minutes else f"{seconds:.1f} s"
+    if milliseconds < 60_000:
+        return f"{milliseconds // 100 / 10} s"
+    minutes, seconds = divmod(milliseconds // 1000, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s"
 
 
 class Channel:

@@ -9,16 +9,15 @@ from contextlib import closing, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 
+from msgspec.structs import replace
 from returns.pipeline import is_successful
 
-from swamp_core.advice.wording import explain
-from swamp_core.control.resume import plan_child
+from swamp_core.control.resume import continue_child
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution import signals
 from swamp_core.execution.scheduler import advance, conclude
-from swamp_core.execution.signals import Acquire, Call, Pool, Release, Signal
+from swamp_core.execution.signals import Acquire, Call, Release, Signal
 from swamp_core.execution.state import State
-from swamp_core.results import or_none
 from swamp_core.run import transitions
 from swamp_core.run.launch import Launch
 from swamp_core.run.ledger import Change
@@ -28,8 +27,8 @@ from swamp_core.values import Value
 from swamp_shell.clock import now
 from swamp_shell.events import Listener, Started, StepFailure
 from swamp_shell.execute.method_runner import MethodRunner
-from swamp_shell.execute.narrator import Narrator
-from swamp_shell.execute.slots import CHILDREN_PER_RUN, Slots
+from swamp_shell.execute.narrator import Narrator, Parent
+from swamp_shell.execute.slots import Claims, Slots
 from swamp_shell.execute.stop import Stop
 from swamp_shell.execute.supervisor import Supervisor
 from swamp_shell.execute.watchdog import watching
@@ -43,11 +42,13 @@ _POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 7
 
 
-class Stage(Value):
-    """What a run shares with its children."""
+class Surroundings(Value):
+    """What an attempt is given by its caller, or by its parent run."""
 
     workspace: Workspace
     method_slots: Slots
+    stop: Stop
+    audience: Listener | Parent
 
 
 class Ending(Value):
@@ -65,17 +66,12 @@ class ProgressLost(Exception):
 class _Answer(Value):
     step: StepKey
     outcome: Signal | BaseException | None
+    """An exception is ours or the disk's, not the step's. None: it was stopped part-way."""
 
 
-def execute(
-    stage: Stage,
-    launch: Launch,
-    stop: Stop,
-    above: Listener | tuple[Narrator, StepKey],
-    started: Started | None = None,
-) -> Ending:
+def execute(launch: Launch, around: Surroundings, started: Started | None = None) -> Ending:
     """The caller owns the run. Raises OSError if it cannot begin, and ProgressLost after that."""
-    layout, runs = stage.workspace.layout, stage.workspace.runs
+    layout, runs = around.workspace.layout, around.workspace.runs
     log_path = layout.run_file(launch.run.ref, "log")
     run = transitions.open_run(
         launch.run,
@@ -84,14 +80,14 @@ def execute(
         log_file=layout.relative(log_path),
     )
     with closing(RunLog(log_path)) as log, closing(runs.begin(run)) as journal:
-        narrator = Narrator(run, log, above)
+        narrator = Narrator(run, log, around.audience)
         if launch.run.status != "pending":
             log.write("INF", run.workflow_name, "resumed")
         if started:
             narrator.tell(started)
         opened = Launch(launch.workflow, run, launch.inputs)
         try:
-            ended = _Attempt(stage, opened, stop, journal, log, narrator).run()
+            ended = _Attempt(opened, around, journal, log, narrator).run()
             if ended.status != "interrupted":
                 runs.save(ended)
         except OSError as error:
@@ -102,37 +98,30 @@ def execute(
 class _Attempt:
     def __init__(
         self,
-        stage: Stage,
         launch: Launch,
-        stop: Stop,
+        around: Surroundings,
         journal: JournalFile,
         log: RunLog,
         narrator: Narrator,
     ) -> None:
-        self.stage = stage
-        self.state = State.of(launch, stage.workspace)
-        self.stop = Stop(within=stop)
+        self.around = around
+        self.state = State.of(launch, around.workspace)
+        self.stop = Stop(within=around.stop)
         self.journal = journal
         self.log = log
         self.narrator = narrator
-        self.supervisor = Supervisor(journal)
-        self.methods = MethodRunner(stage.workspace, launch.run, narrator, self.supervisor)
+        self.supervisor = Supervisor(journal, self.stop)
+        self.methods = MethodRunner(around.workspace, launch.run, narrator, self.supervisor)
         self.workers = Workers()
         self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
-        self.wake = partial(self.inbox.put, None)
-        self.pools: dict[Pool, Slots] = {
-            "methods": stage.method_slots,
-            "children": Slots(CHILDREN_PER_RUN),
-        }
-        self.wanting: dict[Pool, deque[StepKey]] = {pool: deque() for pool in self.pools}
-        self.holding: dict[StepKey, Slots] = {}
+        self.claims = Claims(around.method_slots, wake=partial(self.inbox.put, None))
         self.calls: dict[StepKey, Call] = {}
         self.unsaved: list[Change] = []
         self.fault: BaseException | None = None
         self.patience_ends: float | None = None
 
     def run(self) -> Run:
-        cancel_request = partial(self.stage.workspace.runs.cancel_request, self.state.run.ref)
+        cancel_request = partial(self.around.workspace.runs.cancel_request, self.state.run.ref)
         with watching(self.stop, cancel_request, self.supervisor):
             try:
                 self._loop([signals.Begin()])
@@ -141,7 +130,8 @@ class _Attempt:
                 self._loop([])
                 raise
             finally:
-                self._release_everything()
+                self.workers.close()
+                self.claims.close()
         if self.fault:
             raise self.fault
         if self.state.standing != "busy":
@@ -192,8 +182,7 @@ class _Attempt:
 
     def _halt(self) -> None:
         self.state, _, _ = advance(self.state, signals.Halt(), now())
-        for slots in self.pools.values():
-            slots.withdraw(self.wake)
+        self.claims.stop_waiting()
 
     def _fail(self, error: BaseException) -> None:
         """Steps in flight touch real systems, so they may finish; nothing new starts."""
@@ -209,7 +198,7 @@ class _Attempt:
             changes += changed
             for effect in effects:
                 if isinstance(effect, Acquire):
-                    self.wanting[effect.pool].append(effect.step)
+                    self.claims.want(effect.step, effect.pool)
                 else:
                     actions.append(effect)
         if self._save(changes):
@@ -218,11 +207,8 @@ class _Attempt:
                 self._perform(action)
 
     def _grant(self) -> signals.Granted | None:
-        for pool, wanting in self.wanting.items():
-            if wanting and not self.state.is_halted and self.pools[pool].take(self.wake):
-                self.holding[wanting[0]] = self.pools[pool]
-                return signals.Granted(wanting.popleft())
-        return None
+        step = self.claims.next_granted()
+        return signals.Granted(step) if step else None
 
     def _save(self, changes: list[Change]) -> bool:
         self.unsaved += changes
@@ -240,19 +226,11 @@ class _Attempt:
         if isinstance(action, Call):
             self.calls[action.step] = action
             self.workers.submit(partial(self._answer, action), len(self.calls))
-            return
-        self.holding.pop(action.step).give_back()
-
-    def _release_everything(self) -> None:
-        self.workers.close()
-        for slots in self.pools.values():
-            slots.withdraw(self.wake)
-        for slots in self.holding.values():
-            slots.give_back()
-
-    # What follows runs in a worker's thread.
+        else:
+            self.claims.release(action.step)
 
     def _answer(self, call: Call) -> None:
+        """Runs in a worker's thread."""
         outcome: Signal | BaseException | None
         try:
             if isinstance(call.callee, signals.MethodCall):
@@ -266,32 +244,18 @@ class _Attempt:
         self.inbox.put(_Answer(call.step, outcome))
 
     def _run_child(self, key: StepKey, call: Launch | signals.ContinueChild) -> Signal | None:
-        """A child that goes on is planned again here, under its own lock."""
-        workspace = self.stage.workspace
-        ref = call.run.ref if isinstance(call, Launch) else call.run
-        with workspace.runs.own(ref) as owned:
+        around = replace(self.around, stop=self.stop, audience=Parent(self.narrator, key))
+        workspace = around.workspace
+        with workspace.runs.own(call.run.ref if isinstance(call, Launch) else call.run) as owned:
             if not is_successful(owned):
                 return signals.ChildWaits(key)
-            launch = call if isinstance(call, Launch) else _continuation(key, call, workspace)
+            launch = (
+                call if isinstance(call, Launch) else continue_child(key, call, workspace, now())
+            )
             if not isinstance(launch, Launch):
                 return launch
-            ending = execute(self.stage, launch, self.stop, (self.narrator, key))
+            ending = execute(launch, around)
         if ending.run.status in ("cancelled", "interrupted") and self.stop.request:
             return None
         self.narrator.child_failures[key] = ending.failures
         return signals.ChildStopped(key, ending.run)
-
-
-def _continuation(
-    key: StepKey, call: signals.ContinueChild, workspace: Workspace
-) -> Launch | Signal:
-    child = or_none(workspace.archive.run(call.run))
-    if child is None:
-        return signals.ChildWaits(key)
-    planned = plan_child(call, child, workspace, now())
-    if is_successful(planned):
-        plan = planned.unwrap()
-        return plan.launch if plan else signals.ChildStopped(key, child)
-    if child.status == "failed":
-        return signals.Raised(key, explain(planned.failure()).message)
-    return signals.ChildWaits(key)

@@ -1,35 +1,22 @@
-"""Calling a method, and storing what it returns."""
+"""Calling a method, and turning what it returns or raises into the step's outcome."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-
-import msgspec
 
 from swamp_core.definition.model import Model
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.signals import MethodCall, Raised, Returned
-from swamp_core.run.outputs import Resource, method_output
+from swamp_core.run.outputs import method_output
 from swamp_core.run.record import Run
-from swamp_core.values import Document
 from swamp_shell.events import MethodExecuting, ModelResolved
+from swamp_shell.execute import results
 from swamp_shell.execute.narrator import FailedMethod, Narrator
 from swamp_shell.execute.step_output import StepOutput
 from swamp_shell.execute.supervisor import JournalFailed, Supervisor
-from swamp_shell.methods.model_type import MethodFailed, MethodStopped, Output, Stream
+from swamp_shell.methods.model_type import MethodFailed, MethodStopped, Stream
 from swamp_shell.store import swamp_caches
-from swamp_shell.store.data import DataKey, Metadata, NewData
 from swamp_shell.workspace import Workspace
-
-# Attributes up to this size are kept in the record too, where retention cannot remove them.
-LARGEST_INLINE_BYTES = 4096
-
-
-class _FileFailed(Exception):
-    """A method's own iterator raised, which is the step's failure and not the disk's."""
-
-    def __init__(self, cause: Exception) -> None:
-        self.cause = cause
 
 
 class _Context:
@@ -76,19 +63,19 @@ class MethodRunner:
                 output = model_type.methods[call.method].invoke(call, context)
             finally:
                 last_lines = context.output.close()
-            resources = _encode_resources(output)
+            result = results.encode(output)
         except MethodStopped:
             return None
         except JournalFailed as failure:
             raise failure.cause from None
         except (Exception, SystemExit) as error:
-            if context.is_stopping:
+            if context.is_stopping:  # The signal that stops us may well have killed it too.
                 return None
             self.narrator.failed_methods[key] = FailedMethod(call.method, last_lines)
             return Raised(key, self._describe(key, error))
         try:
-            return self._store(key, model, call.method, resources, output.files)
-        except _FileFailed as failure:
+            return self._store(key, model, call.method, result)
+        except results.FileFailed as failure:
             return Raised(key, self._describe(key, failure.cause))
 
     def _announce(self, key: StepKey, model: Model, method: str) -> None:
@@ -117,86 +104,14 @@ class MethodRunner:
         self.narrator.log("ERR", key, "".join(traceback.format_tb(error.__traceback__)).rstrip())
         return f"{type(error).__name__}: {text}"
 
-    def _store(
-        self,
-        key: StepKey,
-        model: Model,
-        method: str,
-        resources: Mapping[str, bytes],
-        files: Mapping[str, bytes | Iterable[bytes]],
-    ) -> Returned:
-        # Files go first, so that a guard which finds the resource finds the whole result.
-        file_data = [
-            self._write(key, model, name, "file", _chunks(content))
-            for name, content in files.items()
-        ]
-        resource_data, references = [], []
-        for name, raw in resources.items():
-            is_inline = len(raw) <= LARGEST_INLINE_BYTES
-            written = self._write(key, model, name, "resource", [raw], is_sole_copy=not is_inline)
-            attributes = msgspec.json.decode(raw) if is_inline else None
-            resource_data.append(written)
-            references.append(Resource(name, written.version, model.type, model.id, attributes))
-        keys = (DataKey(model.type, model.id, name) for name in (*resources, *files))
-        if complaint := swamp_caches.forget_data(self.workspace.layout, keys):
+    def _store(self, key: StepKey, model: Model, method: str, result: results.Encoded) -> Returned:
+        stored = results.store(result, self._run, key, model, self.workspace.data)
+        if complaint := swamp_caches.forget_data(
+            self.workspace.layout, (each.key for each in stored)
+        ):
             self.narrator.log("WRN", key, complaint)
-        artifacts = tuple(map(self._artifact, (*resource_data, *file_data)))
-        return Returned(key, method_output(model.name, method, references), artifacts)
-
-    def _write(
-        self,
-        key: StepKey,
-        model: Model,
-        name: str,
-        kind: str,
-        chunks: Iterable[bytes],
-        *,
-        is_sole_copy: bool = False,
-    ) -> Metadata:
-        run = self._run
-        origin = {"workflowId": run.workflow_id, "workflowRunId": run.id, "source": "step-output"}
-        tags = {
-            **run.tags,
-            **{"type": kind, "specName": name, "modelName": model.name, **origin},
-            **{"workflow": run.workflow_name, "job": key.job, "step": key.step},
-        }
-        owner = {
-            **{"ownerType": "model-method", "ownerRef": model.id, **origin},
-            **{"workflowName": run.workflow_name, "jobName": key.job, "stepName": key.step},
-        }
-        content_type = "application/json" if kind == "resource" else "text/plain"
-        data = NewData(chunks, content_type, tags, owner, is_sole_copy)
-        return self.workspace.data.write(DataKey(model.type, model.id, name), data)
-
-    def _artifact(self, written: Metadata) -> Document:
-        initiated_by = {"initiatedBy": self._run.initiated_by} if self._run.initiated_by else {}
-        tags = written.tags | initiated_by
-        return {
-            "dataId": written.id,
-            "name": written.name,
-            "version": written.version,
-            "tags": tags,
-        }
-
-
-def _chunks(content: bytes | Iterable[bytes]) -> Iterator[bytes]:
-    try:
-        yield from [content] if isinstance(content, bytes) else (b"" + chunk for chunk in content)
-    except Exception as error:
-        raise _FileFailed(error) from None
-
-
-def _encode_resources(output: Output) -> dict[str, bytes]:
-    """All before any is written, so that a method with a bad result leaves no data."""
-    if not isinstance(output, Output):
-        raise MethodFailed(f"The method must return an Output, not {type(output).__name__}")
-    if clash := output.resources.keys() & output.files.keys():
-        raise MethodFailed(f'"{min(clash)}" names both a resource and a file')
-    for name, content in output.files.items():
-        if isinstance(content, str):
-            raise MethodFailed(f'The file "{name}" must be bytes, not text')
-    encoded = {name: msgspec.json.encode(value) for name, value in output.resources.items()}
-    for name, raw in encoded.items():
-        if not raw.startswith(b"{"):
-            raise MethodFailed(f'The resource "{name}" must be a struct or a mapping')
-    return encoded
+        self.narrator.data_handles[key] = tuple(each.handle() for each in stored)
+        output = method_output(
+            model.name, method, (each.resource for each in stored if each.resource)
+        )
+        return Returned(key, output, tuple(each.artifact() for each in stored))

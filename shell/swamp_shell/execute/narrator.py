@@ -1,22 +1,19 @@
 """Turns an attempt's changes into events and log lines, and passes a child's up to its parent."""
 
-import threading
 from collections.abc import Iterable, Iterator
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from msgspec.structs import replace
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import milliseconds_between
+from swamp_core.run.family import NESTING
 from swamp_core.run.ledger import Change, Expanded, JobChanged, StepChanged
-from swamp_core.run.outputs import data_handles
 from swamp_core.run.record import JobRun, Run, StepRun
-from swamp_core.values import Value
+from swamp_core.values import Document, Value
 from swamp_shell import events
 from swamp_shell.events import Event, Listener, StepEvent, StepFailure
 from swamp_shell.store.run_log import Level, RunLog
-
-NESTING = " > "
 
 
 class _Where(TypedDict):
@@ -32,25 +29,13 @@ class FailedMethod(Value):
     last_lines: tuple[str, ...]
 
 
-class Audience:
-    """Calls a listener from one thread at a time. One that raises cannot upset the run."""
-
-    def __init__(self, listener: Listener) -> None:
-        self._listener = listener
-        self._lock = threading.Lock()
-        self.error: Exception | None = None
-
-    def __call__(self, event: Event) -> None:
-        with self._lock:
-            try:
-                if self.error is None:
-                    self._listener(event)
-            except Exception as error:
-                self.error = error
+class Parent(NamedTuple):
+    narrator: "Narrator"
+    step: StepKey
 
 
 class Narrator:
-    def __init__(self, run: Run, log: RunLog, above: "Listener | tuple[Narrator, StepKey]") -> None:
+    def __init__(self, run: Run, log: RunLog, above: Listener | Parent) -> None:
         self._run_id = run.id
         self._log = log
         self._above = above
@@ -58,10 +43,11 @@ class Narrator:
         self._expanded_jobs: set[str] = set()
         self._indexes: dict[StepKey, int] = {}
         self.failed_methods: dict[StepKey, FailedMethod] = {}
+        self.data_handles: dict[StepKey, tuple[Document, ...]] = {}
         self.child_failures: dict[StepKey, list[StepFailure]] = {}
 
     def tell(self, event: Event) -> None:
-        if not isinstance(self._above, tuple):
+        if not isinstance(self._above, Parent):
             self._above(event)
         elif isinstance(event, StepEvent):
             parent, key = self._above
@@ -72,7 +58,7 @@ class Narrator:
 
     def log(self, level: Level, key: StepKey, text: str, *, labels_each_line: bool = True) -> None:
         self._log.write(level, "/".join(key), text, labels_each_line=labels_each_line)
-        if isinstance(self._above, tuple):
+        if isinstance(self._above, Parent):
             parent, caller = self._above
             path = StepKey(caller.job, f"{caller.step}{NESTING}{key.step}")
             parent.log(level, path, text, labels_each_line=labels_each_line)
@@ -135,7 +121,9 @@ class Narrator:
             yield events.ApprovalRequested(**where, run_id=self._run_id, prompt=prompt)
         elif step.status == "succeeded":
             duration = milliseconds_between(step.started_at, step.completed_at)
-            yield events.StepCompleted(**where, duration=duration, data_handles=data_handles(step))
+            yield events.StepCompleted(
+                **where, duration=duration, data_handles=self.data_handles.pop(key, ())
+            )
         elif step.status == "failed":
             allowed, method = bool(step.allowed_failure), self.failed_methods.get(key)
             yield events.StepFailed(

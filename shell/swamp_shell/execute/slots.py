@@ -1,18 +1,18 @@
 """Caps on how much runs at once."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Mapping
 from functools import cache
 
 from returns.result import Failure, Result, Success
 
+from swamp_core import limits
+from swamp_core.definition.workflow import StepKey
+from swamp_core.execution.signals import Pool
 from swamp_core.refusals import BadRequest, Refusal
 
 _VARIABLE = "SWAMP_MAX_CONCURRENT_STEPS"
-_DEFAULT_METHOD_CALLS = 64
-# Each child holds a thread and three files. The cap is per parent, so nesting cannot deadlock.
-CHILDREN_PER_RUN = 64
-
 Claimant = Callable[[], None]
 
 
@@ -58,6 +58,42 @@ class Slots:
             claimant()
 
 
+class Claims:
+    """The slots that one attempt's steps hold and wait for. `wake` is called when one is free."""
+
+    def __init__(self, method_slots: Slots, wake: Claimant) -> None:
+        self._wake = wake
+        self._pools: dict[Pool, Slots] = {
+            "methods": method_slots,
+            "children": Slots(limits.CHILDREN_AT_ONCE),
+        }
+        self._waiting: dict[Pool, deque[StepKey]] = {pool: deque() for pool in self._pools}
+        self._held: dict[StepKey, Slots] = {}
+
+    def want(self, step: StepKey, pool: Pool) -> None:
+        self._waiting[pool].append(step)
+
+    def next_granted(self) -> StepKey | None:
+        for pool, waiting in self._waiting.items():
+            if waiting and self._pools[pool].take(self._wake):
+                self._held[waiting[0]] = self._pools[pool]
+                return waiting.popleft()
+        return None
+
+    def release(self, step: StepKey) -> None:
+        self._held.pop(step).give_back()
+
+    def stop_waiting(self) -> None:
+        for pool, slots in self._pools.items():
+            self._waiting[pool].clear()
+            slots.withdraw(self._wake)
+
+    def close(self) -> None:
+        self.stop_waiting()
+        for step in list(self._held):
+            self.release(step)
+
+
 _process_wide = cache(Slots)
 
 
@@ -65,4 +101,4 @@ def method_slots(environment: Mapping[str, str]) -> Result[Slots, Refusal]:
     setting = environment.get(_VARIABLE, "").strip() or "0"
     if not setting.isdecimal():
         return Failure(BadRequest(f'{_VARIABLE} must be a whole number, not "{setting}".'))
-    return Success(_process_wide(int(setting) or _DEFAULT_METHOD_CALLS))
+    return Success(_process_wide(int(setting) or limits.DEFAULT_METHOD_CALLS))

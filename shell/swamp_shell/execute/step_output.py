@@ -11,10 +11,6 @@ from swamp_shell.execute.narrator import Narrator
 from swamp_shell.methods.model_type import Stream
 from swamp_shell.store.run_log import Level
 
-# Past either, output goes to the run log alone and is labelled by the block, not by the line.
-SHOWN_LINES = 100_000
-SHOWN_CHARACTERS = 16 * limits.MIB
-
 _LONGEST_LINE = 64 * 1024
 _LAST_LINES = 10
 _LONGEST_LAST_LINE = 500
@@ -49,7 +45,8 @@ class StepOutput:
 
     @property
     def _is_shown(self) -> bool:
-        return self._lines < SHOWN_LINES and self._characters < SHOWN_CHARACTERS
+        """After that, output goes to the run log alone, labelled by the block."""
+        return self._lines < limits.SHOWN_LINES and self._characters < limits.SHOWN_CHARACTERS
 
     def _pass_on(self, stream: Stream, text: str) -> None:
         level: Level = "INF" if stream == "stdout" else "WRN"

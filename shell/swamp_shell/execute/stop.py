@@ -21,8 +21,8 @@ class Stop:
     def cancel(self, reason: str | None = None) -> None:
         self._request = self._request or StopRequest(True, reason)
 
-    def interrupt(self, reason: str | None = None) -> None:
-        self._request = self._request or StopRequest(False, reason)
+    def interrupt(self) -> None:
+        self._request = self._request or StopRequest(False)
 
     @property
     def request(self) -> StopRequest | None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.run.journal import ProcessStarted
+from swamp_shell.execute.stop import Stop
 from swamp_shell.methods.model_type import MethodStopped
 from swamp_shell.store.journal_file import JournalFile
 
@@ -19,11 +20,16 @@ class JournalFailed(Exception):
 
 
 class Supervisor:
-    def __init__(self, journal: JournalFile) -> None:
+    def __init__(self, journal: JournalFile, stop: Stop) -> None:
+        self._stop = stop
         self._journal = journal
         self._lock = threading.Lock()
         self._leaders: set[int] = set()
-        self.is_stopping = False
+        self._has_signalled = False
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._stop.request is not None
 
     @contextmanager
     def supervising(self, step: StepKey, pid: int) -> Iterator[None]:
@@ -37,12 +43,12 @@ class Supervisor:
         finally:
             with self._lock:
                 self._leaders.remove(pid)
-        if self.is_stopping:  # A script that traps the signal may exit 0 with its work half done.
+        if self._has_signalled:  # A script that traps the signal may exit 0 with half its work.
             raise MethodStopped
 
     def end_all(self) -> None:
         with self._lock:
-            self.is_stopping = True
+            self._has_signalled = True
             leaders = set(self._leaders)
         if leaders:
             from swamp_shell.processes import end_sessions

@@ -50,7 +50,7 @@ def evaluate(source: str, names: Document, host: Mapping[str, HostFunction]) -> 
         data = {name: _to_engine(value) for name, value in names.items()}
         value = _compile(source).eval(data=data, functions=functions)
         return Success(_from_engine(_plain(value)))
-    except (RuntimeError, ValueError) as error:
+    except (RuntimeError, ValueError, OverflowError) as error:
         return Failure(_reason(error))
 
 

@@ -7,15 +7,13 @@ from returns.pipeline import is_successful
 
 from swamp_core import limits
 from swamp_core.definition.model import Model
+from swamp_core.errors import ExpressionError
 from swamp_core.expression.lazy import LazyMap
-from swamp_core.expression.template import ExpressionError
 from swamp_core.values import Document
 from swamp_shell.store import files
 from swamp_shell.store.data import DataKey, DataStore, Metadata
 from swamp_shell.store.documents import DocumentError
 from swamp_shell.store.model_files import ModelFiles
-
-_LARGEST_CONTENT = 16 * limits.MIB
 
 
 class StoredData:
@@ -92,7 +90,7 @@ class StoredData:
 
     def _text(self, key: DataKey, metadata: Metadata) -> str | None:
         path = self._data.raw_path(key, metadata.version)
-        is_small = os.path.getsize(path) <= _LARGEST_CONTENT
+        is_small = os.path.getsize(path) <= limits.FILE_IN_EXPRESSION_BYTES
         return files.read_bytes(path).decode(errors="replace") if is_small else None
 
     def _record(self, key: DataKey, metadata: Metadata) -> Document:

@@ -6,7 +6,6 @@ from typing import IO
 
 from swamp_core import limits
 
-LARGEST_IN_RESULT = 16 * limits.MIB
 _CHUNK = limits.MIB
 
 
@@ -25,7 +24,7 @@ class Capture:
 
     def text(self) -> str | None:
         """None if it is too large for a result."""
-        is_small = self.size <= LARGEST_IN_RESULT
+        is_small = self.size <= limits.STREAM_IN_RESULT_BYTES
         return b"".join(self.chunks()).decode(errors="replace") if is_small else None
 
     def chunks(self) -> Iterator[bytes]:
@@ -34,7 +33,7 @@ class Capture:
             spilled.seek(0)
             yield from iter(lambda: spilled.read(_CHUNK), b"")
         recent = bytes(self._recent)
-        yield recent.removesuffix(b"\n") if self.size <= LARGEST_IN_RESULT else recent
+        yield recent.removesuffix(b"\n") if self.size <= limits.STREAM_IN_RESULT_BYTES else recent
 
     def close(self) -> None:
         if self._spilled:

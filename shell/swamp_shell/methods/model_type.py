@@ -1,4 +1,4 @@
-"""What a model type is made of. `command/shell` uses nothing that is not here."""
+"""What a model type is made of."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager

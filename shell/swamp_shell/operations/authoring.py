@@ -1,4 +1,4 @@
-"""`repo init`, and `workflow create`, `get` and `search`. These work on local files only."""
+"""`workflow create`, `get` and `search`. These work on local files only."""
 
 import os
 import re
@@ -8,21 +8,13 @@ import msgspec
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice, to_start_anew
-from swamp_core.refusals import BadRepository, BadRequest, Refusal
+from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.values import Document, Value
-from swamp_shell.clock import now
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.store import files
-from swamp_shell.store.layout import MARKER
 from swamp_shell.store.workflow_files import WorkflowFile
 from swamp_shell.workspace import Workspace
 
-# The version of swamp whose formats we write.
-_MARKER = """\
-swampVersion: "20260206.200442.0"
-initializedAt: "{now}"
-repoId: "{id}"
-"""
 _WORKFLOW = """\
 id: "{id}"
 name: {name}
@@ -38,17 +30,6 @@ jobs:
           inputs:
             run: echo hello
 """
-
-
-def init_repository(path: str) -> Result[str, Refusal]:
-    root = os.path.abspath(path)
-    if os.path.exists(f"{root}/{MARKER}"):
-        return Failure(BadRepository(root, "is already a swamp repository."))
-    for folder in ("workflows", "models", ".swamp"):
-        os.makedirs(f"{root}/{folder}", exist_ok=True)
-    files.create(f"{root}/.swamp/.gitignore", b"*\n")
-    files.create(f"{root}/{MARKER}", _MARKER.format(now=now(), id=uuid.uuid4()).encode())
-    return Success(root)
 
 
 class WorkflowEntry(Value):

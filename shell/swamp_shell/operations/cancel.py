@@ -10,8 +10,8 @@ from swamp_core.advice.next_action import next_action
 from swamp_core.advice.wording import explain
 from swamp_core.control.cancellation import cancel
 from swamp_core.control.recovery import unfinished_children
-from swamp_core.control.selection import ACCEPTED, select_by_prefix
-from swamp_core.refusals import BadRequest, Refusal, RunOwned, WrongStatus
+from swamp_core.control.selection import select_by_prefix
+from swamp_core.refusals import ACCEPTED, BadRequest, CannotCancel, Refusal, RunOwned, WrongStatus
 from swamp_core.results import or_none
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
@@ -19,7 +19,6 @@ from swamp_core.run.summary import newest_first
 from swamp_core.values import Value
 from swamp_shell.clock import now
 from swamp_shell.operations.finding import as_owner, find_run, find_workflow
-from swamp_shell.operations.history import name_unreadable
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.workspace import Workspace
 
@@ -65,7 +64,7 @@ class Cancel(Request[Reply[Cancellation]]):
     def _cancel_all(self, workspace: Workspace, workflow_id: str | None) -> Reply[Cancellation]:
         """Oldest first, so that a parent stops before it can take its child's end for a failure."""
         listing = workspace.runs.listing(workflow_id)
-        cancelled, not_cancelled, advice = [], [], list(name_unreadable(listing))
+        cancelled, not_cancelled, advice = [], [], list(listing.omissions())
         for run in reversed(newest_first(listing.runs)):
             if run.status not in ACCEPTED["cancel"]:
                 continue
@@ -94,8 +93,7 @@ def _cancel(workspace: Workspace, ref: RunRef, reason: str | None) -> Result[Run
 
     while (result := as_owner(workspace, ref, settle)) == Failure(RunOwned(ref)):
         if time.monotonic() > deadline:
-            message = f"Run {ref.run_id} was asked to stop, and its owner has not answered yet."
-            return Failure(BadRequest(message))
+            return Failure(CannotCancel(ref, "its owner is silent"))
         workspace.runs.ask_to_cancel(ref, reason or "")
         has_asked = True
         time.sleep(_POLL_SECONDS)

@@ -42,13 +42,9 @@ def find_run(
 
 
 def observed(workspace: Workspace, ref: RunRef) -> Result[Observation, Refusal]:
-    seen = workspace.runs.observe(ref)
-    if not is_successful(seen):
-        return Failure(seen.failure())
-    observation = seen.unwrap()
-    return (
-        Success(observation) if observation else Failure(RunNotFound(ref.run_id, ref.workflow_name))
-    )
+    missing: Result[Observation, Refusal] = Failure(RunNotFound(ref.run_id, ref.workflow_name))
+    found: Result[Observation | None, Refusal] = workspace.runs.observe(ref)
+    return found.bind(lambda seen: Success(seen) if seen else missing)
 
 
 def as_owner(

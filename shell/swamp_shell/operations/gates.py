@@ -8,15 +8,14 @@ from swamp_core.advice.next_action import next_action
 from swamp_core.control.approval import decide
 from swamp_core.definition.workflow import Workflow
 from swamp_core.refusals import Purpose, Refusal
+from swamp_core.run.family import readable_run
 from swamp_core.run.gates import current_workflow, waiting_gates
 from swamp_core.run.record import ApprovalDecision, Run, RunRef, RunStatus
 from swamp_core.run.summary import newest_first
 from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, Value
-from swamp_core.world import readable_run
 from swamp_shell.clock import now
 from swamp_shell.operations.finding import as_owner, find_run
-from swamp_shell.operations.history import name_unreadable
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.workspace import Workspace
 
@@ -122,4 +121,4 @@ class ListApprovals(Request[Reply[Approvals]]):
             for run in filter(None, (readable_run(each.ref, workspace) for each in suspended))
             for gate in waiting_gates(run, current_workflow(run, workspace), now())
         )
-        return Success(Reply(Approvals(approvals), name_unreadable(listing)))
+        return Success(Reply(Approvals(approvals), listing.omissions()))

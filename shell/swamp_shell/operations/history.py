@@ -8,33 +8,26 @@ from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core import limits
-from swamp_core.advice.command import Advice, to_start_anew
+from swamp_core.advice.command import Advice
 from swamp_core.advice.next_action import next_action
-from swamp_core.control.selection import Listing, select_by_prefix
+from swamp_core.control.selection import most_telling, select_by_prefix, select_latest
+from swamp_core.errors import ExpressionError
 from swamp_core.expression.lazy import forced
-from swamp_core.expression.template import ExpressionError
-from swamp_core.refusals import BadRequest, NoCandidate, Refusal, RunNotFound, UnknownWorkflow
+from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.run.outputs import outputs_of
 from swamp_core.run.record import Run, RunRef, RunStatus
 from swamp_core.run.search import Filter
-from swamp_core.run.summary import RunSummary, newest_first
+from swamp_core.run.summary import RunSummary
 from swamp_core.run.view import RunView, view_run
 from swamp_core.values import Document, Value
 from swamp_shell.clock import now
 from swamp_shell.operations.finding import find_workflow, observed
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.store import files
-from swamp_shell.store.run_log import LARGEST_READ, LogTooLarge, read_log
+from swamp_shell.store.run_log import LogTooLarge, read_log
 from swamp_shell.workspace import Workspace
 
 Count = Annotated[int, Meta(ge=0)]
-
-
-def name_unreadable(listing: Listing) -> tuple[Advice, ...]:
-    return tuple(
-        Advice(f"Left out {record.path}, which cannot be read: {record.reason}")
-        for record in listing.unreadable
-    )
 
 
 def locate(workspace: Workspace, target: str) -> Result[Reply[RunRef], Refusal]:
@@ -46,20 +39,10 @@ def locate(workspace: Workspace, target: str) -> Result[Reply[RunRef], Refusal]:
     listing = workspace.runs.listing(workflow.unwrap().id if is_successful(workflow) else None)
     if not is_successful(workflow):
         by_prefix = select_by_prefix(listing, target, None)
-        return by_prefix.map(Reply).alt(lambda refusal: _most_telling(refusal, workflow.failure()))
+        return by_prefix.map(Reply).alt(lambda refusal: most_telling(refusal, workflow.failure()))
     if listing.runs:
         workspace.runs.remember_listings()
-        return Success(Reply(newest_first(listing.runs)[0].ref, name_unreadable(listing)))
-    if listing.unreadable:
-        return Failure(listing.unreadable[0])
-    return Failure(NoCandidate("resume", target, None, (to_start_anew(target),)))
-
-
-def _most_telling(as_run: Refusal, as_workflow: Refusal) -> Refusal:
-    is_far_off = isinstance(as_workflow, UnknownWorkflow) and not (
-        as_workflow.closest or as_workflow.problems
-    )
-    return as_workflow if isinstance(as_run, RunNotFound) and not is_far_off else as_run
+    return select_latest(target, listing).map(lambda ref: Reply(ref, listing.omissions()))
 
 
 def _load(workspace: Workspace, target: str) -> Result[tuple[Run, tuple[Advice, ...]], Refusal]:
@@ -109,7 +92,7 @@ class GetLogs(Request[Reply[Logs]]):
             try:
                 return Success(Reply(Logs(Log(read_log(path, self.tail), shown)), found.advice))
             except LogTooLarge:
-                limit = f"the limit of {LARGEST_READ // limits.MIB} MiB"
+                limit = f"the limit of {limits.LOG_READ_BYTES // limits.MIB} MiB"
                 return Failure(BadRequest(f"That is past {limit}. Use --tail, or open {shown}."))
 
         return locate(workspace, self.run_id_or_workflow).bind(read)
@@ -163,7 +146,7 @@ class SearchRuns(Request[Reply[RunsFound]]):
             listing = workspace.runs.listing(workflow_id)
             workspace.runs.remember_listings()
             found = Filter(self.query, self.status, self.inputs).select(listing.runs, self.limit)
-            return Reply(RunsFound(self.query, found), name_unreadable(listing))
+            return Reply(RunsFound(self.query, found), listing.omissions())
 
         if self.workflow is None:
             return Success(search(None))

@@ -1,25 +1,31 @@
 """Carrying out a Launch, with the events that open and close it."""
 
-from collections.abc import Collection, Iterator
-
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.next_action import next_action
+from swamp_core.control.notes import closing_notes
 from swamp_core.definition.workflow import StepKey
 from swamp_core.refusals import Refusal, StorageFailed
 from swamp_core.results import or_none
 from swamp_core.run.gates import gates_below
 from swamp_core.run.launch import Launch
-from swamp_core.run.record import FINISHED, Run
+from swamp_core.run.record import FINISHED
 from swamp_core.run.view import view_run
+from swamp_core.values import Value
 from swamp_shell.clock import now
 from swamp_shell.events import Completed, JobOutline, Report, Started, Stopped, Suspended
-from swamp_shell.execute.attempt import Ending, ProgressLost, Stage, execute
-from swamp_shell.execute.narrator import Audience
+from swamp_shell.execute.attempt import Ending, ProgressLost, Surroundings, execute
+from swamp_shell.execute.listeners import SerialListener
 from swamp_shell.execute.slots import Slots
 from swamp_shell.operations.request import Caller
 from swamp_shell.store.files import describe
 from swamp_shell.workspace import Workspace
+
+
+class Resumption(Value):
+    age: str
+    warnings: tuple[str, ...]
+    had_failed: frozenset[StepKey]
 
 
 def carry_out(
@@ -27,19 +33,17 @@ def carry_out(
     slots: Slots,
     caller: Caller,
     launch: Launch,
-    notes: tuple[str, ...] = (),
-    had_failed: Collection[StepKey] = (),
+    resumption: Resumption | None = None,
 ) -> Result[Report, Refusal]:
-    """The run must be owned. `had_failed` are the templates and steps that are being retried."""
-    audience = Audience(caller.listener)
+    """The run must be owned."""
+    listener, started = SerialListener(caller.listener), _started(launch, resumption)
     try:
-        ending = execute(
-            Stage(workspace, slots), launch, caller.stop, audience, _started(launch, notes)
-        )
+        ending = execute(launch, Surroundings(workspace, slots, caller.stop, listener), started)
     except ProgressLost as lost:
         return Failure(StorageFailed(describe(lost.cause), launch.run.ref))
-    if audience.error:
-        raise audience.error
+    if listener.error:
+        raise listener.error
+    had_failed = resumption.had_failed if resumption else frozenset()
     return Success(_report(workspace, launch, ending, had_failed))
 
 
@@ -51,7 +55,7 @@ def announce(result: Result[Report, Refusal], caller: Caller) -> Result[Report, 
     return result
 
 
-def _started(launch: Launch, notes: tuple[str, ...]) -> Started:
+def _started(launch: Launch, resumption: Resumption | None) -> Started:
     needs = {job.name: tuple(d.name for d in job.depends_on) for job in launch.workflow.jobs}
     jobs = tuple(
         JobOutline(
@@ -63,15 +67,19 @@ def _started(launch: Launch, notes: tuple[str, ...]) -> Started:
         )
         for job in launch.run.jobs
     )
-    return Started(launch.run.id, launch.workflow.name, jobs, launch.run.status != "pending", notes)
+    if resumption is None:
+        return Started(launch.run.id, launch.workflow.name, jobs)
+    return Started(
+        launch.run.id, launch.workflow.name, jobs, True, resumption.age, resumption.warnings
+    )
 
 
 def _report(
-    workspace: Workspace, launch: Launch, ending: Ending, had_failed: Collection[StepKey]
+    workspace: Workspace, launch: Launch, ending: Ending, had_failed: frozenset[StepKey]
 ) -> Report:
     run = ending.run
     view = view_run(run, workspace.layout.run_file(run.ref, "yaml"))
-    failures, notes = tuple(ending.failures), tuple(_closing_notes(run, had_failed))
+    failures, notes = tuple(ending.failures), tuple(closing_notes(run, had_failed, workspace))
     advice = (
         () if run.status == "succeeded" else next_action(run, workspace, now(), launch.workflow)
     )
@@ -89,13 +97,3 @@ def _report(
         step_id=gate.step if gate else "",
         prompt=gate.prompt if gate else "",
     )
-
-
-def _closing_notes(run: Run, had_failed: Collection[StepKey]) -> Iterator[str]:
-    if run.cancel_reason:
-        yield f"Reason: {run.cancel_reason}"
-    for key, step in run.steps_in("skipped", "unknown"):
-        if step.status == "unknown":
-            yield f"The outcome of {key} is unknown."
-        elif key in had_failed:
-            yield f"The {key} had failed, and this time it was skipped: it did not run again."

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from returns.pipeline import is_successful
-from returns.result import Failure, Result, Success
+from returns.result import Result, Success
 
 from swamp_core.advice.command import Advice, on_run
 from swamp_core.advice.next_action import next_action
@@ -13,10 +12,10 @@ from swamp_core.control.recovery import (
     assess,
     needs_recovery,
     recover,
-    unfinished_children,
+    stopped_tree,
 )
 from swamp_core.control.selection import check_status
-from swamp_core.refusals import Refusal, RunNotFound
+from swamp_core.refusals import Refusal
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
 from swamp_shell.clock import now
@@ -75,18 +74,12 @@ class Recover(Request[Reply[Assessment]]):
 def _tree(
     root: Observation, workspace: Workspace, read: _Read
 ) -> Result[list[Observation], Refusal]:
-    """The run, then its descendants that stopped with it."""
+    def take(ref: RunRef) -> Result[Observation | None, Refusal]:
+        """A child that is live, or was never started, is not ours to lock."""
+        return workspace.archive.run(ref).bind(
+            lambda child: read(ref) if child and needs_recovery(child) else Success(None)
+        )
+
     if not needs_recovery(root.run):
         return check_status(root.run, "recover", workspace, now()).map(lambda _: [root])
-    tree = [root]
-    for parent in tree:
-        for ref in unfinished_children(parent.run):
-            seen = observed(workspace, ref)
-            if is_successful(seen) and needs_recovery(seen.unwrap().run):
-                seen = read(ref)
-            if not is_successful(seen):
-                if not isinstance(seen.failure(), RunNotFound):
-                    return Failure(seen.failure())
-            elif needs_recovery(seen.unwrap().run):
-                tree.append(seen.unwrap())
-    return Success(tree)
+    return stopped_tree(root, take)

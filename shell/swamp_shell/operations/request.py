@@ -1,5 +1,6 @@
 """What every request has in common. Its fields are also its payload on the wire."""
 
+from abc import abstractmethod
 from typing import ClassVar, Generic, TypeVar
 
 from returns.result import Result
@@ -30,5 +31,5 @@ class Request(Value, Generic[T]):
     swamp_fields: ClassVar[tuple[str, ...] | None] = None
     """The fields that swamp's own server honours; None if it does not know the request."""
 
-    def perform(self, workspace: Workspace, caller: Caller) -> Result[T, Refusal]:
-        raise NotImplementedError
+    @abstractmethod
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[T, Refusal]: ...

@@ -10,7 +10,7 @@ import aiohttp
 import msgspec
 from returns.result import Failure, Result, Success
 
-from swamp_core.advice.command import Advice, Command, on_run
+from swamp_core.advice.command import to_follow, to_list_runs, to_retry
 from swamp_core.advice.wording import Explanation
 from swamp_core.run.record import RunRef
 from swamp_shell.events import Event, Report, Started
@@ -86,11 +86,11 @@ class _Exchange:
             return Explanation(
                 "The connection was lost before the server answered. The request may have been "
                 "carried out, so look before you repeat it.",
-                (Advice("To list the runs", Command("history search")),),
+                (to_list_runs(),),
             )
         return Explanation(
             f"The connection was lost. Run {self.run_id} goes on, unless the server has stopped.",
-            (Advice("To follow it", Command("history get", (self.run_id,))),),
+            (to_follow(self.run_id),),
         )
 
     async def _relay_stop(self, socket: aiohttp.ClientWebSocketResponse) -> None:
@@ -133,8 +133,8 @@ def _with_retry_line(report: Report) -> Report:
     run = report.run
     if report.advice or run.status != "failed":
         return report
-    retry = on_run("resume", RunRef(run.workflow_id, run.workflow_name, run.id))
-    return msgspec.structs.replace(report, advice=(Advice("To retry failed steps", retry),))
+    retry = to_retry(RunRef(run.workflow_id, run.workflow_name, run.id))
+    return msgspec.structs.replace(report, advice=(retry,))
 
 
 def _unreachable(address: Address, error: Exception) -> Explanation:

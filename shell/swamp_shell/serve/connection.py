@@ -9,13 +9,13 @@ import msgspec
 from aiohttp import WSMsgType, web
 from returns.pipeline import is_successful
 
+from swamp_core import limits
 from swamp_shell.operations.request import Request
 from swamp_shell.serve import protocol
 from swamp_shell.serve.host import Host, ServedRun
 from swamp_shell.serve.protocol import Attach, BadFrame, ClientFrame, ServerFrame, error_frame
 from swamp_shell.store.files import describe
 
-_OPEN_REQUESTS = 100
 _NO_ID = "unknown"
 
 
@@ -64,8 +64,8 @@ class Connection:
             return
         if frame.id in self._answers:
             raise BadFrame("A request with this id is still open.")
-        if len(self._answers) >= _OPEN_REQUESTS:
-            raise BadFrame(f"The limit is {_OPEN_REQUESTS} open requests on one connection.")
+        if len(self._answers) >= limits.OPEN_REQUESTS:
+            raise BadFrame(f"The limit is {limits.OPEN_REQUESTS} open requests on one connection.")
         if frame.type == "run.attach":
             self._answer(frame.id, self._attach(frame.id, msgspec.convert(frame.payload, Attach)))
         elif protocol.is_streamed(request := protocol.request_in(frame)):

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 import msgspec
 
+from swamp_core.values import Document
 from swamp_shell.events import Event, Report
 from swamp_shell.serve.protocol import WireError
 from swamp_shell.store.files import write_all
@@ -33,7 +34,7 @@ class Feed:
         self.is_closed = False
         self.error: WireError | None = None
 
-    def append(self, event: Event) -> None:
+    def append(self, event: Event | Document) -> None:
         """From the run's threads, one at a time. On a full disk only the ending is kept."""
         self._seq += 1
         line = b'%s,"seq":%d}\n' % (msgspec.json.encode(event)[:-1], self._seq)

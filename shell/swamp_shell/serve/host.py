@@ -14,7 +14,7 @@ from swamp_shell.events import Event, Started
 from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.request import Caller, Request
 from swamp_shell.serve.feed import Feed
-from swamp_shell.serve.protocol import wire_error
+from swamp_shell.serve.protocol import PREAMBLE, wire_error
 from swamp_shell.store.layout import Layout
 from swamp_shell.workspace import Workspace, guarded
 
@@ -48,6 +48,8 @@ class Host:
         def listen(event: Event) -> None:
             if isinstance(event, Started):
                 self._loop.call_soon_threadsafe(self._remember, event.run_id, served)
+                for preamble in () if event.is_resume else PREAMBLE:
+                    served.feed.append(preamble)
             served.feed.append(event)
 
         def close(done: asyncio.Future[Result[Any, Refusal]]) -> None:

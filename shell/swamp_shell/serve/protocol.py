@@ -34,6 +34,9 @@ _BY_TYPE = {prefix + request.kind: request for request in _SERVED for prefix in 
 # swamp's client sends these, and they steer only what we do not have: reports, checks, tracing.
 _WITHOUT_EFFECT = ("verbose", "skipAll", "skipReport", "skipCheck", "report", "trace")
 
+# swamp's client expects a new run to open with these.
+PREAMBLE = ({"kind": "validating_inputs"}, {"kind": "evaluating_workflow"})
+
 
 class ClientFrame(Value):
     type: str

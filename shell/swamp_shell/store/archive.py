@@ -1,6 +1,5 @@
 """The core's Archive, over a repository's runs and data."""
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.refusals import Refusal
@@ -22,22 +21,26 @@ class FileArchive:
     def run(self, ref: RunRef) -> Result[Run | None, Refusal]:
         if ref in self._succeeded:
             return Success(self._succeeded[ref])
-        seen = self._runs.observe(ref)
-        if not is_successful(seen):
-            return Failure(seen.failure())
-        observation = seen.unwrap()
-        if observation and observation.run.status == "succeeded":  # It can never change again.
-            self._succeeded[ref] = observation.run
-        return Success(observation.run if observation else None)
+        return self._runs.observe(ref).map(
+            lambda seen: self._remembered(seen.run) if seen else None
+        )
+
+    def has_later_version(self, resource: Resource) -> bool:
+        return (self._data.latest(_key(resource)) or 0) > resource.version
 
     def attributes(self, resource: Resource) -> Result[Document, str]:
         try:
-            return Success(self._data.attributes(data_key(resource), resource.version))
+            return Success(self._data.attributes(_key(resource), resource.version))
         except OSError as error:
             return Failure(files.describe(error))
         except DocumentError as error:
             return Failure(str(error))
 
+    def _remembered(self, run: Run) -> Run:
+        if run.status == "succeeded":  # It can never change again.
+            self._succeeded[run.ref] = run
+        return run
 
-def data_key(resource: Resource) -> DataKey:
+
+def _key(resource: Resource) -> DataKey:
     return DataKey(resource.model_type, resource.model_id, resource.name)

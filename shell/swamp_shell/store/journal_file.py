@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
-from swamp_core.run.journal import Entry, Header, encode_lines
+from swamp_core.run.journal import Header, JournalEntry, encode_lines
 from swamp_shell.store import files
 
 
@@ -27,7 +27,7 @@ class JournalFile:
                 self.close()
                 raise
 
-    def append(self, entries: Iterable[Header | Entry]) -> None:
+    def append(self, entries: Iterable[Header | JournalEntry]) -> None:
         lines = encode_lines(entries)
         with self._writing:
             try:

@@ -1,17 +1,11 @@
 """Where things are in a repository. No name from a user becomes a path without passing here."""
 
 import hashlib
-import os
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 
-from returns.result import Failure, Result, Success
-
-from swamp_core.refusals import BadRepository, Refusal
 from swamp_core.run.record import RunRef
 from swamp_core.values import Value
-from swamp_shell.store.documents import DocumentError, read_definition
 
 MARKER = ".swamp.yaml"
 RUN_PREFIX = "workflow-run-"
@@ -68,31 +62,3 @@ class Layout(Value):
 
     def model_data(self, model_type: str, model_id: str) -> str:
         return f"{self.all_data}/{_type_path(model_type)}/{segment(model_id)}"
-
-
-def find_repository(named: str | None, environment: Mapping[str, str]) -> Result[Layout, Refusal]:
-    named = named or environment.get("SWAMP_REPO_DIR")
-    start = root = os.path.abspath(named or ".")
-    while not os.path.isfile(os.path.join(root, MARKER)):
-        if named or root == os.path.dirname(root):
-            missing = f"no {MARKER} is in it{'' if named else ' or above it'}"
-            reason = f"is not a swamp repository: {missing}.\nTo make one:  swamp repo init"
-            return Failure(BadRepository(start, reason))
-        root = os.path.dirname(root)
-    return _check_marker(Layout(root), environment)
-
-
-def _check_marker(layout: Layout, environment: Mapping[str, str]) -> Result[Layout, Refusal]:
-    try:
-        marker = read_definition(layout.path(MARKER))
-    except DocumentError as error:
-        return Failure(BadRepository(layout.path(MARKER), f"cannot be read: {error}"))
-    in_marker = isinstance(marker, dict) and marker.get("datastore") is not None
-    if in_marker or environment.get("SWAMP_DATASTORE"):
-        setting = f"datastore: in {MARKER}" if in_marker else "SWAMP_DATASTORE"
-        reason = (
-            f"uses a datastore ({setting}), which is not built yet. "
-            "Remove that setting to keep runs in the repository, or use --server to share them."
-        )
-        return Failure(BadRepository(layout.root, reason))
-    return Success(layout)

@@ -74,11 +74,8 @@ class ModelFiles:
         path = self._layout.automatic_definition(model.type, model.name)
         head = {"type": model.type, "typeVersion": type_version, "id": model.id, "name": model.name}
         content = dump({**head, "version": 1, "tags": {}, "globalArguments": {}, "methods": {}})
-        try:
-            is_ours = files.create(path, content)
-        except FileNotFoundError:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            is_ours = files.create(path, content)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        is_ours = files.create(path, content)
         return self._remember(model if is_ours else _read_automatic(path))
 
     def _remember(self, model: Model) -> Model:

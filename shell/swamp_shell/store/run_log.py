@@ -8,8 +8,6 @@ from swamp_core import limits
 from swamp_shell.clock import now
 from swamp_shell.store import files
 
-LARGEST_READ = 64 * limits.MIB
-
 Level = Literal["INF", "WRN", "ERR"]
 
 
@@ -43,22 +41,28 @@ class RunLog:
 
 
 def read_log(path: str, tail: int | None) -> list[str]:
-    """Raises LogTooLarge if the lines wanted do not lie in the last LARGEST_READ bytes."""
-    try:
-        size = os.path.getsize(path)
-    except FileNotFoundError:
-        return []
-    window = LARGEST_READ if tail is None else limits.MIB
-    with open(path, "rb") as log:
-        while window <= LARGEST_READ:
-            if tail is None and size > window:
-                break
-            log.seek(max(0, size - window))
-            content = log.read(min(size, window)).decode(errors="replace").removesuffix("\n")
-            lines = content.rsplit("\n", -1 if tail is None else tail) if content else []
-            if tail is not None and len(lines) > tail:
-                return lines[1:]
-            if size <= window:
-                return lines
-            window *= 4
+    """Raises LogTooLarge if the lines wanted lie further from the end than the limit."""
+    size = os.path.getsize(path) if os.path.exists(path) else 0
+    if tail is not None:
+        return _last_lines(path, size, tail)
+    if size > limits.LOG_READ_BYTES:
+        raise LogTooLarge
+    return _text(path, 0, size).split("\n") if size else []
+
+
+def _last_lines(path: str, size: int, count: int) -> list[str]:
+    window = limits.MIB
+    while window <= limits.LOG_READ_BYTES:
+        lines = _text(path, max(0, size - window), size).rsplit("\n", count) if size else []
+        if len(lines) > count:
+            return lines[1:]
+        if size <= window:
+            return lines
+        window *= 4
     raise LogTooLarge
+
+
+def _text(path: str, start: int, end: int) -> str:
+    with open(path, "rb") as log:
+        log.seek(start)
+        return log.read(end - start).decode(errors="replace").removesuffix("\n")

@@ -24,6 +24,7 @@ def forget_data(layout: Layout, keys: Iterable[DataKey]) -> str | None:
 
     try:
         with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database, database:
+            # Only the row is known of this table, not the names of its columns.
             for column in database.execute("PRAGMA table_info(catalog_meta)").fetchall():
                 name = column[1].replace('"', '""')
                 database.execute(f"DELETE FROM catalog_meta WHERE \"{name}\" = 'populated'")

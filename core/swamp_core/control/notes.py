@@ -1,0 +1,58 @@
+"""What a resume tells the operator as it opens, and as it closes."""
+
+from collections.abc import Iterable, Iterator
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.run.family import is_superseded, nested_steps
+from swamp_core.run.outputs import Resource, resources_of
+from swamp_core.run.record import Run
+from swamp_core.run.summary import RunSummary
+from swamp_core.world import World
+
+
+def age_of(run: Run, all_runs: Iterable[RunSummary]) -> str:
+    started = run.started_at or ""
+    later = sum((other.started_at or "") > started for other in all_runs)
+    since = {0: "No later run exists", 1: "1 later run exists"}.get(
+        later, f"{later} later runs exist"
+    )
+    return f"The run started at {started or 'an unrecorded time'}. {since}."
+
+
+def opening_warnings(before: Run, after_reset: Run, world: World) -> Iterator[str]:
+    if is_superseded(before, world):
+        yield "Its parent has since started another child, and will not use this one's outcome."
+    for key in _with_stale_data(before, after_reset, world):
+        yield f"The data of the kept {key} is no longer the latest."
+
+
+def failures_in(run: Run, world: World) -> frozenset[StepKey]:
+    """Its failed steps at every depth, with their templates."""
+    nested = {key for key, step in nested_steps(run, world) if step.is_failure}
+    return frozenset(nested.union(failed.entry_template for failed in run.failed_steps()))
+
+
+def closing_notes(run: Run, had_failed: frozenset[StepKey], world: World) -> Iterator[str]:
+    if run.cancel_reason:
+        yield f"Reason: {run.cancel_reason}"
+    for key, _ in run.steps_in("unknown"):
+        yield f"The outcome of {key} is unknown."
+    for key, step in nested_steps(run, world) if had_failed else ():
+        if step.status == "skipped" and key in had_failed:
+            yield f"The {key} had failed, and this time it was skipped: it did not run again."
+
+
+def _with_stale_data(before: Run, after_reset: Run, world: World) -> Iterable[StepKey]:
+    """Steps of one run that share a model supersede one another by design, so that is no news."""
+    kept = {key for key, _ in after_reset.steps_in("succeeded")}
+    newest: dict[tuple[str, str], Resource] = {}
+    writers: dict[tuple[str, str], list[StepKey]] = {}
+    for key, step in before.steps_in("succeeded"):
+        for resource in resources_of(step):
+            data = resource.model_id, resource.name
+            if data not in newest or resource.version > newest[data].version:
+                newest[data] = resource
+            if key in kept:
+                writers.setdefault(data, []).append(key)
+    stale = (data for data in writers if world.archive.has_later_version(newest[data]))
+    return dict.fromkeys(key for data in stale for key in writers[data])

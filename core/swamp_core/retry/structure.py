@@ -1,0 +1,65 @@
+"""Whether the workflow still has the shape of the run. What a step does may be edited freely."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from returns.result import Failure, Result, Success
+
+from swamp_core.definition.workflow import GateTask, StepKey, Workflow, WorkflowTask
+from swamp_core.refusals import Refusal, RepeatedStepName, StructureChanged
+from swamp_core.run.record import Run
+from swamp_core.run.templates import Members, Templates
+
+
+def check_structure(workflow: Workflow, templates: Templates, run: Run) -> Result[Members, Refusal]:
+    """Refuses if jobs or steps were added, removed or moved since the run."""
+    keys = Counter(key for key, _ in run.steps())
+    if repeated := next((key for key, uses in keys.items() if uses > 1), None):
+        return Failure(RepeatedStepName(run.ref, repeated.step, (repeated.job,)))
+    members = templates.members(run)
+    changes = list(_job_changes(workflow, run))
+    if len(members) < len(templates.by_key) or sum(map(len, members.values())) < len(keys):
+        changes += _step_changes(templates, run, members)
+    return Failure(StructureChanged(run.ref, tuple(changes))) if changes else Success(members)
+
+
+def check_waiting_tasks(templates: Templates, run: Run) -> Result[Run, Refusal]:
+    """A step that waits at a gate, or for a child, must still be that kind of step."""
+    changes = []
+    for key, step in run.steps_in("waiting_approval", "running"):
+        is_gate = step.status == "waiting_approval"
+        template = templates.of(key.job, step)
+        if template and not isinstance(template.task, GateTask if is_gate else WorkflowTask):
+            changes.append(f"{key} is no longer {'a gate' if is_gate else 'a workflow step'}")
+    return Failure(StructureChanged(run.ref, tuple(changes))) if changes else Success(run)
+
+
+def _job_changes(workflow: Workflow, run: Run) -> Iterator[str]:
+    stored = Counter(job.job_name for job in run.jobs)
+    defined = dict.fromkeys(job.name for job in workflow.jobs)
+    yield from (f'job "{name}" was added' for name in defined if name not in stored)
+    yield from (f'job "{name}" was removed' for name in stored if name not in defined)
+    yield from (f'job "{name}" is recorded twice' for name, uses in stored.items() if uses > 1)
+
+
+def _step_changes(templates: Templates, run: Run, members: Members) -> Iterator[str]:
+    added = {key.step: key for key in templates.by_key if key not in members}
+    unexplained = dict.fromkeys(key for key in templates.by_key if key not in members)
+    strays = dict.fromkeys(
+        StepKey(key.job, stored.for_each_template or key.step)
+        for key, stored in run.steps()
+        if templates.of(key.job, stored) is None
+    )
+    for key in strays:
+        new_home = added.get(key.step)
+        if new_home == key:
+            yield f"{key} is no longer a forEach"
+        elif new_home:
+            yield f'step "{key.step}" moved from job "{key.job}" to job "{new_home.job}"'
+        elif templates.patterns_fitting(key.job, key.step)[1:]:
+            yield f"{key} has no forEachTemplate, and fits more than one forEach"
+        else:
+            yield f"{key} was removed"
+        if new_home:
+            unexplained.pop(new_home, None)
+    yield from (f"{key} was added" for key in unexplained)

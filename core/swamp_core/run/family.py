@@ -1,0 +1,48 @@
+"""A run's children and ancestors. One whose record is gone or damaged is passed over."""
+
+from collections.abc import Iterable, Iterator
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.results import or_none
+from swamp_core.run.record import Run, RunRef, StepRun
+from swamp_core.world import World
+
+NESTING = " > "
+
+
+def readable_run(ref: RunRef, world: World) -> Run | None:
+    return or_none(world.archive.run(ref))
+
+
+def child_of(step: StepRun, world: World) -> Run | None:
+    return readable_run(step.child_run.run, world) if step.child_run else None
+
+
+def descendants(steps: Iterable[StepRun], world: World) -> Iterator[Run]:
+    """The runs below these steps that have not succeeded, each parent before its children."""
+    frontier, seen = list(steps), set()
+    while frontier:
+        step = frontier.pop()
+        child = None if step.status == "succeeded" else child_of(step, world)
+        if child and child.id not in seen and child.status != "succeeded":
+            seen.add(child.id)
+            yield child
+            frontier += (inner for _, inner in child.steps() if inner.child_run)
+
+
+def nested_steps(
+    run: Run, world: World, below: frozenset[str] = frozenset()
+) -> Iterator[tuple[StepKey, StepRun]]:
+    """Its steps at every depth. A child's step is keyed by its path, as in `call > build`."""
+    for key, step in run.steps():
+        yield key, step
+        if (child := child_of(step, world)) and child.id not in below:
+            for inner, stored in nested_steps(child, world, below | {run.id}):
+                yield StepKey(key.job, f"{key.step}{NESTING}{inner.step}"), stored
+
+
+def is_superseded(run: Run, world: World) -> bool:
+    """Whether a retry of its parent has started another child in its place."""
+    parent = readable_run(run.ancestors[-1], world) if run.ancestors else None
+    links = [step.child_run for _, step in parent.steps() if step.child_run] if parent else []
+    return bool(links) and all(link.run.run_id != run.id for link in links)

@@ -1,0 +1,40 @@
+"""Finding the repository, and refusing one that we cannot work in."""
+
+import os
+from collections.abc import Mapping
+
+from returns.result import Failure, Result, Success
+
+from swamp_core.refusals import BadRepository, Refusal
+from swamp_shell.store.documents import DocumentError, read_definition
+from swamp_shell.store.layout import MARKER, Layout
+
+REPOSITORY_VARIABLE = "SWAMP_REPO_DIR"
+
+
+def find_repository(named: str | None, environment: Mapping[str, str]) -> Result[Layout, Refusal]:
+    named = named or environment.get(REPOSITORY_VARIABLE)
+    start = root = os.path.abspath(named or ".")
+    while not os.path.isfile(os.path.join(root, MARKER)):
+        if named or root == os.path.dirname(root):
+            missing = f"no {MARKER} is in it{'' if named else ' or above it'}"
+            reason = f"is not a swamp repository: {missing}.\nTo make one:  swamp repo init"
+            return Failure(BadRepository(start, reason))
+        root = os.path.dirname(root)
+    return _check_marker(Layout(root), environment)
+
+
+def _check_marker(layout: Layout, environment: Mapping[str, str]) -> Result[Layout, Refusal]:
+    try:
+        marker = read_definition(layout.path(MARKER))
+    except DocumentError as error:
+        return Failure(BadRepository(layout.path(MARKER), f"cannot be read: {error}"))
+    in_marker = isinstance(marker, dict) and marker.get("datastore") is not None
+    if in_marker or environment.get("SWAMP_DATASTORE"):
+        setting = f"datastore: in {MARKER}" if in_marker else "SWAMP_DATASTORE"
+        reason = (
+            f"uses a datastore ({setting}), which is not built yet. "
+            "Remove that setting to keep runs in the repository, or use --server to share them."
+        )
+        return Failure(BadRepository(layout.root, reason))
+    return Success(layout)
