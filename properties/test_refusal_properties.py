@@ -32,7 +32,7 @@ NOT_FROM_RESUMES_CHECKS = {
 def staged(situation):
     with Site(situation.case.documents) as site, ExitStack() as held:
         site.store(situation.records())
-        if situation.is_damaged:
+        if situation.is_damaged and situation.has_records:
             path = Path(site.layout.run_file(situation.run.ref, "yaml"))
             whole = path.read_bytes().rstrip()
             path.write_bytes(whole[: situation.draw(st.integers(0, 9999)) % len(whole)])
