@@ -4,8 +4,6 @@ import os
 import signal
 
 import pytest
-
-from builders import job, nested, traced
 from mishaps import (
     await_steps,
     beside_records,
@@ -19,6 +17,8 @@ from mishaps import (
     step_processes,
     with_mishap,
 )
+
+from builders import job, nested, traced
 from project import steps_of
 from swamp_core.refusals import UnknownOutcome
 

@@ -5,10 +5,10 @@ import sys
 from collections import Counter
 
 import pytest
+from mishaps import assert_records_open, define_tree, printed, seen, step_processes, with_mishap
 from tripwire import TRIPPED
 
 from builders import gate, job, shell, traced
-from mishaps import assert_records_open, define_tree, printed, seen, step_processes, with_mishap
 
 # Python ignores SIGXFSZ, so a write past the limit fails as it would on a full disk.
 WITH_SMALL_FILES = (

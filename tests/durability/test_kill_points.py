@@ -10,9 +10,9 @@ from collections import Counter
 from functools import cache
 
 import pytest
+from mishaps import assert_records_open, await_steps, crashed_run, define_tree, seen, with_mishap
 from tripwire import POINTS, TRIPPED
 
-from mishaps import assert_records_open, await_steps, crashed_run, define_tree, seen, with_mishap
 from project import Project
 
 COMMANDS = {

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
+from mishaps import beside_records, crashed_run, seen, start_blocked
 from returns.pipeline import is_successful
 
 from builders import gate, job, probe, traced
-from mishaps import beside_records, crashed_run, seen, start_blocked
 from project import eventually
 from swamp_core.refusals import RunOwned
 from swamp_shell.store.runs import RunStore

@@ -8,8 +8,6 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
-from builders import gate, job, nested, probe, shell, traced
 from mishaps import (
     assert_records_open,
     beside_records,
@@ -21,6 +19,8 @@ from mishaps import (
     start_blocked,
     step_processes,
 )
+
+from builders import gate, job, nested, probe, shell, traced
 from project import eventually
 from swamp_shell.execute import attempt
 
