@@ -6,7 +6,9 @@ import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import pytest
 from mishaps import (
     assert_records_open,
@@ -41,7 +43,8 @@ STUBBORN = {
 def tidy(project):
     yield
     for process in step_processes(project):
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # It may have ended since it was listed.
+            process.kill()
 
 
 @pytest.mark.parametrize(
