@@ -25,7 +25,7 @@ def shell(name, run, arguments=None, model=None, **keys):
     """A step that runs exactly this script."""
     inputs = {"run": run, **(arguments or {})}
     return step(
-        name, _call("command/shell", model or _label(name, keys), "execute", inputs), **keys
+        name, direct_task("command/shell", model or _label(name, keys), "execute", inputs), **keys
     )
 
 
@@ -42,7 +42,9 @@ def traced(name, then="true", **keys):
 
 def probe(name, value=None, **keys):
     """Like `traced` with no process, for `Project.library`. Its output `value` is its argument."""
-    return step(name, _call(PROBE_TYPE, _label(name, keys), "touch", {"value": value}), **keys)
+    return step(
+        name, direct_task(PROBE_TYPE, _label(name, keys), "touch", {"value": value}), **keys
+    )
 
 
 def gate(name, prompt="Go on?", timeout=None, **keys):
@@ -64,9 +66,14 @@ def _label(name, keys):
     return f"{name}-{expr('self.item')}" if keys.get("each") and "${{" not in name else name
 
 
-def _call(model_type, model, method, inputs):
+def direct_task(model_type, model, method, inputs):
     target = {"modelType": model_type, "modelName": model, "methodName": method}
     return {"type": "model_method", **target, "inputs": inputs}
+
+
+def model_task(model, **keys):
+    """Calls a model that a file defines."""
+    return {"type": "model_method", "modelIdOrName": model, "methodName": "execute", **keys}
 
 
 def _depends_on(kind, needs):

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from builders import expr, job, shell, step
+from builders import expr, job, model_task, shell, step
 from outcomes import refusal_of, result_of, run, words
 
 ID = "352d208c-0000-4478-9c18-06336b475c01"
@@ -16,8 +16,7 @@ def define_model(project, run, file="models/deep/down/any.yaml", arguments=None,
 
 
 def define_call(project, model="greeter", **task):
-    call = {"type": "model_method", "modelIdOrName": model, "methodName": "execute", **task}
-    project.define(job("main", step("it", call)))
+    project.define(job("main", step("it", model_task(model, **task))))
 
 
 def printed(project, **options):

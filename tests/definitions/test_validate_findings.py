@@ -2,7 +2,7 @@
 
 import pytest
 
-from builders import assertion, expr, gate, job, nested, shell, step
+from builders import assertion, expr, gate, job, model_task, nested, shell, step
 from outcomes import refusal_of, run, words
 from swamp_shell import Repository
 
@@ -30,8 +30,7 @@ def with_task(**keys):
 
 
 def by_name(name, model, **keys):
-    task = {"type": "model_method", "modelIdOrName": model, "methodName": "execute"}
-    return step(name, task | {"inputs": {"run": "true"}}, **keys)
+    return step(name, model_task(model, inputs={"run": "true"}), **keys)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from builders import expr, job, shell, step
+from builders import direct_task, expr, job, shell, step
 from project import eventually
 from swamp_core import explain, refusals
 from swamp_shell import MethodFailed, MethodStopped, ModelType, Output, Repository, method
@@ -26,8 +26,7 @@ class Arguments(msgspec.Struct, rename="camel"):
 
 
 def call(inputs, model_type="test/fleet", method_name="scale"):
-    target = {"modelType": model_type, "modelName": "fleet", "methodName": method_name}
-    return step("scale", {"type": "model_method", **target, "inputs": inputs})
+    return step("scale", direct_task(model_type, "fleet", method_name, inputs))
 
 
 def library_with(project, body):

@@ -102,3 +102,12 @@ def test_a_step_gets_the_first_reason_that_fits(options, expected):
     preview = plan_retry(FLOW, run, **options).unwrap().preview
     assert {each.step: each.reason for each in preview.reset} == expected
     assert {each.step for each in preview.kept} == {k.step for k, _ in run.steps()} - {*expected}
+
+
+def test_a_for_each_that_failed_before_it_expanded_is_planned_without_reading_its_collection():
+    unclosed = probe("ship", forEach={"item": "item", "in": "${{ inputs.regions"})
+    flow = read_workflow(workflow(job("deploy", unclosed))).unwrap()
+    jobs = [{"jobName": "deploy", "status": "failed", "steps": [stored("ship", "failed")]}]
+    head = {"id": "r", "workflowId": flow.id, "workflowName": "flow", "status": "failed"}
+    plan = plan_retry(flow, decode_run({**head, "jobs": jobs}).unwrap()).unwrap()
+    assert [(each.step, each.reason) for each in plan.preview.reset] == [("ship", "failed")]

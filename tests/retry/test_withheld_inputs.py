@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from builders import assertion, expr, gate, job, nested, probe, shell, step
+from builders import assertion, expr, gate, job, model_task, nested, probe, shell, step
 from outcomes import (
     advice,
     approve,
@@ -34,8 +34,7 @@ def define_model(project, run, **keys):
 
 
 def call_model(name="filed", **inputs):
-    task = {"type": "model_method", "modelIdOrName": name, "methodName": "execute"}
-    return step("use", task | {"inputs": inputs})
+    return step("use", model_task(name, inputs=inputs))
 
 
 def after_first(project, *steps):

@@ -11,7 +11,6 @@ from swamp_core.retry.structure import check_waiting_tasks
 from swamp_core.run import transitions
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.record import ApprovalDecision, Run
-from swamp_core.run.templates import Templates
 from swamp_core.world import World
 
 
@@ -40,7 +39,7 @@ def decide(
 
     checked = check_status(run, "approve" if decision.approved else "reject", world, now)
     if decision.approved:  # Or a step that is now a command would succeed without running.
-        checked = checked.bind(lambda run: check_waiting_tasks(Templates(workflow), run))
+        checked = checked.bind(lambda run: check_waiting_tasks(workflow, run))
     return checked.bind(find_gate).map(lambda gate: _record(run, gate, decision, now))
 
 

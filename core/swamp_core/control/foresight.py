@@ -1,6 +1,6 @@
 """Evaluating, while a resume is planned, what execution will evaluate when it gets there."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from swamp_core.definition.workflow import StepKey, WorkflowTask
@@ -42,16 +42,19 @@ class Foresight:
         except StepError:
             return True
 
-    def is_displaced(self, template: StepKey, failed: StepRun, siblings: Iterable[StepRun]) -> bool:
-        """Whether its item has left the collection, and a sibling's now goes by its name."""
+    def displaced(self, template: StepKey, steps: Collection[StepRun]) -> Iterator[StepRun]:
+        """The failed iterations whose items have left, and whose names a sibling's item now has."""
+        failed = [step for step in steps if step.is_failure and step.item_digest]
         try:
-            successor = self._item(template, failed)
-        except (KeyError, StepError):
-            return False
-        if failed.item_digest in (None, successor.digest):
-            return False
-        has_left = all(item.digest != failed.item_digest for item in self._items[template].values())
-        return has_left and any(step.item_digest == successor.digest for step in siblings)
+            items = self._items_of(template) if failed else {}
+        except StepError:
+            return
+        present = {item.digest for item in items.values()}
+        stored = {step.item_digest for step in steps}
+        for step in failed:
+            successor = items.get(step.step_name)
+            if successor and step.item_digest not in present and successor.digest in stored:
+                yield step
 
     def child_overrides(self, job: str, step: StepRun) -> Document:
         template = self._state.program.templates.of(job, step)
@@ -69,8 +72,11 @@ class Foresight:
 
     def _item(self, template: StepKey, step: StepRun) -> Item:
         """Raises KeyError if it has left the collection."""
+        return self._items_of(template)[step.step_name]
+
+    def _items_of(self, template: StepKey) -> dict[str, Item]:
         if template not in self._items:
             definition = self._state.program.templates.by_key[template]
             scope = step_scope(self._state, template.job)
             self._items[template] = items_of(definition, scope, self._launch.run.id)
-        return self._items[template][step.step_name]
+        return self._items[template]

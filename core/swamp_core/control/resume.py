@@ -36,7 +36,6 @@ from swamp_core.run.family import child_of, descendants, nested_steps, readable_
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.launch import Launch, check_inputs
 from swamp_core.run.record import Run, StepRun
-from swamp_core.run.templates import Templates
 from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, KeyPath, Value, deep_merge
 from swamp_core.world import World
@@ -75,7 +74,7 @@ def plan_resume(
         return Result.do(
             ResumePlan(Launch(workflow, retry.run, inputs), _with_children(retry, below, world))
             for retry in _plan_reset(workflow, withholding, options, supplied, foresight, now)
-            for _ in check_waiting_tasks(Templates(workflow), retry.run)
+            for _ in check_waiting_tasks(workflow, retry.run)
             for _ in _check_inputs_supplied(workflow, retry.run, supplied, world)
             for _ in _check_no_failure_displaced(retry, foresight)
             for _ in _check_old_children_at_rest(retry, world)
@@ -159,8 +158,8 @@ def _check_inputs_supplied(
 
 def _check_no_failure_displaced(retry: RetryPlan, foresight: Foresight) -> Result[Run, Refusal]:
     """Objects are named by position, so removing a failed one hands its name to a neighbour."""
-    for template, step in retry.owed:
-        if foresight.is_displaced(template, step, retry.members[template]):
+    for template in sorted(retry.accountable):
+        if step := next(foresight.displaced(template, retry.members[template]), None):
             key = StepKey(template.job, step.step_name)
             return Failure(ItemDisplaced(retry.run.ref, key, template.step))
     return Success(retry.run)

@@ -21,6 +21,11 @@ class Model(Value):
     file: str | None = None
     """None for a model that a step defines by its type and name."""
 
+    @property
+    def identity(self) -> Document:
+        """As expressions see it."""
+        return {"id": self.id, "name": self.name, "version": self.version, "tags": self.tags}
+
     def arguments(self, method: str) -> Document:
         return mapping_at(mapping_at(self.methods, method), "arguments")
 

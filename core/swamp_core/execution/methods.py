@@ -9,7 +9,7 @@ from swamp_core.errors import StepError, required
 from swamp_core.execution.signals import MethodCall
 from swamp_core.expression.scope import Scope, Secrecy
 from swamp_core.expression.script import Script
-from swamp_core.expression.template import OPENER, expressions_in, whole_expression
+from swamp_core.expression.template import OPENER, expressions_in, reads_any, whole_expression
 from swamp_core.values import Document, KeyPath, Value, mapping_at
 from swamp_core.world import Catalog
 
@@ -32,7 +32,7 @@ def method_call(task: MethodTask, scope: Scope, catalog: Catalog) -> MethodCall:
     """
     model, method = _model(task, scope, catalog), scope.text(task.method)
     signature = required(catalog.signature(model.type, method))
-    scope = scope.binding(self={**_identity(model), **mapping_at(scope.names, "self")})
+    scope = scope.binding(self={**model.identity, **mapping_at(scope.names, "self")})
     shared = _evaluated(task.global_args, scope, "globalArgs")
     if model.global_arguments:
         shared = _model_globals(task, model, scope, overridden=shared) | shared
@@ -59,19 +59,15 @@ def _model(task: MethodTask, scope: Scope, catalog: Catalog) -> Model:
     return required(catalog.model(name))
 
 
-def _identity(model: Model) -> Document:
-    return {"id": model.id, "name": model.name, "version": model.version, "tags": model.tags}
-
-
 def _model_globals(
     task: MethodTask, model: Model, scope: Scope, overridden: Collection[str]
 ) -> _Arguments:
     """They may read the step's inputs, except those that read them in turn."""
     inputs = task.inputs
     if isinstance(inputs, str):
-        inputs = {} if _reads(inputs, frozenset({_GLOBALS})) else inputs
+        inputs = {} if reads_any(inputs, frozenset({_GLOBALS})) else inputs
     else:
-        inputs = {k: v for k, v in inputs.items() if not _reads(v, frozenset({_GLOBALS}))}
+        inputs = {k: v for k, v in inputs.items() if not reads_any(v, frozenset({_GLOBALS}))}
     given = _evaluated(inputs, scope, "inputs")
     own = {k: v for k, v in model.global_arguments.items() if k not in overridden}
     not_yet_known = () if inputs == task.inputs else mapping_at(model.inputs, "properties")
@@ -93,7 +89,7 @@ def _model_scope(
     return scope.binding(
         _hiding(scope, given, ("inputs",)),
         inputs={**inputs, **required(checked)},
-        self={**mapping_at(scope.names, "self"), **_identity(model)},
+        self={**mapping_at(scope.names, "self"), **model.identity},
     )
 
 
@@ -116,13 +112,13 @@ def _evaluated(
 
 def _argument(source: object, scope: Scope, given: _Arguments) -> _Argument:
     if not isinstance(source, str):
-        return _Argument(scope.resolve(source), None, _reads(source, scope.secrecy.hidden))
+        return _Argument(scope.resolve(source), None, reads_any(source, scope.secrecy.hidden))
     if OPENER not in source:
         return _Argument(source, Script((source,)))
     alone = whole_expression(source)
     if alone is None:
         script = scope.script(source)
-        return _Argument(script.text, script, _reads(source, scope.secrecy.hidden))
+        return _Argument(script.text, script, reads_any(source, scope.secrecy.hidden))
     value = scope.evaluate(alone)
     # A script that a model only hands on keeps its values apart, as the step wrote them.
     if alone.is_plain_path and len(path := alone.reads[0]) == 2 and path[0] == "inputs":
@@ -133,13 +129,9 @@ def _argument(source: object, scope: Scope, given: _Arguments) -> _Argument:
 
 
 def _computed(value: object, source: str, scope: Scope) -> _Argument:
-    is_hidden = _reads(source, scope.secrecy.hidden)
+    is_hidden = reads_any(source, scope.secrecy.hidden)
     script = Script((value,), source.strip(), is_hidden) if isinstance(value, str) else None
     return _Argument(value, script, is_hidden)
-
-
-def _reads(source: object, paths: frozenset[KeyPath]) -> bool:
-    return any(expression.touches(paths) for expression in expressions_in(source))
 
 
 def _hiding(scope: Scope, arguments: _Arguments, under: KeyPath) -> Secrecy:

@@ -74,8 +74,8 @@ def end(turn: Turn, work: Work, signal: Outcome) -> Standing:
                 return end(turn, work, Returned(key, child_output(child), ()))
             if child.status not in ("failed", "cancelled"):
                 return "parked"
-            is_rejected = _holds_a_rejection(child, turn.state.program.world)
-            turn.fail(key, _why_it_ended(child), allowed=allowed and not is_rejected)
+            allowed = allowed and not _holds_a_rejection(child, turn.state.program.world)
+            turn.fail(key, _why_it_ended(child), allowed=allowed)
     return "done"
 
 

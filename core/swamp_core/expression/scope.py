@@ -10,7 +10,7 @@ from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression
 from swamp_core.expression.lazy import forced, narrowed
 from swamp_core.expression.script import Hole, Script
-from swamp_core.expression.template import OPENER, expressions_in, split, whole_expression
+from swamp_core.expression.template import OPENER, reads_any, split, whole_expression
 from swamp_core.values import Document, KeyPath, Value, as_text, did_you_mean, kind_of
 
 if TYPE_CHECKING:
@@ -32,20 +32,16 @@ class Secrecy(Value):
     hidden: frozenset[KeyPath] = _ENV
     """Those, and what derives from `env`: left out of a stored command."""
 
-    def through(self, source: object, *paths: KeyPath) -> "Secrecy":
-        """Extends to `paths`, which hold what the templates in `source` yield."""
-        withheld, hidden = self.withheld, self.hidden
-        for expression in expressions_in(source):
-            if expression.touches(self.withheld):
-                withheld = withheld.union(paths)
-            if expression.touches(self.hidden):
-                hidden = hidden.union(paths)
-        return Secrecy(withheld, hidden)
+    def through(self, source: object, path: KeyPath) -> "Secrecy":
+        """Extends to `path`, which holds what the templates in `source` yield."""
+        return Secrecy(
+            self.withheld | {path} if reads_any(source, self.withheld) else self.withheld,
+            self.hidden | {path} if reads_any(source, self.hidden) else self.hidden,
+        )
 
     def withholds(self, source: object) -> bool:
         """Whether it must stay out of a child's record. An item from `env` is in a name already."""
-        unstorable = self.withheld | _ENV
-        return any(expression.touches(unstorable) for expression in expressions_in(source))
+        return reads_any(source, self.withheld | _ENV)
 
 
 class Scope(Value):

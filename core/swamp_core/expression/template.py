@@ -7,6 +7,7 @@ from typing import TypeAlias
 from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression, analyse
 from swamp_core.expression.tokens import STRING
+from swamp_core.values import KeyPath
 
 OPENER = "${{"
 
@@ -58,3 +59,7 @@ def templates_in(value: object, path: str = "") -> Iterator[tuple[str, str]]:
 def expressions_in(value: object) -> Iterator[Expression]:
     for _, text in templates_in(value):
         yield from (part for part in split(text) if isinstance(part, Expression))
+
+
+def reads_any(value: object, paths: frozenset[KeyPath]) -> bool:
+    return any(expression.touches(paths) for expression in expressions_in(value))

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from returns.result import Failure, Result
 
 from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.expression.scope import scope_paths
+from swamp_core.expression.template import reads_any
 from swamp_core.refusals import Refusal, WrongStatus
 from swamp_core.retry.checks import entry_templates
 from swamp_core.retry.freed import freed_templates
@@ -25,8 +27,8 @@ class RetryPlan(Value):
     reset_set: ResetSet
     members: Members
     """Before the reset."""
-    owed: tuple[tuple[StepKey, StepRun], ...] = ()
-    """The failed iterations, with their templates, that may not vanish unasked."""
+    accountable: frozenset[StepKey] = frozenset()
+    """The templates whose failed iterations may not vanish unasked."""
 
 
 def _presumed_to_match(_template: StepKey, _step: StepRun) -> bool:
@@ -53,7 +55,9 @@ def plan_retry(
         return reset_set(workflow, entries, list(freed_templates(workflow, run, members)))
 
     def plan(members: Members, chosen: ResetSet) -> RetryPlan:
-        reset = Reset(templates, chosen, from_step is not None, keeps, overridden)
+        is_selected = from_step is not None
+        accountable = () if is_selected else _accountable(templates, members, chosen, overridden)
+        reset = Reset(templates, chosen, is_selected, keeps, frozenset(accountable))
         return _apply(workflow, run, members, reset)
 
     if from_step is None:
@@ -81,6 +85,18 @@ def plan_continuation(
     )
 
 
+def _accountable(
+    templates: Templates, members: Members, chosen: ResetSet, overridden: frozenset[KeyPath]
+) -> Iterator[StepKey]:
+    """The fan-outs whose collections neither a reset step nor a new input gives cause to change."""
+    paths = scope_paths(overridden)
+    for key in chosen.entries - chosen.dependents:
+        each = templates.by_key[key].for_each
+        has_failed_item = any(s.is_failure and s.step_name != key.step for s in members[key])
+        if each and has_failed_item and not reads_any(each.collection, paths):
+            yield key
+
+
 def _apply(workflow: Workflow, run: Run, members: Members, reset: Reset) -> RetryPlan:
     after, fates = reset.apply(run)
     preview = Preview(
@@ -103,13 +119,7 @@ def _apply(workflow: Workflow, run: Run, members: Members, reset: Reset) -> Retr
         ),
         undecided=tuple(_undecided(workflow, members, reset.reset_set)),
     )
-    owed = tuple(
-        (template, step)
-        for template in sorted(reset.reset_set.entries)
-        for step in members[template]
-        if step.is_failure and step.item_digest and reset.must_account_for(template)
-    )
-    return RetryPlan(after, preview, reset.reset_set, members, owed)
+    return RetryPlan(after, preview, reset.reset_set, members, reset.accountable)
 
 
 def _undecided(workflow: Workflow, members: Members, reset: ResetSet) -> Iterator[Undecided]:

@@ -9,14 +9,12 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from swamp_core.definition.workflow import Step, StepKey
-from swamp_core.expression.scope import scope_paths
-from swamp_core.expression.template import expressions_in
 from swamp_core.retry.preview import Reason
 from swamp_core.retry.reset_set import ResetSet
 from swamp_core.run import transitions
 from swamp_core.run.record import FINISHED, JobRun, Run, StepRun
 from swamp_core.run.templates import Templates
-from swamp_core.values import KeyPath, Value
+from swamp_core.values import Value
 
 StillMatches: TypeAlias = Callable[[StepKey, StepRun], bool]
 """Given a template and one of its steps: is its item, or its child's inputs, unchanged?"""
@@ -35,7 +33,8 @@ class Reset(Value):
     reset_set: ResetSet
     is_selected: bool = False
     keeps: StillMatches | None = None
-    overridden: frozenset[KeyPath] = frozenset()
+    accountable: frozenset[StepKey] = frozenset()
+    """The templates whose failed iterations stay failed, should their items have left."""
     expired_gates: frozenset[StepKey] = frozenset()
 
     def apply(self, run: Run) -> tuple[Run, list[Fate]]:
@@ -93,7 +92,7 @@ class Reset(Value):
         cleared = transitions.reset_step(step, step.child_run if continues else None)
         if template.for_each is None:
             return (cleared,), reason
-        if is_iteration and (continues or (step.is_failure and self.must_account_for(key))):
+        if is_iteration and (continues or (step.is_failure and key in self.accountable)):
             return (transitions.as_iteration(cleared, template.name, step.item_digest),), reason
         return (), reason
 
@@ -101,14 +100,6 @@ class Reset(Value):
         """What follows a reset step may have used its old result, so it is never kept."""
         is_dependent = key in self.reset_set.dependents
         return self.keeps is not None and not is_dependent and self.keeps(key, step)
-
-    def must_account_for(self, key: StepKey) -> bool:
-        """Whether a failed iteration stays failed, should its item have left the collection."""
-        template = self.templates.by_key[key]
-        if self.is_selected or key in self.reset_set.dependents or template.for_each is None:
-            return False
-        overridden = scope_paths(self.overridden)
-        return not any(e.touches(overridden) for e in expressions_in(template.for_each.collection))
 
     def _reason(self, key: StepKey, step: StepRun) -> Reason:
         is_entry = key in self.reset_set.entries

@@ -23,10 +23,13 @@ def check_structure(workflow: Workflow, templates: Templates, run: Run) -> Resul
     return Failure(StructureChanged(run.ref, tuple(changes))) if changes else Success(members)
 
 
-def check_waiting_tasks(templates: Templates, run: Run) -> Result[Run, Refusal]:
+def check_waiting_tasks(workflow: Workflow, run: Run) -> Result[Run, Refusal]:
     """A step that waits at a gate, or for a child, must still be that kind of step."""
-    changes = []
-    for key, step in run.steps_in("waiting_approval", "running"):
+    waiting = run.steps_in("waiting_approval", "running")
+    if not waiting:
+        return Success(run)
+    templates, changes = Templates(workflow), []
+    for key, step in waiting:
         is_gate = step.status == "waiting_approval"
         template = templates.of(key.job, step)
         if template and not isinstance(template.task, GateTask if is_gate else WorkflowTask):

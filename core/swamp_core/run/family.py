@@ -30,15 +30,20 @@ def descendants(steps: Iterable[StepRun], world: World) -> Iterator[Run]:
             frontier += (inner for _, inner in child.steps() if inner.child_run)
 
 
+def nested_key(caller: StepKey, inner: str) -> StepKey:
+    """A child's step is keyed by its path, as in `call > build`."""
+    return StepKey(caller.job, f"{caller.step}{NESTING}{inner}")
+
+
 def nested_steps(
     run: Run, world: World, below: frozenset[str] = frozenset()
 ) -> Iterator[tuple[StepKey, StepRun]]:
-    """Its steps at every depth. A child's step is keyed by its path, as in `call > build`."""
+    """Its steps at every depth."""
     for key, step in run.steps():
         yield key, step
         if (child := child_of(step, world)) and child.id not in below:
             for inner, stored in nested_steps(child, world, below | {run.id}):
-                yield StepKey(key.job, f"{key.step}{NESTING}{inner.step}"), stored
+                yield nested_key(key, inner.step), stored
 
 
 def is_superseded(run: Run, world: World) -> bool:

@@ -85,10 +85,12 @@ def parse_tags(options: Iterable[str]) -> dict[str, str]:
     return tags
 
 
-def parse_duration(text: str) -> float:
+def parse_timeout(text: str | None) -> float | None:
+    if text is None:
+        return None
     found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smh]?)", text.strip(), re.ASCII)
     if not found or not float(found[1]):
-        raise ValueError(text)
+        raise WrongUsage("--timeout takes a time such as 90, 30s, 5m or 1h")
     return float(found[1]) * _SECONDS_IN[found[2]]
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 import msgspec
-from returns.pipeline import is_successful
 
 from swamp_shell.cli.progress import progress_lines
 from swamp_shell.cli.render import closing_summary
@@ -27,9 +26,7 @@ def follow(
     is_text = not (session.is_json or is_stdout_taken)
     with _stopping_on_signals(stop), _listener(session, is_text) as listener:
         result = session.perform(request, Caller(listener, stop))
-    if not is_successful(result):
-        session.fail(result.failure())
-    report = result.unwrap()
+    report = session.value_of(result)
     channel = session.out if is_text else session.terminal.err
     if session.is_json:
         session.out.json(_document(report), indent=-1 if is_one_of_many else 2)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -86,5 +87,6 @@ def command_group(description: str) -> typer.Typer:
     )
 
 
-def _parameters(function: Body) -> list[inspect.Parameter]:
-    return list(inspect.signature(function).parameters.values())
+@cache
+def _parameters(function: Body) -> tuple[inspect.Parameter, ...]:
+    return tuple(inspect.signature(function).parameters.values())

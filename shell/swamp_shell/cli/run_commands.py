@@ -11,9 +11,9 @@ from swamp_core.values import Document, deep_merge
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import (
     BadArgument,
-    parse_duration,
     parse_inputs,
     parse_tags,
+    parse_timeout,
     read_input_file,
     read_standard_input,
 )
@@ -69,7 +69,7 @@ def run(
         raise typer.BadParameter("--out needs --junit")
     if junit and session.is_json and not out:
         raise typer.BadParameter("--junit and --json both print to standard output; add --out")
-    seconds, runtime_tags = _seconds(timeout), parse_tags(tags or ())
+    seconds, runtime_tags = parse_timeout(timeout), parse_tags(tags or ())
     items = _gather_inputs(inputs, input_file, stdin)
     reports: list[Report] = []
     try:
@@ -127,7 +127,7 @@ def resume(
     timeout: Timeout = None,
 ) -> None:
     """Retry a run's failed steps, or go on with a suspended run."""
-    seconds, items = _seconds(timeout), _gather_inputs(inputs, input_file, stdin)
+    seconds, items = parse_timeout(timeout), _gather_inputs(inputs, input_file, stdin)
     if len(items) != 1:
         raise BadArgument(f"resume takes one set of inputs, and --stdin gave {len(items)}")
     choice = (workflow, run_id, from_step, job, items[0], keep_succeeded)
@@ -152,13 +152,6 @@ def _gather_inputs(options: list[str] | None, file: str | None, stdin: bool) -> 
     base, overrides = read_input_file(file) if file else {}, parse_inputs(options or ())
     items = read_standard_input() if stdin else [{}]
     return [deep_merge(deep_merge(base, item), overrides) for item in items]
-
-
-def _seconds(timeout: str | None) -> float | None:
-    try:
-        return None if timeout is None else parse_duration(timeout)
-    except ValueError:
-        raise typer.BadParameter("--timeout takes a time such as 90, 30s, 5m or 1h") from None
 
 
 def _write_junit(session: Session, reports: list[Report], path: str | None) -> None:

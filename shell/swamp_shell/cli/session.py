@@ -72,10 +72,7 @@ class Session:
         as_json: Callable[[T], object] = lambda data: data,
     ) -> T:
         """Performs the request and prints the reply. The lines of `as_text` must be printable."""
-        result = self.perform(request)
-        if not is_successful(result):
-            self.fail(result.failure())
-        reply = result.unwrap()
+        reply = self.value_of(self.perform(request))
         if self.is_json:
             self.out.json(as_json(reply.data))
         elif lines := list(as_text(reply.data, self.out)):
@@ -89,8 +86,12 @@ class Session:
             channel.say(each.line(self.target))
 
     def accept(self, result: Result[T, Refusal]) -> T:
+        return self.value_of(result.alt(explain))
+
+    def value_of(self, result: Result[T, Explanation]) -> T:
+        """A failure ends the command."""
         if not is_successful(result):
-            self.fail(explain(result.failure()))
+            self.fail(result.failure())
         return result.unwrap()
 
     def fail(self, explanation: Explanation) -> NoReturn:

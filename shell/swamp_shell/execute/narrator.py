@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import milliseconds_between
-from swamp_core.run.family import NESTING
+from swamp_core.run.family import nested_key
 from swamp_core.run.ledger import Change, Expanded, JobChanged, StepChanged
 from swamp_core.run.record import JobRun, Run, StepRun
 from swamp_core.values import Document, Value
@@ -51,17 +51,16 @@ class Narrator:
             self._above(event)
         elif isinstance(event, StepEvent):
             parent, key = self._above
-            path = f"{key.step}{NESTING}{event.step_id}"
+            job, path = nested_key(key, event.step_id)
             parent.tell(
-                replace(event, job_id=key.job, step_id=path, is_nested=True, job_step_count=None)
+                replace(event, job_id=job, step_id=path, is_nested=True, job_step_count=None)
             )
 
     def log(self, level: Level, key: StepKey, text: str, *, labels_each_line: bool = True) -> None:
         self._log.write(level, "/".join(key), text, labels_each_line=labels_each_line)
         if isinstance(self._above, Parent):
             parent, caller = self._above
-            path = StepKey(caller.job, f"{caller.step}{NESTING}{key.step}")
-            parent.log(level, path, text, labels_each_line=labels_each_line)
+            parent.log(level, nested_key(caller, key.step), text, labels_each_line=labels_each_line)
 
     def announce(self, changes: Iterable[Change]) -> None:
         for change in changes:
@@ -90,9 +89,7 @@ class Narrator:
             method = self.failed_methods.get(key)
             own = StepFailure(*key, step.error or "", method.last_lines if method else ())
             failures += [
-                StepFailure(
-                    key.job, f"{key.step}{NESTING}{inner.step}", inner.error, inner.last_lines
-                )
+                StepFailure(*nested_key(key, inner.step), inner.error, inner.last_lines)
                 for inner in self.child_failures.get(key, ())
             ] or [own]
         return failures

@@ -121,13 +121,7 @@ class StoredData:
         model = self._model(name)
         if model is None:
             raise KeyError(name)
-        definition = {
-            "id": model.id,
-            "name": model.name,
-            "version": model.version,
-            "tags": model.tags,
-            "globalArguments": model.global_arguments,
-        }
+        definition = {**model.identity, "globalArguments": model.global_arguments}
         return LazyMap.of(
             definition=lambda: {**definition, "inputs": model.inputs},
             input=lambda: definition,

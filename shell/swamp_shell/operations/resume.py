@@ -84,19 +84,17 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
 def _execute(
     plan: ResumePlan, before: Run, workspace: Workspace, slots: Slots, caller: Caller
 ) -> Result[Report, Refusal]:
-    resumption = _resumption(plan, before, workspace)
+    age, warnings = _opening(plan, before, workspace)
+    resumption = Resumption(age, warnings, failures_in(before, workspace))
     workspace.runs.remember_listings()
     return carry_out(workspace, slots, caller, plan.launch, resumption)
 
 
-def _resumption(plan: ResumePlan, before: Run, workspace: Workspace) -> Resumption:
-    return Resumption(
-        age_of(before, workspace.runs.listing(before.workflow_id).runs),
-        tuple(opening_warnings(before, plan.launch.run, workspace)),
-        failures_in(before, workspace),
-    )
-
-
 def _preview(plan: ResumePlan, before: Run, workspace: Workspace) -> Reply[Preview]:
-    resumption = _resumption(plan, before, workspace)
-    return Reply(plan.preview, tuple(map(Advice, (resumption.age, *resumption.warnings))))
+    age, warnings = _opening(plan, before, workspace)
+    return Reply(plan.preview, tuple(map(Advice, (age, *warnings))))
+
+
+def _opening(plan: ResumePlan, before: Run, workspace: Workspace) -> tuple[str, tuple[str, ...]]:
+    age = age_of(before, workspace.runs.listing(before.workflow_id).runs)
+    return age, tuple(opening_warnings(before, plan.launch.run, workspace))

@@ -34,7 +34,7 @@ _BY_TYPE = {prefix + request.kind: request for request in _SERVED for prefix in 
 # swamp's client sends these, and they steer only what we do not have: reports, checks, tracing.
 _WITHOUT_EFFECT = ("verbose", "skipAll", "skipReport", "skipCheck", "report", "trace")
 
-# swamp's client expects a new run to open with these.
+# swamp's server opens a new run with these.
 PREAMBLE = ({"kind": "validating_inputs"}, {"kind": "evaluating_workflow"})
 
 
