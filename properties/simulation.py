@@ -10,8 +10,9 @@ from returns.result import Success
 from reference import Reference
 from swamp_core.control.approval import decide
 from swamp_core.control.resume import ResumeOptions, continue_child, plan_resume
-from swamp_core.definition.model import Signature, automatic_model
+from swamp_core.definition.model import automatic_model
 from swamp_core.definition.parse import parse_workflow
+from swamp_core.definition.signature import Parameters, Signature
 from swamp_core.execution import signals
 from swamp_core.execution.scheduler import advance, conclude
 from swamp_core.execution.state import State
@@ -19,29 +20,26 @@ from swamp_core.run import transitions
 from swamp_core.run.launch import Launch, Origin, plan_run
 from swamp_core.run.record import ApprovalDecision, Run
 from swamp_core.validation.checks import load_workflow
-from swamp_shell.expressions import cel
-
-
-class Evaluator:
-    ambient = {}
-
-    def syntax_error(self, expression):
-        return cel.syntax_error(expression.source)
-
-    def evaluate(self, expression, names):
-        return cel.evaluate(expression.source, names, {})
+from swamp_shell.known_secrets import KnownSecrets
 
 
 class MemoryWorld:
-    """Its own catalog and archive."""
+    """Its own catalog and archive, with no data and no vault."""
 
-    evaluator = Evaluator()
+    environment = {}
 
     def __init__(self, documents):
         self.catalog = self.archive = self
         drafts = [parse_workflow(document) for document in documents.values()]
         self.drafts = {key: d for d in drafts for key in (d.workflow.name, d.workflow.id)}
         self.runs = {}
+        self.secrets = KnownSecrets(None, {})
+
+    def is_stopping(self):
+        return False
+
+    def upgraded(self, model):
+        return Success(model)
 
     def draft(self, name_or_id):
         return Success(self.drafts[name_or_id])
@@ -56,7 +54,7 @@ class MemoryWorld:
         return ()
 
     def signature(self, model_type, method):
-        return Success(Signature(frozenset({"value"}), frozenset(), lambda name, value: None))
+        return Success(Signature(Parameters(frozenset({"value"}), frozenset(), lambda *_: None)))
 
     def run(self, ref):
         return Success(self.runs.get(ref.run_id))
@@ -83,7 +81,9 @@ class Simulation:
         self.model = Reference(case.documents, case.fail_on)
         self.expected_calls = list(self.model.attempt(self.failing))
         origin = Origin("someone", "manual", {"team": "ops"}, case.fail_on)
-        self.execute(plan_run(self.workflow, {}, origin, self._id(), self.now()).unwrap())
+        self.execute(
+            plan_run(self.workflow, {}, origin, self.world, self._id(), self.now()).unwrap()
+        )
 
     def now(self):
         seconds, milliseconds = divmod(next(self.ticks), 1000)

@@ -1,22 +1,19 @@
-"""Templates, and our tokenising, analysis and rewriting of CEL, against the engine and Python."""
+"""Templates, and what expressions mean and read, against values worked out in Python."""
 
 import json
 from functools import cache
 
-from cel_expr_python import cel as engine
-from cel_expr_python.ext import ext_optional
 from hypothesis import given
 from hypothesis import strategies as st
 
 from budget import examples
 from json_values import exactly
-from simulation import Evaluator
+from simulation import MemoryWorld
 from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import analyse
-from swamp_core.expression.scope import Scope, Secrecy
+from swamp_core.expression.scope import Scope
 from swamp_core.expression.template import OPENER, split
-from swamp_core.expression.tokens import tokenise
-from swamp_shell.expressions import cel
+from swamp_core.values import leaves, overlaps, without
 
 NAMES = {
     "inputs": {
@@ -30,7 +27,7 @@ NAMES = {
     },
     "steps": {"build-it": {"outputs": {"n": 11}}},
 }
-SCOPE = Scope(Evaluator(), NAMES, Secrecy())
+SCOPE = Scope.of(MemoryWorld({}), **NAMES)
 
 _PATHS = {
     "inputs.n": 3,
@@ -123,7 +120,10 @@ plain_text = st.text("a $}{'\"\n/", max_size=4).filter(lambda text: OPENER not i
 @given(meanings)
 def test_an_expression_means_what_python_says_given_only_what_the_analysis_says_it_reads(meaning):
     source, value = meaning
-    assert exactly(SCOPE.evaluate(analyse(source))) == exactly(value)
+    expression = analyse(source)
+    unread = [path for path, _ in leaves(NAMES) if not overlaps(path, expression.reads)]
+    for names in (NAMES, without(NAMES, unread)):
+        assert exactly(SCOPE.binding(**names).evaluate(expression)) == exactly(value)
 
 
 @examples(200)
@@ -155,23 +155,9 @@ def test_splitting_any_text_loses_nothing_or_says_what_is_not_closed(text):
     assert not any(OPENER in part for part in parts if isinstance(part, str))
 
 
-ENGINE = engine.NewEnv(extensions=[ext_optional.ExtOptional()])
-
-
-def engine_parses(source):
-    try:
-        ENGINE.compile(source, disable_check=True)
-    except RuntimeError:
-        return False
-    return True
-
-
 @examples(1000)
 @given(soups)
-def test_any_source_parses_for_us_just_if_it_does_for_the_engine(source):
-    if "steps." not in source:  # Hyphens after it are ours.
-        assert "".join(token.text for token in tokenise(source)) == source
-        assert (cel.syntax_error(source) is None) == engine_parses(source)
+def test_any_source_has_a_value_or_an_error_that_quotes_it(source):
     try:
         json.dumps(SCOPE.evaluate(analyse(source)))
     except ExpressionError as error:

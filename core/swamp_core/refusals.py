@@ -38,6 +38,7 @@ class Gate(Value):
 
 class BadRequest(Value, tag=True):
     message: str
+    code: str | None = None
 
 
 class BadRepository(Value, tag=True):

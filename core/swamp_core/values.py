@@ -1,7 +1,7 @@
 """JSON-like values, and the few rules that swamp applies to them."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias, dataclass_transform
 
 import msgspec
@@ -89,6 +89,34 @@ def leaves(document: Document, above: KeyPath = ()) -> Iterator[tuple[KeyPath, o
             yield (*above, key), value
 
 
+def nested(path: KeyPath, value: object) -> Document:
+    """A map that has only `value`, at that path."""
+    return {path[0]: nested(path[1:], value) if path[1:] else value}
+
+
+def has_path(value: object, path: KeyPath) -> bool:
+    if not path:
+        return True
+    return isinstance(value, dict) and path[0] in value and has_path(value[path[0]], path[1:])
+
+
+def value_at(document: Document, path: KeyPath) -> object:
+    return value_at(mapping_at(document, path[0]), path[1:]) if path[1:] else document.get(path[0])
+
+
+def without(document: Document, paths: Collection[KeyPath]) -> Document:
+    """A copy that lacks those paths."""
+    if not paths:
+        return document
+    return {
+        key: without(value, [path[1:] for path in paths if path[:1] == (key,)])
+        if isinstance(value, dict)
+        else value
+        for key, value in document.items()
+        if (key,) not in paths
+    }
+
+
 def overlaps(path: KeyPath, others: Iterable[KeyPath]) -> bool:
     """Whether `path` lies inside, or contains, any of `others`."""
     return any(path[: len(other)] == other[: len(path)] for other in others)
@@ -110,3 +138,30 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A suffix for a message about the unknown `word`; empty if nothing is close."""
     match = closest(word, known)
     return f' (did you mean "{match}"?)' if match else ""
+
+
+def near_miss(word: str, known: Collection[str]) -> str | None:
+    """The known name that `word` is a slip for, if it is not known itself."""
+    if word in known:
+        return None
+    return next((name for name in sorted(known) if _is_slip(_letters(word), _letters(name))), None)
+
+
+def _letters(name: str) -> str:
+    return name.casefold().replace("-", "").replace("_", "")
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """Equal; or, of long names, one letter is changed, missing or swapped, and not at the end."""
+    if one == other:
+        return True
+    short, long = sorted((one, other), key=len)
+    if len(short) < 5 or long.startswith(short):
+        return False
+    at = next(index for index, letter in enumerate(short) if letter != long[index])
+    short, long = short[at:], long[at:]
+    if len(short) != len(long):
+        return short == long[1:] and long[0].isalpha()
+    if short[1:] == long[1:]:
+        return (short[0] + long[0]).isalpha()
+    return short[:2] == long[1::-1] and short[2:] == long[2:] and short[:2].isalpha()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Event",
+    "Handle",
     "MethodContext",
     "MethodFailed",
     "MethodStopped",
@@ -13,28 +14,26 @@ __all__ = [
     "Report",
     "Repository",
     "Script",
+    "Spec",
     "events",
     "method",
     "place",
 ]
 
 if TYPE_CHECKING:
+    from swamp_core.definition.output import Spec
     from swamp_core.expression.placement import place
     from swamp_core.expression.script import Script
     from swamp_shell import events
     from swamp_shell.events import Event, Report
     from swamp_shell.library import Repository
-    from swamp_shell.methods.model_type import (
-        MethodContext,
-        MethodFailed,
-        MethodStopped,
-        ModelType,
-        Output,
-        method,
-    )
+    from swamp_shell.methods.context import Handle, MethodContext, MethodFailed, MethodStopped
+    from swamp_shell.methods.model_type import ModelType, Output, method
 else:
     _HOMES = {
-        **dict.fromkeys(__all__, "swamp_shell.methods.model_type"),
+        **dict.fromkeys(__all__, "swamp_shell.methods.context"),
+        **dict.fromkeys(("ModelType", "Output", "method"), "swamp_shell.methods.model_type"),
+        "Spec": "swamp_core.definition.output",
         **dict.fromkeys(("Event", "Report", "events"), "swamp_shell.events"),
         "Repository": "swamp_shell.library",
         "Script": "swamp_core.expression.script",

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from swamp_core.advice.command import Advice
+from swamp_core.data.reports import ReportResult
 from swamp_core.definition.workflow import Severity
 from swamp_core.run.record import Status
 from swamp_core.run.view import RunView
 from swamp_core.values import Document, Value
-from swamp_shell.methods.model_type import Stream
+from swamp_shell.methods.context import Stream
 
 
 class _Event(Value, tag_field="kind"):
@@ -81,6 +82,7 @@ class MethodOutput(StepEvent, tag="method_output", kw_only=True):
     method_name: str
     stream: Stream
     line: str
+    is_debug: bool = False
 
 
 class AssertJudged(StepEvent, tag="assert_result", kw_only=True):
@@ -124,6 +126,7 @@ class Report(_Event, kw_only=True):
     failures: tuple[StepFailure, ...] = ()
     notes: tuple[str, ...] = ()
     advice: tuple[Advice, ...] = ()
+    reports: tuple[ReportResult, ...] = ()
 
 
 class Completed(Report, tag="completed", kw_only=True):

@@ -22,12 +22,12 @@ from swamp_shell.operations.cancel import Cancel, Cancellation
 from swamp_shell.operations.gates import Approve, Decision, Reject
 from swamp_shell.operations.history import GetLogs, GetOutputs, GetRun, SearchRuns
 from swamp_shell.operations.recover import Recover
-from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.operations.request import Caller, Reply, Request, perform
 from swamp_shell.operations.resume import PreviewResume, Resume
 from swamp_shell.operations.run import StartRun
 from swamp_shell.store.discovery import find_repository
 from swamp_shell.store.layout import Layout
-from swamp_shell.workspace import Workspace, guarded
+from swamp_shell.workspace import guarded
 
 T = TypeVar("T")
 
@@ -149,9 +149,7 @@ class Repository:
             return Failure(BadRequest(f"An argument is not valid: {error}"))
         listener = SerialListener(on_event or (lambda _: None))
         caller = Caller(listener, Stop(timeout))
-        result = guarded(
-            lambda: request.perform(Workspace(self._layout, self._model_types), caller)
-        )
+        result = perform(request, self._layout, caller, self._model_types)
         if listener.error:  # Held until now, so that the run is at rest and not blamed for it.
             raise listener.error
         return result

@@ -36,9 +36,9 @@ def test_a_refusal_exits_1_with_json_on_standard_error(project, command, complai
     with project.untouched():
         result = project.sh(f"swamp {command} --json", status=1)
     assert result.stdout == ""
-    ((key, message),) = json.loads(result.stderr).items()
-    assert key == "error"
-    assert complaint in message
+    error = json.loads(result.stderr)
+    assert list(error) == ["error", "code"]
+    assert complaint in error["error"]
 
 
 def test_validate_names_every_error_with_its_file_and_key(project):

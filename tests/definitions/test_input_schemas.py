@@ -23,7 +23,19 @@ NESTED = {"type": "object", "properties": {"port": {"type": "integer", "default"
         ({"db": NESTED | {"default": {}}}, {}, {"db": {"port": 80}}),
         ({"type": {"default": "a"}, "required": {"default": 1}}, {}, {"type": "a", "required": 1}),
         ({"properties": {"type": {"default": "a"}}}, {}, {"type": "a"}),
-        ({"n": {"default": "${{ 1 }}"}}, {}, {"n": "${{ 1 }}"}),
+        ({"n": {"default": "${{ 1 }}"}}, {}, {"n": 1}),
+        ({"n": {"default": "${{ 1 }}"}}, {"n": "${{ 2 }}"}, {"n": "${{ 2 }}"}),
+        ({"n": {"type": "integer", "default": "${{ '4' + '2' }}"}}, {}, {"n": 42}),
+        ({"m": {"default": {"a": "${{ 1 }}", "b": 2}}}, {}, {"m": {"a": 1, "b": 2}}),
+        ({"n": {"default": "${{ env.?UNSET }}"}, "k": {"default": 1}}, {}, {"k": 1}),
+        ({"n": {"anyOf": [{"type": "integer"}, {"type": "null"}]}}, {"n": "5"}, {"n": 5}),
+        ({"n": {"oneOf": [{"type": "boolean"}, {"const": "auto"}]}}, {"n": "true"}, {"n": True}),
+        ({"n": {"anyOf": [{"type": "integer"}, {"type": "string"}]}}, {"n": "5"}, {"n": "5"}),
+        (
+            {"n": {"enum": [1, 5, "7"]}, "m": {"enum": [7, "7"]}},
+            {"n": "5", "m": "7"},
+            {"n": 5, "m": "7"},
+        ),
     ],
 )
 def test_inputs_are_filled_in_coerced_and_stored(project, schema, given, expected):

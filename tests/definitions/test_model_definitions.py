@@ -96,18 +96,18 @@ def test_an_unknown_model_lists_the_files_that_could_not_be_read(project):
     assert "models/greeter.yaml" in words(refusal_of(project, "run", "flow"))
 
 
-def test_what_is_not_built_is_refused_in_a_models_file(project):
-    define_model(project, "echo ${{ vault.get('v', 'k') }}", "models/a.yaml")
+def test_an_unknown_function_is_refused_in_a_models_file(project):
+    define_model(project, "echo ${{ nosuch(1) }}", "models/a.yaml")
     define_call(project)
-    expected = "models/a.yaml: methods.execute.arguments.run: vault.get is not built yet"
+    expected = "models/a.yaml: methods.execute.arguments.run: ${{ nosuch(1) }} uses the function"
     assert expected in words(refusal_of(project, "run", "flow"))
 
 
-def test_what_is_not_built_is_named_in_a_model_chosen_while_running(project):
-    define_model(project, "echo ${{ vault.get('v', 'k') }}")
+def test_an_unknown_function_is_named_in_a_model_chosen_while_running(project):
+    define_model(project, "echo ${{ nosuch(1) }}")
     define_call(project, expr("inputs.model"))
     assert run(project, inputs={"model": "greeter"}) == "failed"
-    assert "vault.get is not built yet" in project.steps()["it"]["error"]
+    assert "nosuch does not exist" in project.steps()["it"]["error"]
 
 
 def test_a_step_defines_its_model_and_a_stored_id_is_reused(project):

@@ -132,7 +132,6 @@ def test_doubtful_things_warn_and_the_workflow_still_runs(project):
     )
     assert {warning.split(": ")[1] for warning in warnings(project)} == {
         "trigger",
-        "reports",
         "jobs[0].steps[0].task.descripton",
         "jobs[0].steps[1].dependsOn[0].condition.ref",
         "jobs[0].steps[3].task.inputs",
@@ -143,9 +142,7 @@ def test_doubtful_things_warn_and_the_workflow_still_runs(project):
 
 
 @pytest.mark.parametrize("level", ["workflow", "job", "step", "task"])
-@pytest.mark.parametrize(
-    "key", ["target", "labels", "platform", "affinity", "queueTimeout", "dataOutputOverrides"]
-)
+@pytest.mark.parametrize("key", ["target", "labels", "platform", "affinity", "queueTimeout"])
 def test_a_key_that_is_not_built_is_refused_by_name_at_every_level(project, key, level):
     at = {name: {key: "x"} if name == level else {} for name in ("workflow", "job", "step", "task")}
     project.define(job("main", with_task(**at["task"]) | at["step"], **at["job"]), **at["workflow"])
@@ -153,9 +150,27 @@ def test_a_key_that_is_not_built_is_refused_by_name_at_every_level(project, key,
     assert f'"{key}" is not built yet: ' in error
 
 
-@pytest.mark.parametrize("call", ["vault.get", "model.method", "data.query"])
-def test_a_function_that_is_not_built_is_refused_by_name_wherever_it_stands(project, call):
-    source = f"{call}('a', 'b')"
+@pytest.mark.parametrize(
+    ("source", "complaint"),
+    [
+        (
+            "fromJSON('1')",
+            'the function "fromJSON", which does not exist (write bytes(text).json())',
+        ),
+        ("'a'.startswith('a')", 'did you mean "startsWith"'),
+        ("data.lastest('a', 'b')", 'did you mean "data.latest"'),
+        ("data.latest('a')", "gives data.latest the wrong number of arguments"),
+        ("'a'.contains()", "gives contains the wrong number of arguments"),
+        ("input.size", 'the name "input", which does not exist (did you mean "inputs"?)'),
+        ("[1].map(x, y)", 'the name "y"'),
+        ("workers.count", "there are no workers"),
+        ("inputs.verison", 'did you mean "version"'),
+        ("run.inputs.?Version", 'did you mean "version"'),
+        ("vault.get('a', 'b' + 'c')", "plain text"),
+        ("data.query('modelId == 1')", 'the query uses the name "modelId"'),
+    ],
+)
+def test_what_cannot_work_is_refused_wherever_it_stands(project, source, complaint):
     steps = (
         echo("a", f"text {expr(source)}"),
         echo("b", guard=expr(f"false && {source}")),
@@ -163,12 +178,27 @@ def test_a_function_that_is_not_built_is_refused_by_name_wherever_it_stands(proj
         assertion("d", source),
         gate("e", expr(source)),
     )
+    project.define(job("main", *steps), inputs={"version": {"type": "string"}})
+    assert [complaint in error for error in errors(project)] == [True] * 5
+
+
+def test_a_method_may_be_called_only_to_judge(project):
+    source = "model.method('a', 'execute')"
+    steps = (echo("a", expr(source)), echo("b", guard=expr(source)), assertion("c", source))
     project.define(job("main", *steps))
-    assert [f"{call} is not built yet: " in error for error in errors(project)] == [True] * 5
+    (error,) = errors(project)
+    assert "steps[0]" in error and "only in a guard or an assert" in error
 
 
-def test_the_name_of_an_unbuilt_function_is_harmless_as_text(project):
-    project.define(job("main", echo("a", "vault.get(x) " + expr("'data.query(1)'"))))
+def test_a_default_may_read_only_the_environment_and_vaults(project):
+    defaults = {"a": expr("env.A"), "b": expr("vault.get(v, k)"), "c": expr("inputs.a")}
+    project.define(job("main", echo("a")), inputs={k: {"default": v} for k, v in defaults.items()})
+    (error,) = errors(project)
+    assert "inputs.c.default" in error and "only env and vaults" in error
+
+
+def test_the_name_of_an_unknown_function_is_harmless_as_text(project):
+    project.define(job("main", echo("a", "fromJSON(x) " + expr("'data.query(1)'"))))
     assert run(project) == "succeeded"
 
 
@@ -176,7 +206,7 @@ def test_an_unregistered_model_type_is_refused_with_a_way_out(project):
     project.define(job("main", with_task(modelType="@acme/bucket")))
     (error,) = errors(project)
     assert '"@acme/bucket"' in error
-    assert "command/shell" in error
+    assert "extensions/models" in error
 
 
 @pytest.mark.parametrize("where", ["file", "environment"])

@@ -41,9 +41,9 @@ def test_steps_that_did_not_succeed_have_a_status_and_no_outputs(project):
     project.sabotage("bad")
     made = job("make", probe("a-good-one", 1), probe("bad", 2), probe("idle", 3, needs="bad"))
     assert read(project, "[steps.a-good-one, steps.bad, steps['idle']]", made) == [
-        {"status": "succeeded", "outputs": {"value": 1}},
-        {"status": "failed", "outputs": {}},
-        {"status": "skipped", "outputs": {}},
+        {"status": "succeeded", "error": None, "outputs": {"value": 1}},
+        {"status": "failed", "error": "bad is sabotaged", "outputs": {}},
+        {"status": "skipped", "error": None, "outputs": {}},
     ]
 
 
@@ -98,7 +98,7 @@ TWICE = job(
             ".map(v, data.version('my-model', 'result', v).attributes.stdout)",
             ["one", "two"],
         ),
-        ("data.findBySpec('my-model', 'result').map(d, d.attributes.stdout)", ["two"]),
+        ("data.findBySpec('my-model', 'result').map(d, d.attributes.stdout)", ["one", "two"]),
         ("data.findByTag('step', 'second').map(d, d.name)", ["log", "result"]),
         ("file.contents('my-model', 'log').contains('two')", True),
         ("model.my-model.resource.result.result.attributes.stdout", "two"),

@@ -1,11 +1,9 @@
 """What an expression yields, alone and inside text."""
 
-import json
-
 import pytest
 
-from builders import expr, job, probe, shell
-from outcomes import result_of, run, values
+from builders import expr, job, probe
+from outcomes import run, values
 
 INPUTS = {
     "n": 7,
@@ -108,7 +106,6 @@ def test_values_are_spelled_plainly_inside_text(project, template, expected):
     ("source", "cause"),
     [
         ("inputs.txet", 'did you mean "text"'),
-        ("input.text", 'did you mean "inputs"'),
         ("inputs.absent + 1", "absent"),
         ("inputs.text.deeper", "deeper"),
         ("inputs.list[9]", "inputs.list[9]"),
@@ -116,7 +113,7 @@ def test_values_are_spelled_plainly_inside_text(project, template, expected):
         ("inputs.n / 0", "inputs.n / 0"),
         ("inputs.n % 0", "inputs.n % 0"),
         ("inputs.text + inputs.n", "inputs.text + inputs.n"),
-        ("nosuch(1)", "nosuch"),
+        ("int(inputs.text)", '"café 😀" is not a whole number'),
     ],
 )
 def test_an_expression_with_no_value_fails_its_step_and_is_quoted(project, source, cause):
@@ -135,7 +132,4 @@ def test_an_expression_with_no_value_fails_its_step_and_is_quoted(project, sourc
     ],
 )
 def test_an_optional_inside_a_list_or_map_is_its_value_or_null(project, source, expected):
-    project.define(job("main", shell("it", f"echo '{expr(source)}'")))
-    # In a process of its own, because the CEL engine can crash on these.
-    project.cli("run", "flow", "--input", "n:json=7")
-    assert json.loads(result_of(project, "it")["stdout"]) == expected
+    assert evaluate(project, expr(source)) == expected

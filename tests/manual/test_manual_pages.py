@@ -68,11 +68,20 @@ def test_the_command_reference_has_exactly_the_commands_and_their_options():
     page = DESIGN / "commands.md"
     shared = set(re.findall(r"--[a-z-]+", text_of(page).split("\n## ")[1]))
     documented = {
-        re.match(r"`([a-z ]+)", usage)[1].strip(): set(re.findall(r"--[a-z-]+", options))
-        for start in ("`repo", "`workflow", "`serve")
+        re.match(r"`([a-z -]+)", usage)[1].strip(): set(re.findall(r"--[a-z-]+", options))
+        for start in (
+            "`repo",
+            "`workflow",
+            "`serve",
+            "`model ",
+            "`data ",
+            "`vault ",
+            "`report ",
+            "`version",
+        )
         for usage, _, options in rows(page, start)
     }
-    real = commands(typer.main.get_command(app.root), [])
+    real = commands(typer.main.get_command(app.commands_for([])), [])
     assert documented == {name: options - shared for name, options in real}
 
 

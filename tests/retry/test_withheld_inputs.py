@@ -100,7 +100,6 @@ def test_a_value_is_off_disk_while_the_run_is_live_too(project):
 
 
 LEAKS = {
-    "prompt": gate("use", f"Use {TOKEN}?"),
     "message": assertion("use", "false", f"bad {TOKEN}"),
     "missing key": probe("use", expr("{'a': 1}[inputs.token]")),
     "conversion": probe("use", expr("timestamp(inputs.token)")),
@@ -115,12 +114,17 @@ LEAKS = {
 
 
 @pytest.mark.parametrize("leak", LEAKS)
-def test_a_value_stays_out_of_prompts_messages_and_errors(project, leak):
+def test_a_value_stays_out_of_messages_and_errors(project, leak):
     project.define(job("main", probe("x")), name="strict", inputs={"n": {"enum": ["a"]}})
     after_first(project, LEAKS[leak])
     inputs = {"hosts": [{"path": SECRET}]} if leak == "nested item" else FRESH
-    assert resume(project, inputs=inputs) == ("suspended" if leak == "prompt" else "failed")
+    assert resume(project, inputs=inputs) == "failed"
     assert files_holding(project, SECRET) == []
+
+
+def test_a_gate_asks_about_the_new_value(project):
+    after_first(project, gate("use", f"Use {TOKEN}?"))
+    assert project.library.resume("flow", inputs=FRESH).unwrap().prompt == f"Use {SECRET}?"
 
 
 @pytest.mark.parametrize("secret", [987654321, 'fresh"s3cret', "fresh\ns3cret"])

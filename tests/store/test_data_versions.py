@@ -9,7 +9,9 @@ import yaml
 
 from builders import expr, job, probe, shell
 from outcomes import run, values
-from swamp_shell.store.data import DataKey, DataStore, NewData
+from swamp_core.data.stored import DataKey
+from swamp_core.data.writes import NewVersion
+from swamp_shell.store.data import DataStore
 from swamp_shell.store.layout import Layout
 
 KEY = DataKey("test/probe", "model", "file")
@@ -20,8 +22,9 @@ def result_folder(project):
     return folder
 
 
-def new_data(chunks):
-    return NewData(chunks, "text/plain", {"type": "file"}, {})
+NEW = NewVersion(
+    key=KEY, content_type="text/plain", lifetime="1d", garbage_collection=1, tags={}, owner={}
+)
 
 
 def test_a_version_holds_the_content_and_metadata_that_describes_it(project):
@@ -48,7 +51,7 @@ def test_rival_processes_share_one_model_and_never_a_version(project):
 
 
 def test_a_slow_writer_is_unseen_until_done_and_never_moves_latest_back(project):
-    store = DataStore(Layout(str(project.root)))
+    store = DataStore(Layout(str(project.root)), secrets=None)
     claimed, overtaken = threading.Event(), threading.Event()
 
     def slowly():
@@ -56,11 +59,11 @@ def test_a_slow_writer_is_unseen_until_done_and_never_moves_latest_back(project)
         overtaken.wait(30)
         yield b"slow"
 
-    slow = threading.Thread(target=store.write, args=(KEY, new_data(slowly())))
+    slow = threading.Thread(target=store.write, args=(NEW, lambda _: slowly()))
     slow.start()
     assert claimed.wait(30)
     assert (store.latest(KEY), store.versions(KEY)) == (None, [])
-    assert store.write(KEY, new_data([b"fast"])).version == 2
+    assert store.write(NEW, lambda _: [b"fast"]).number == 2
     overtaken.set()
     slow.join()
     assert (store.latest(KEY), store.versions(KEY)) == (2, [1, 2])

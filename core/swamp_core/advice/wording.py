@@ -1,5 +1,6 @@
 """The one place where a refusal becomes words: what is wrong, where, and what to do next."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -22,12 +23,22 @@ from swamp_core.values import Value
 class Explanation(Value):
     message: str
     advice: tuple[Advice, ...] = ()
+    code: str = "error"
+    """For programs. It stays the same whatever becomes of the words."""
 
     def text(self, target: Sequence[str] = ()) -> str:
         return "\n".join([self.message, *(advice.line(target) for advice in self.advice)])
 
 
 def explain(refusal: r.Refusal) -> Explanation:
+    words, name = _words(refusal), type(refusal).__name__
+    own = refusal.code if isinstance(refusal, r.BadRequest) else None
+    return Explanation(
+        words.message, words.advice, own or re.sub(r"\B([A-Z])", r"_\1", name).lower()
+    )
+
+
+def _words(refusal: r.Refusal) -> Explanation:
     match refusal:
         case r.BadRequest(message):
             return _say(message)

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from swamp_core.definition.workflow import StepKey, WorkflowTask
-from swamp_core.errors import StepError
-from swamp_core.execution.children import input_digests, withheld_values
+from swamp_core.errors import Unevaluated
+from swamp_core.execution.children import input_digests, overrides_for
 from swamp_core.execution.fan_out import Item, items_of
 from swamp_core.execution.state import State
 from swamp_core.execution.step_scope import step_scope
 from swamp_core.expression.scope import Scope
 from swamp_core.run.launch import Launch
-from swamp_core.run.record import StepRun
+from swamp_core.run.record import Run, StepRun
 from swamp_core.values import Document
 from swamp_core.world import World
 
@@ -39,7 +39,7 @@ class Foresight:
             return digests == step.child_run.input_digests
         except KeyError:
             return False
-        except StepError:
+        except Unevaluated:
             return True
 
     def displaced(self, template: StepKey, steps: Collection[StepRun]) -> Iterator[StepRun]:
@@ -47,7 +47,7 @@ class Foresight:
         failed = [step for step in steps if step.is_failure and step.item_digest]
         try:
             items = self._items_of(template) if failed else {}
-        except StepError:
+        except Unevaluated:
             return
         present = {item.digest for item in items.values()}
         stored = {step.item_digest for step in steps}
@@ -56,13 +56,15 @@ class Foresight:
             if successor and step.item_digest not in present and successor.digest in stored:
                 yield step
 
-    def child_overrides(self, job: str, step: StepRun) -> Document:
+    def child_overrides(self, job: str, step: StepRun, child: Run) -> Document:
         template = self._state.program.templates.of(job, step)
         if template is None or not isinstance(template.task, WorkflowTask):
             return {}
         try:
-            return withheld_values(template.task, self._scope(StepKey(job, template.name), step))
-        except (KeyError, StepError):
+            return overrides_for(
+                child, template.task, self._scope(StepKey(job, template.name), step)
+            )
+        except (KeyError, Unevaluated):
             return {}
 
     def _scope(self, template: StepKey, step: StepRun) -> Scope:

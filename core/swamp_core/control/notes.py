@@ -48,11 +48,15 @@ def _with_stale_data(before: Run, after_reset: Run, world: World) -> Iterable[St
     newest: dict[tuple[str, str], Resource] = {}
     writers: dict[tuple[str, str], list[StepKey]] = {}
     for key, step in before.steps_in("succeeded"):
-        for resource in resources_of(step):
+        for resource in resources_of(step.output):
             data = resource.model_id, resource.name
             if data not in newest or resource.version > newest[data].version:
                 newest[data] = resource
             if key in kept:
                 writers.setdefault(data, []).append(key)
-    stale = (data for data in writers if world.archive.has_later_version(newest[data]))
+    stale = (
+        data
+        for data in writers
+        if (world.data.latest(newest[data].key) or 0) > newest[data].version
+    )
     return dict.fromkeys(key for data in stale for key in writers[data])

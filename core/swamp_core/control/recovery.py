@@ -65,7 +65,7 @@ def assess(tree: Sequence[Observation], is_alive: Callable[[ProcessStarted], boo
         live = {process.key: process.group for process in seen.processes if is_alive(process)}
         unknown += [
             UnknownStepView(
-                seen.run.workflow_name, seen.run.id, *key, step.child_run is None, live.get(key)
+                seen.run.workflow_name, seen.run.id, *key, not step.waits_for_child, live.get(key)
             )
             for key, step in seen.run.steps_in("unknown")
         ]
@@ -99,7 +99,6 @@ def _pending_again(_: StepKey, step: StepRun) -> StepRun:
     if step.status != "unknown":
         return step
     link = step.child_run
-    child = link and ChildLink(
-        link.run, link.input_digests, link.retried_failure, is_recovered=True
-    )
-    return transitions.reset_step(step, child)
+    if link and step.waits_for_child:
+        link = ChildLink(link.run, link.input_digests, link.retried_failure, is_recovered=True)
+    return transitions.reset_step(step, link)

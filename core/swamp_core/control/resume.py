@@ -10,7 +10,7 @@ from swamp_core.advice.command import to_recover
 from swamp_core.advice.wording import explain
 from swamp_core.control.foresight import Foresight
 from swamp_core.control.selection import check_status
-from swamp_core.definition.inputs import coerce
+from swamp_core.definition.schemas import coerce
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.execution.children import retries
 from swamp_core.execution.signals import ChildStopped, ChildWaits, ContinueChild, Outcome, Raised
@@ -34,10 +34,11 @@ from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
 from swamp_core.run import transitions
 from swamp_core.run.family import child_of, descendants, nested_steps, readable_run
 from swamp_core.run.gates import waiting_gates
+from swamp_core.run.inputs import Inputs
 from swamp_core.run.launch import Launch, check_inputs
 from swamp_core.run.record import Run, StepRun
 from swamp_core.validation.checks import load_workflow
-from swamp_core.values import Document, KeyPath, Value, deep_merge
+from swamp_core.values import Document, KeyPath, Value, deep_merge, value_at
 from swamp_core.world import World
 
 
@@ -68,8 +69,10 @@ def plan_resume(
     overrides = coerce(workflow.inputs, options.inputs)
     supplied = overridden_paths(run.inputs, overrides)
 
-    def plan(inputs: Document) -> Result[ResumePlan, Refusal]:
+    def plan(inputs: Inputs) -> Result[ResumePlan, Refusal]:
         withholding = transitions.withhold_inputs(run, supplied)
+        for path in withholding.withheld_inputs():
+            world.secrets.learn("resume input", value_at(inputs.values, path))
         foresight = Foresight(Launch(workflow, withholding, inputs), world)
         return Result.do(
             ResumePlan(Launch(workflow, retry.run, inputs), _with_children(retry, below, world))
@@ -81,10 +84,10 @@ def plan_resume(
             for below in _plan_children(retry.run, foresight, world, now)
         )
 
-    merged = deep_merge(run.inputs, overrides)
+    merged, unstored = deep_merge(run.inputs, overrides), run.withheld_inputs()
     return (
         check_status(run, options.purpose, world, now)
-        .bind(lambda _: check_inputs(workflow, merged, excused=run.resume_inputs))
+        .bind(lambda _: check_inputs(workflow, merged, world, unstored, run.secret_inputs))
         .bind(plan)
     )
 
@@ -216,7 +219,8 @@ def _plan_child_of(
     def plan(child: Run | None) -> Result[ResumePlan | None, Refusal]:
         if child is None:
             return Success(None)
-        call = ContinueChild(child.ref, foresight.child_overrides(job, step), retries(step, child))
+        overrides = foresight.child_overrides(job, step, child)
+        call = ContinueChild(child.ref, overrides, retries(step, child))
         return _plan_continued(call, child, world, now)
 
     return world.archive.run(step.child_run.run).bind(plan)

@@ -46,13 +46,17 @@ class Fields:
     def child(self, key: str) -> "Fields":
         return Fields(self.values.get(key), self.file, self._path_to(key), self.problems)
 
-    def children(self, key: str, *, required: bool = False) -> Iterator["Fields"]:
+    def children(
+        self, key: str, *, required: bool = False, text_as: str | None = None
+    ) -> Iterator["Fields"]:
+        """With `text_as`, an entry that is text stands for a map with just that key."""
         if required and self.values.get(key) in (None, []):
             self.report(key, "needs at least one entry")
         items: list[object] = self._typed(key, list, "a list") or []
         path = self._path_to(key)
         for index, item in enumerate(items):
-            yield Fields(item, self.file, f"{path}[{index}]", self.problems)
+            entry = {text_as: item} if text_as and isinstance(item, str) else item
+            yield Fields(entry, self.file, f"{path}[{index}]", self.problems)
 
     def has(self, key: str) -> bool:
         return self.values.get(key) is not None
@@ -61,6 +65,12 @@ class Fields:
         if required and self.values.get(key) in (None, ""):
             self.report(key, "is missing")
         return self._typed(key, str, "text (put it in quotes)") or ""
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        items: list[object] = self._typed(key, list, "a list") or []
+        if not all(isinstance(item, str) for item in items):
+            self.report(key, "must be a list of names")
+        return tuple(map(as_text, items))
 
     def name(self, key: str) -> str:
         name = self.text(key, required=True)

@@ -1,27 +1,29 @@
-"""Input schemas: defaults, coercion from text, and validation."""
+"""Input schemas: reading one, applying its defaults, and validating against it."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NoReturn
 
-import msgspec
 from returns.result import Failure, Result, Success
 
 from swamp_core import limits
 from swamp_core.definition.fields import Fields
-from swamp_core.values import Document, is_unicode, mapping_at
+from swamp_core.definition.schemas import PYTHON_TYPES, coerce, coerced
+from swamp_core.expression.template import templates_in
+from swamp_core.values import (
+    Document,
+    KeyPath,
+    deep_merge,
+    has_path,
+    is_unicode,
+    leaves,
+    mapping_at,
+    nested,
+    without,
+)
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
-
-_DECODED_AS: dict[str, tuple[type, ...]] = {
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-    "null": (type(None),),
-}
 
 
 def read_schema(fields: Fields) -> Document:
@@ -36,7 +38,7 @@ def read_schema(fields: Fields) -> Document:
         path = [str(key) for key in getattr(error, "instance_path", [])]
         reason = f"is not a valid JSON Schema: {str(error).splitlines()[0]}"
         if path[-1:] == ["type"]:
-            reason = f"must be one of string, {', '.join(_DECODED_AS)}"
+            reason = f"must be one of {', '.join(PYTHON_TYPES)}"
         fields.report(".".join(["inputs", *path[not _is_schema(declared) :]]), reason)
         return {}
     return schema
@@ -67,50 +69,58 @@ def _standard(schema: Document) -> Document:
     return standard
 
 
-def resolve_inputs(
-    schema: Document, given: Document, excused: Collection[str] = ()
-) -> Result[Document, tuple[str, ...]]:
-    """`excused` inputs may be absent: a resume supplied them, so they were never stored.
+def computed_defaults(schema: Document, given: Document) -> Iterator[tuple[KeyPath, object]]:
+    """The defaults that apply and that hold expressions, each with its place in the inputs."""
+    for path, value in leaves(_with_defaults(schema, given)):
+        if not has_path(given, path) and any(templates_in(value)):
+            yield path, value
 
-    No message quotes a value, since it may be a credential.
+
+def resolve_inputs(
+    schema: Document,
+    given: Document,
+    excused: Collection[KeyPath] = (),
+    computed: Mapping[KeyPath, object] = {},
+) -> Result[Document, tuple[str, ...]]:
+    """The inputs with their defaults, coerced and checked. No message quotes a value.
+
+    `excused` inputs may be absent, since they were never stored. `computed` has the values of
+    `computed_defaults`, of which a null is no default.
     """
     if unstorable := next(_unstorable(given, "", 0), None):
         return Failure((unstorable,))
     if not schema:
         return Success(given)
-    inputs = _with_defaults(schema, coerce(schema, given))
-    required = schema.get("required")
-    if excused and isinstance(required, list):
-        schema = {**schema, "required": [name for name in required if name not in excused]}
+    inputs = without(_with_defaults(schema, coerce(schema, given)), computed)
+    for path, value in computed.items():
+        inputs = inputs if value is None else deep_merge(inputs, nested(path, value))
+    inputs = coerce(schema, inputs)
     errors = tuple(
         _about(error.instance_path, given) + error.message
-        for error in _validator(schema).iter_errors(inputs)
+        for error in _validator(_excusing(schema, excused)).iter_errors(inputs)
     )
     return Failure(errors) if errors else Success(inputs)
+
+
+def _excusing(schema: Document, excused: Collection[KeyPath]) -> Document:
+    names, required = {path[0] for path in excused if path}, schema.get("required")
+    if not names:
+        return schema
+    properties = {
+        name: _excusing(inner, [path[1:] for path in excused if path[:1] == (name,)])
+        for name, inner in mapping_at(schema, "properties").items()
+        if isinstance(inner, dict)
+    }
+    return {
+        **schema,
+        "properties": {**mapping_at(schema, "properties"), **properties},
+        "required": [n for n in required if n not in names] if isinstance(required, list) else [],
+    }
 
 
 def _about(path: Sequence[str | int], given: Document) -> str:
     origin = "" if not path or path[0] in given else "the default of "
     return f'{origin}input "{".".join(map(str, path))}": ' if path else ""
-
-
-def coerce(schema: Document, given: Document) -> dict[str, object]:
-    """Reads text as the type that the schema declares. Undeclared inputs stay as they are."""
-    properties = mapping_at(schema, "properties")
-    return {name: _coerced(mapping_at(properties, name), value) for name, value in given.items()}
-
-
-def _coerced(schema: Document, value: object) -> object:
-    declared = schema.get("type")
-    types = declared if isinstance(declared, list) else [declared]
-    if isinstance(value, str) and "string" not in types:
-        try:
-            decoded = msgspec.json.decode(value)
-        except (msgspec.DecodeError, RecursionError, UnicodeError):
-            return value
-        if any(type(decoded) in _DECODED_AS.get(str(name), ()) for name in types):
-            value = decoded
-    return coerce(schema, value) if isinstance(value, dict) else value
 
 
 def _with_defaults(schema: Document, given: Document) -> dict[str, object]:
@@ -119,7 +129,7 @@ def _with_defaults(schema: Document, given: Document) -> dict[str, object]:
         if not isinstance(declared, dict):
             continue
         if name not in inputs and "default" in declared:
-            inputs[name] = _coerced(declared, declared["default"])
+            inputs[name] = coerced([declared], declared["default"])
         if isinstance(inner := inputs.get(name), dict):
             inputs[name] = _with_defaults(declared, inner)
     return inputs

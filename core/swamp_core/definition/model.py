@@ -1,12 +1,16 @@
 """A model: a named instance of a model type, with the arguments of its methods."""
 
+import re
 import uuid
-from collections.abc import Callable
 
 from swamp_core.definition.fields import Fields, derived_id
 from swamp_core.definition.inputs import read_schema
+from swamp_core.definition.output import Override, read_override
 from swamp_core.definition.problem import Problem
-from swamp_core.values import Document, Value, mapping_at
+from swamp_core.definition.selection import Selection, read_selection
+from swamp_core.values import Document, Value, as_text, mapping_at
+
+SHELL_TYPE = "command/shell"
 
 
 class Model(Value):
@@ -20,6 +24,12 @@ class Model(Value):
     methods: Document = {}
     file: str | None = None
     """None for a model that a step defines by its type and name."""
+    type_version: str | None = None
+    checks: Selection = Selection()
+    reports: Selection = Selection()
+    resources: dict[str, Override] = {}
+    is_upgraded: bool = False
+    """Its globals have been brought up to its type's version, and its file has not."""
 
     @property
     def identity(self) -> Document:
@@ -30,13 +40,10 @@ class Model(Value):
         return mapping_at(mapping_at(self.methods, method), "arguments")
 
 
-class Signature(Value):
-    """The arguments that a method takes."""
-
-    names: frozenset[str]
-    required: frozenset[str]
-    mismatch: Callable[[str, object], str | None]
-    """Why that argument cannot have that value, if it cannot."""
+def normalised_type(name: str) -> str:
+    """As swamp spells a type: in lower case, with `/` between its segments."""
+    spelt = re.sub(r"(::|[./\s])+", "/", name.lower()).strip("/")
+    return SHELL_TYPE if spelt == f"@{SHELL_TYPE}" else spelt
 
 
 def automatic_model(model_type: str, name: str) -> Model:
@@ -58,5 +65,12 @@ def parse_model(document: object, file: str) -> tuple[Model, list[Problem]]:
         inputs=read_schema(fields),
         methods=fields.mapping("methods"),
         file=file,
+        type_version=as_text(fields.values.get("typeVersion")) or None,
+        checks=read_selection(fields, "checks"),
+        reports=read_selection(fields, "reports"),
+        resources={
+            spec: read_override(fields.child("resources").child(spec), spec)
+            for spec in fields.mapping("resources")
+        },
     )
     return model, problems

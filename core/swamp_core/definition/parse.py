@@ -4,7 +4,9 @@ from typing import get_args
 
 from swamp_core.definition.fields import Fields, derived_id
 from swamp_core.definition.inputs import read_schema
+from swamp_core.definition.output import OVERRIDE_KEYS, Override, read_override
 from swamp_core.definition.problem import Problem
+from swamp_core.definition.selection import read_selection
 from swamp_core.definition.workflow import (
     SEVERITIES,
     AssertTask,
@@ -25,19 +27,18 @@ from swamp_core.errors import ExpressionError
 from swamp_core.expression.template import OPENER, whole_expression
 from swamp_core.values import Document
 
-_UNBUILT = {
-    **dict.fromkeys(
-        ("target", "labels", "platform", "affinity", "queueTimeout"),
-        "there is no placement, so remove it to run on this host, or use --server",
-    ),
-    "dataOutputOverrides": "remove it to store data under the method's own names",
-}
-_IGNORED = ("trigger", "reports")
+_UNBUILT = dict.fromkeys(
+    ("target", "labels", "platform", "affinity", "queueTimeout"),
+    "there is no placement, so remove it to run on this host, or use --server",
+)
 _SHARED_KEYS = {"name", "description", "concurrency"}
-_WORKFLOW_KEYS = {*_SHARED_KEYS, *_IGNORED, "id", "version", "tags", "inputs", "jobs"}
-_JOB_KEYS = {*_SHARED_KEYS, "dependsOn", "weight", "steps"}
-_STEP_KEYS = {*_SHARED_KEYS, "dependsOn", "weight", "task", "forEach", "guard", "allowFailure"}
-_TASK_KEYS = {
+WORKFLOW_KEYS = {*_SHARED_KEYS, "trigger", "reports", "id", "version", "tags", "inputs", "jobs"}
+JOB_KEYS = {*_SHARED_KEYS, "dependsOn", "weight", "steps"}
+STEP_KEYS = {
+    *(*_SHARED_KEYS, "dependsOn", "weight", "task", "forEach", "guard", "allowFailure"),
+    "dataOutputOverrides",
+}
+TASK_KEYS = {
     "model_method": {
         *("type", "modelIdOrName", "modelType", "modelName"),
         *("methodName", "inputs", "globalArgs"),
@@ -55,9 +56,9 @@ _UNREADABLE_TASK = AssertTask("false", "")
 def parse_workflow(document: object, file: str = "") -> Draft:
     problems: list[Problem] = []
     fields = Fields(document, file, "", problems)
-    fields.allow(_WORKFLOW_KEYS, _UNBUILT)
-    for key in filter(fields.has, _IGNORED):
-        fields.report(key, "is accepted and ignored", is_warning=True)
+    fields.allow(WORKFLOW_KEYS, _UNBUILT)
+    if fields.has("trigger"):
+        fields.report("trigger", "is accepted and ignored", is_warning=True)
     name = fields.name("name")
     workflow = Workflow(
         id=fields.uuid("id") or derived_id(name),
@@ -67,12 +68,13 @@ def parse_workflow(document: object, file: str = "") -> Draft:
         tags=fields.tags(),
         inputs=read_schema(fields),
         concurrency=fields.count("concurrency"),
+        reports=read_selection(fields, "reports"),
     )
     return Draft(workflow, file, tuple(problems))
 
 
 def _job(fields: Fields) -> Job:
-    fields.allow(_JOB_KEYS, _UNBUILT)
+    fields.allow(JOB_KEYS, _UNBUILT)
     return Job(
         name=fields.name("name"),
         steps=tuple(map(_step, fields.children("steps", required=True))),
@@ -83,7 +85,7 @@ def _job(fields: Fields) -> Job:
 
 
 def _step(fields: Fields) -> Step:
-    fields.allow(_STEP_KEYS, _UNBUILT)
+    fields.allow(STEP_KEYS, _UNBUILT)
     return Step(
         name=fields.name("name"),
         task=_task(fields.child("task")),
@@ -93,7 +95,13 @@ def _step(fields: Fields) -> Step:
         for_each=_for_each(fields.child("forEach")) if fields.has("forEach") else None,
         guard=_guard(fields),
         allow_failure=fields.flag("allowFailure"),
+        overrides=tuple(map(_override, fields.children("dataOutputOverrides"))),
     )
+
+
+def _override(fields: Fields) -> Override:
+    fields.allow(OVERRIDE_KEYS, {})
+    return read_override(fields, fields.name("specName"))
 
 
 def _dependencies(fields: Fields, kind: str) -> tuple[Dependency, ...]:
@@ -132,10 +140,10 @@ def _guard(fields: Fields) -> str | bool:
 
 
 def _task(fields: Fields) -> Task:
-    kind = fields.choice("type", _TASK_KEYS, None)
+    kind = fields.choice("type", TASK_KEYS, None)
     if kind is None:
         return _UNREADABLE_TASK
-    fields.allow(_TASK_KEYS[kind], _UNBUILT, warn=True)
+    fields.allow(TASK_KEYS[kind], _UNBUILT, warn=True)
     if kind == "model_method":
         return _method_task(fields)
     if kind == "workflow":

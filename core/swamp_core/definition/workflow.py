@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
+from swamp_core.definition.output import Override
 from swamp_core.definition.problem import Problem
+from swamp_core.definition.selection import Selection
 from swamp_core.values import Document, Value
 
 Severity: TypeAlias = Literal["low", "medium", "high"]
@@ -27,6 +29,12 @@ class StepKey(NamedTuple):
 class Condition(Value):
     type: ConditionType = "succeeded"
     operands: tuple["Condition", ...] = ()
+
+    def in_words(self) -> str:
+        inner = [operand.in_words() for operand in self.operands]
+        if self.type == "not":
+            return f"not {inner[0]}"
+        return f"({f' {self.type} '.join(inner)})" if inner else self.type
 
 
 class Dependency(Value):
@@ -75,6 +83,20 @@ class Step(Value):
     for_each: ForEach | None = None
     guard: str | bool = False
     allow_failure: bool = False
+    overrides: tuple[Override, ...] = ()
+
+    def in_words(self) -> str:
+        match self.task:
+            case MethodTask(model, method):
+                does = f"{model}.{method}"
+            case WorkflowTask(workflow):
+                does = f"workflow {workflow}"
+            case GateTask():
+                does = "gate"
+            case AssertTask():
+                does = "assert"
+        each = f" for each {self.for_each.item}" if self.for_each else ""
+        return does + each + (", guarded" if self.guard else "")
 
     def sources(self) -> Document:
         """Everything that may hold an expression, by its key path in the file."""
@@ -117,6 +139,7 @@ class Workflow(Value):
     inputs: Document = {}
     """A JSON Schema; empty if the workflow declares no inputs."""
     concurrency: int = 0
+    reports: Selection = Selection()
 
     @property
     def ref(self) -> WorkflowRef:

@@ -15,7 +15,7 @@ from swamp_core.refusals import Refusal
 from swamp_core.run.launch import Launch, Origin, plan_run
 from swamp_core.run.record import ChildLink, Run, StepRun
 from swamp_core.validation.checks import load_workflow, nesting_error
-from swamp_core.values import Document, digest
+from swamp_core.values import Document, digest, leaves
 from swamp_core.world import World
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def child_call(
         step.is_under_way or link.input_digests == input_digests(task, scope, parent.id)
     )
     if link and goes_on and (child := _required(world.archive.run(link.run))):
-        call = ContinueChild(link.run, withheld_values(task, scope), retries(step, child))
+        call = ContinueChild(link.run, overrides_for(child, task, scope), retries(step, child))
         digests = link.input_digests | _digests(call.overrides, parent.id)
         return ChildLink(link.run, digests, child.completed_at if call.retries else None), call
     if link and step.status == "running":
@@ -58,14 +58,21 @@ def retries(step: StepRun, child: Run) -> bool:
 def input_digests(task: WorkflowTask, scope: Scope, salt: str) -> dict[str, str]:
     """One for each input, since a child that goes on is given only some of them again."""
     inputs = scope.resolve_map(task.inputs, "inputs")
-    return _digests({**inputs, _TARGET: scope.text(task.workflow)}, salt)
+    return _digests({**inputs, _TARGET: scope.name(task.workflow)}, salt)
 
 
-def withheld_values(task: WorkflowTask, scope: Scope) -> Document:
-    """The child's inputs that come from `env` or a resume's, and so stay out of its record."""
-    if not isinstance(task.inputs, str):
-        return {k: scope.resolve(v) for k, v in task.inputs.items() if scope.secrecy.withholds(v)}
-    return scope.resolve_map(task.inputs, "inputs") if scope.secrecy.withholds(task.inputs) else {}
+def overrides_for(child: Run, task: WorkflowTask, scope: Scope) -> Document:
+    """The inputs that stay out of a child's record, which its parent gives it each time."""
+    secret = {path[0] for path in child.secret_inputs}
+    if isinstance(task.inputs, str):
+        is_withheld = scope.secrecy.withholds(task.inputs)
+        inputs = scope.resolve_map(task.inputs, "inputs") if is_withheld or secret else {}
+        return {name: value for name, value in inputs.items() if is_withheld or name in secret}
+    return {
+        name: scope.resolve(source)
+        for name, source in task.inputs.items()
+        if name in secret or scope.secrecy.withholds(source)
+    }
 
 
 def _digests(values: Document, salt: str) -> dict[str, str]:
@@ -82,12 +89,15 @@ def _new_child(
     task: WorkflowTask, parent: Run, scope: Scope, world: World, run_id: str, now: Instant
 ) -> Launch:
     ancestors = (*parent.ancestors, parent.ref)
-    workflow = _required(load_workflow(scope.text(task.workflow), world))
+    workflow = _required(load_workflow(scope.name(task.workflow), world))
     if error := nesting_error([run.workflow_name for run in ancestors], workflow.name):
         raise StepError(f"The child cannot start: {error}")
     origin = Origin(parent.initiated_by, fail_on=parent.fail_on, ancestors=ancestors)
-    inputs, withheld = scope.resolve_map(task.inputs, "inputs"), tuple(withheld_values(task, scope))
-    return _required(plan_run(workflow, inputs, origin, run_id, now, withheld))
+    inputs = scope.resolve_map(task.inputs, "inputs")
+    sources = dict.fromkeys(inputs, task.inputs) if isinstance(task.inputs, str) else task.inputs
+    withheld = [(name,) for name in inputs if scope.secrecy.withholds(sources[name])]
+    secret = [path for path, value in leaves(inputs) if scope.holds_secret(value)]
+    return _required(plan_run(workflow, inputs, origin, world, run_id, now, withheld, secret))
 
 
 def _required(result: Result[T, Refusal]) -> T:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from swamp_core import limits
 from swamp_core.definition.workflow import Step
 from swamp_core.errors import StepError
-from swamp_core.expression.scope import Scope, Secrecy
+from swamp_core.expression.scope import Scope
+from swamp_core.expression.secrecy import Secrecy
 from swamp_core.expression.template import OPENER
 from swamp_core.run import transitions
 from swamp_core.run.record import StepRun
@@ -19,6 +20,7 @@ class Item(Value):
     value: object
     digest: str
     secrecy: Secrecy
+    suffix: str
 
     def bind(self, scope: Scope) -> Scope:
         return scope.binding(self.secrecy, self={self.variable: self.value})
@@ -31,10 +33,12 @@ def items_of(template: Step, scope: Scope, salt: str) -> dict[str, Item]:
         return {}
     secrecy = scope.secrecy.through(each.collection, ("self", each.item))
     items: dict[str, Item] = {}
-    for suffix, value in _suffixed(scope.resolve(each.collection)):
-        item = Item(each.item, value, digest(value, salt), secrecy)
+    is_secret = ("self", each.item) in secrecy.secret
+    for index, (suffix, value) in enumerate(_suffixed(scope.resolve(each.collection))):
+        suffix = str(index) if is_secret and scope.holds_secret(suffix) else suffix
+        item = Item(each.item, value, digest(value, salt), secrecy, suffix)
         is_computed = OPENER in template.name
-        name = item.bind(scope).text(template.name) if is_computed else f"{template.name}-{suffix}"
+        name = item.bind(scope).name(template.name) if is_computed else f"{template.name}-{suffix}"
         if name in items:
             raise StepError(f'forEach gives the name "{name}" to more than one iteration')
         if not name:

@@ -1,99 +1,170 @@
 """From a `model_method` task to a call: which model, and with which arguments."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from swamp_core.definition.inputs import resolve_inputs
-from swamp_core.definition.model import Model
+from msgspec.structs import replace
+
+from swamp_core.cel.values import NoValue
+from swamp_core.definition.model import SHELL_TYPE, Model
+from swamp_core.definition.output import Override
+from swamp_core.definition.signature import Parameters, Signature
 from swamp_core.definition.workflow import MethodTask
 from swamp_core.errors import StepError, required
+from swamp_core.execution.arguments import (
+    Argument,
+    Arguments,
+    as_stored,
+    evaluated,
+    evaluated_globals,
+    secrecy_with,
+    values_of,
+)
 from swamp_core.execution.signals import MethodCall
-from swamp_core.expression.scope import Scope, Secrecy
-from swamp_core.expression.script import Script
-from swamp_core.expression.template import OPENER, expressions_in, reads_any, whole_expression
-from swamp_core.values import Document, KeyPath, Value, mapping_at
-from swamp_core.world import Catalog
+from swamp_core.expression.scope import Scope
+from swamp_core.expression.template import escaped, expressions_in, reads_any
+from swamp_core.run.inputs import settle_inputs
+from swamp_core.secrecy.kinds import likely_secrets
+from swamp_core.secrecy.sensitive import sensitive_parts
+from swamp_core.validation.arguments import literal_secrets, routed, unknown_global
+from swamp_core.values import Document, KeyPath, as_text, did_you_mean, mapping_at
 
 _GLOBALS: KeyPath = ("self", "globalArguments")
 
 
-class _Argument(Value):
-    value: object
-    script: Script | None = None
-    is_hidden: bool = False
-
-
-_Arguments = dict[str, _Argument]
-
-
-def method_call(task: MethodTask, scope: Scope, catalog: Catalog) -> MethodCall:
+def method_call(
+    task: MethodTask, scope: Scope, overrides: Sequence[Override] = (), iteration: str | None = None
+) -> MethodCall:
     """Step inputs override the method's arguments, and those the global ones.
 
     Raises StepError.
     """
-    model, method = _model(task, scope, catalog), scope.text(task.method)
-    signature = required(catalog.signature(model.type, method))
+    model, method = _model(task, scope), scope.name(task.method)
+    signature = required(scope.world.catalog.signature(model.type, method))
     scope = scope.binding(self={**model.identity, **mapping_at(scope.names, "self")})
-    shared = _evaluated(task.global_args, scope, "globalArgs")
-    if model.global_arguments:
-        shared = _model_globals(task, model, scope, overridden=shared) | shared
-    scope = scope.binding(
-        _hiding(scope, shared, _GLOBALS),
-        self={**mapping_at(scope.names, "self"), "globalArguments": _values(shared)},
+    task = _routed(task, model, signature, scope)
+    own_globals = evaluated_globals(task.global_args, scope, "globalArgs")
+    keeps_globals = signature.global_arguments is not None and model.file is None
+    shared = own_globals
+    if model.global_arguments and (model.file or (keeps_globals and not own_globals)):
+        shared = _model_globals(task, model, scope, overridden=own_globals) | own_globals
+    step_scope = scope.binding(
+        secrecy_with(shared, _GLOBALS, scope),
+        self={**mapping_at(scope.names, "self"), "globalArguments": values_of(shared)},
     )
-    given = _evaluated(task.inputs, scope, "inputs")
+    inputs = given = evaluated(task.inputs, step_scope, "inputs")
     if model.file:
-        overrides = _overrides(model, method, given)
-        own = {k: v for k, v in model.arguments(method).items() if k not in overrides}
-        given = _evaluated(own, _model_scope(model, scope, given), "arguments", given) | overrides
-    arguments = {k: v for k, v in (shared | given).items() if k in signature.names}
-    scripts = {key: argument.script for key, argument in arguments.items() if argument.script}
-    return MethodCall(model, method, _values(arguments), scripts)
+        # swamp's own types get every input, as they do there.
+        overriding = inputs if signature.global_arguments else _overriding(model, method, inputs)
+        own = {k: v for k, v in model.arguments(method).items() if k not in overriding}
+        given = evaluated(own, _model_scope(model, step_scope, inputs), "arguments", inputs)
+        given |= overriding
+    arguments = _taken(signature.arguments, shared, given)
+    secret = _learn_secrets(model, signature, arguments, shared, scope)
+    _check_globals(model, signature, shared, own_globals)
+    return MethodCall(
+        model,
+        method,
+        values_of(arguments),
+        {key: argument.script for key, argument in arguments.items() if argument.script},
+        {k: a.value for k, a in shared.items() if not isinstance(a.value, NoValue)},
+        {k: a.value.reason for k, a in shared.items() if isinstance(a.value, NoValue)},
+        _to_store(own_globals, secret, scope) if keeps_globals and own_globals else None,
+        secret.union(k for each in (shared, arguments) for k, a in each.items() if a.is_hidden),
+        tuple(_varied(each, own_globals | inputs, scope) for each in overrides),
+        iteration=iteration,
+    )
 
 
-def _model(task: MethodTask, scope: Scope, catalog: Catalog) -> Model:
-    name = scope.text(task.model)
+def call_with_values(
+    model: str, method: str, inputs: Document, scope: Scope, model_type: str | None = None
+) -> MethodCall:
+    """A call that no step describes: from an expression, another method or the command line."""
+    names = (as_text(escaped(name)) for name in (model, method))
+    templates = {key: escaped(value) for key, value in inputs.items()}
+    return method_call(MethodTask(next(names), next(names), model_type, templates), scope)
+
+
+def call_by_itself(
+    name: str, method: str, inputs: Document, scope: Scope, model_type: str | None
+) -> MethodCall:
+    """As `call_with_values`, but an input that nothing would use is refused. Raises StepError."""
+    call = call_with_values(name, method, inputs, scope, model_type)
+    model = call.model
+    parameters = required(scope.world.catalog.signature(model.type, method)).arguments
+    read = (
+        path[:2]
+        for each in expressions_in([model.global_arguments, model.arguments(method)])
+        for path in each.reads
+    )
+    used = {
+        *mapping_at(model.inputs, "properties"),
+        *(path[-1] for path in read if path[0] == "inputs"),
+    }
+    for key in inputs.keys() - used - (call.global_arguments.keys() if model_type else set()):
+        if not parameters.takes(key):
+            raise StepError(
+                f'{method} has no argument "{key}"{did_you_mean(key, parameters.names)}'
+            )
+    return call
+
+
+def _model(task: MethodTask, scope: Scope) -> Model:
+    catalog, name = scope.world.catalog, scope.name(task.model)
     if not name:
         raise StepError(f"{task.model} gives the model an empty name")
-    if task.model_type:
-        return required(catalog.direct_model(scope.text(task.model_type), name))
-    return required(catalog.model(name))
+    model_type = task.model_type and scope.name(task.model_type)
+    found = catalog.direct_model(model_type, name) if model_type else catalog.model(name)
+    return required(found.bind(catalog.upgraded))
+
+
+def _routed(task: MethodTask, model: Model, signature: Signature, scope: Scope) -> MethodTask:
+    """With a type and no `globalArgs`, the inputs that the method does not take are globals."""
+    if not task.model_type or task.global_args or signature.global_arguments is None:
+        return task
+    inputs = task.inputs
+    if isinstance(inputs, str):
+        inputs = {key: each.source for key, each in evaluated(inputs, scope, "inputs").items()}
+    for_method, for_globals, refused = routed(inputs, model, signature)
+    if refused:
+        raise StepError(next(iter(refused.values())))
+    return replace(task, inputs=for_method, global_args=for_globals)
 
 
 def _model_globals(
     task: MethodTask, model: Model, scope: Scope, overridden: Collection[str]
-) -> _Arguments:
+) -> Arguments:
     """They may read the step's inputs, except those that read them in turn."""
     inputs = task.inputs
     if isinstance(inputs, str):
         inputs = {} if reads_any(inputs, frozenset({_GLOBALS})) else inputs
     else:
         inputs = {k: v for k, v in inputs.items() if not reads_any(v, frozenset({_GLOBALS}))}
-    given = _evaluated(inputs, scope, "inputs")
+    given = evaluated(inputs, scope, "inputs")
     own = {k: v for k, v in model.global_arguments.items() if k not in overridden}
     not_yet_known = () if inputs == task.inputs else mapping_at(model.inputs, "properties")
-    return _evaluated(
+    return evaluated_globals(
         own, _model_scope(model, scope, given, not_yet_known), "globalArguments", given
     )
 
 
 def _model_scope(
-    model: Model, scope: Scope, given: _Arguments, excused: Collection[str] = ()
+    model: Model, scope: Scope, given: Arguments, excused: Collection[str] = ()
 ) -> Scope:
     """In a model's definition, `inputs` are the run's, overlaid by the step's."""
-    inputs = {**mapping_at(scope.names, "inputs"), **_values(given)}
+    inputs = {**mapping_at(scope.names, "inputs"), **values_of(given)}
     properties = mapping_at(model.inputs, "properties")
     declared = {name: value for name, value in inputs.items() if name in properties}
-    checked = resolve_inputs(model.inputs, declared, excused).alt(
-        lambda errors: f'The inputs do not fit the model "{model.name}": {"; ".join(errors)}'
-    )
+    checked = settle_inputs(
+        model.inputs, declared, scope.world, excused=[(name,) for name in excused]
+    ).alt(lambda errors: f'The inputs do not fit the model "{model.name}": {"; ".join(errors)}')
     return scope.binding(
-        _hiding(scope, given, ("inputs",)),
-        inputs={**inputs, **required(checked)},
+        secrecy_with(given, ("inputs",), scope),
+        inputs={**inputs, **required(checked).values},
         self={**mapping_at(scope.names, "self"), **model.identity},
     )
 
 
-def _overrides(model: Model, method: str, given: _Arguments) -> _Arguments:
+def _overriding(model: Model, method: str, given: Arguments) -> Arguments:
     """An input that the definition declares and reads, say `env`, is not also that argument."""
     declared = mapping_at(model.inputs, "properties")
     expressions = expressions_in([model.global_arguments, model.arguments(method)])
@@ -101,43 +172,62 @@ def _overrides(model: Model, method: str, given: _Arguments) -> _Arguments:
     return {k: a for k, a in given.items() if not (k in declared and ("inputs", k) in read)}
 
 
-def _evaluated(
-    source: Document | str, scope: Scope, what: str, given: _Arguments | None = None
-) -> _Arguments:
-    if isinstance(source, str):
-        values = scope.resolve_map(source, what)
-        return {key: _computed(value, source, scope) for key, value in values.items()}
-    return {key: _argument(value, scope, given or {}) for key, value in source.items()}
+def _taken(parameters: Parameters, shared: Arguments, given: Arguments) -> Arguments:
+    arguments = {key: each for key, each in shared.items() if parameters.takes_global(key)}
+    arguments |= {key: each for key, each in given.items() if parameters.takes(key)}
+    for key, argument in list(arguments.items()):
+        if isinstance(argument.value, NoValue):
+            if key in parameters.names:
+                raise StepError(argument.value.reason)
+            del arguments[key]
+    return arguments
 
 
-def _argument(source: object, scope: Scope, given: _Arguments) -> _Argument:
-    if not isinstance(source, str):
-        return _Argument(scope.resolve(source), None, reads_any(source, scope.secrecy.hidden))
-    if OPENER not in source:
-        return _Argument(source, Script((source,)))
-    alone = whole_expression(source)
-    if alone is None:
-        script = scope.script(source)
-        return _Argument(script.text, script, reads_any(source, scope.secrecy.hidden))
-    value = scope.evaluate(alone)
-    # A script that a model only hands on keeps its values apart, as the step wrote them.
-    if alone.is_plain_path and len(path := alone.reads[0]) == 2 and path[0] == "inputs":
-        handed_on = given.get(path[1])
-        if handed_on and handed_on.value == value:
-            return handed_on
-    return _computed(value, source, scope)
+def _learn_secrets(
+    model: Model, signature: Signature, arguments: Arguments, shared: Arguments, scope: Scope
+) -> frozenset[str]:
+    """Returns the names of the sensitive arguments and globals."""
+    names = set()
+    for parameters, given in (
+        (signature.arguments, arguments),
+        (signature.global_arguments, shared),
+    ):
+        values = {k: a.value for k, a in given.items() if not isinstance(a.value, NoValue)}
+        for place, value in sensitive_parts(parameters.schema, values) if parameters else ():
+            scope.world.secrets.learn("declared", value)
+            names.add(str(place[0]))
+    if model.type == SHELL_TYPE and "env" in arguments:
+        variables = mapping_at(values_of(arguments), "env")
+        scope.world.secrets.learn("likely", likely_secrets(variables))
+    return frozenset(names)
 
 
-def _computed(value: object, source: str, scope: Scope) -> _Argument:
-    is_hidden = reads_any(source, scope.secrecy.hidden)
-    script = Script((value,), source.strip(), is_hidden) if isinstance(value, str) else None
-    return _Argument(value, script, is_hidden)
+def _check_globals(model: Model, signature: Signature, shared: Arguments, own: Arguments) -> None:
+    if (parameters := signature.global_arguments) is None:
+        return
+    unknown = (unknown_global(key, model.type, parameters) for key in shared)
+    sources = {key: argument.source for key, argument in own.items()}
+    for problem in filter(None, (*unknown, *literal_secrets(sources, parameters).values())):
+        raise StepError(problem)
 
 
-def _hiding(scope: Scope, arguments: _Arguments, under: KeyPath) -> Secrecy:
-    hidden = ((*under, key) for key, argument in arguments.items() if argument.is_hidden)
-    return Secrecy(scope.secrecy.withheld, scope.secrecy.hidden.union(hidden))
+def _to_store(own: Arguments, secret: Collection[str], scope: Scope) -> Document:
+    return {
+        key: argument.source if key in secret else as_stored(argument.source, scope)
+        for key, argument in own.items()
+    }
 
 
-def _values(arguments: _Arguments) -> Document:
-    return {key: argument.value for key, argument in arguments.items()}
+def _varied(override: Override, inputs: Arguments, scope: Scope) -> Override:
+    """With the values of its `vary` inputs: the step's, else the run's."""
+    values = []
+    for name in override.vary:
+        source = f"${{{{ inputs[{name!r}] }}}}"
+        argument = inputs.get(name) or Argument(mapping_at(scope.names, "inputs").get(name), source)
+        about = f'dataOutputOverrides varies "{override.spec_name}" by the input "{name}"'
+        if argument.value is None or isinstance(argument.value, NoValue):
+            raise StepError(f"{about}, which neither the step nor the run has")
+        if reads_any(argument.source, scope.secrecy.secret) and scope.holds_secret(argument.value):
+            raise StepError(f"{about}, which would put a secret into a name")
+        values.append(as_text(argument.value))
+    return replace(override, vary=tuple(values))

@@ -19,6 +19,7 @@ from swamp_core.execution.signals import (
     Effect,
     Granted,
     Halt,
+    NeverCalled,
     Raised,
     Release,
     Returned,
@@ -34,7 +35,10 @@ from swamp_core.run.record import FINISHED, Run, StepRun
 
 
 def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Change], list[Effect]]:
-    """The changes must be on disk before any of the effects is performed."""
+    """The changes must be on disk before any of the effects is performed.
+
+    Raises EvaluationStopped, with nothing changed, if the run stops during an expression.
+    """
     turn = Turn(state, now)
     match signal:
         case Begin() if state.is_halted:
@@ -52,9 +56,10 @@ def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Cha
             work = state.in_flight[key]
             if (standing := tasks.start(turn, work)) != "busy":
                 _leave(turn, work, standing)
-        case Returned(key) | Raised(key) | ChildStopped(key) | ChildWaits(key):
+        case Returned(key) | Raised(key) | NeverCalled(key) | ChildStopped(key) | ChildWaits(key):
             work = state.in_flight[key]
-            _leave(turn, work, tasks.end(turn, work, signal))
+            if (standing := tasks.end(turn, work, signal)) != "busy":
+                _leave(turn, work, standing)
     return turn.state, turn.changes, turn.effects
 
 

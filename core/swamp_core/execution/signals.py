@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from swamp_core.definition.model import Model
+from swamp_core.definition.output import Override
 from swamp_core.definition.workflow import StepKey
 from swamp_core.expression.script import Script
 from swamp_core.run.launch import Launch
@@ -18,6 +19,18 @@ class MethodCall(Value):
     arguments: Document
     scripts: dict[str, Script]
     """The text arguments again, with their values still apart."""
+    global_arguments: Document = {}
+    unresolved_globals: dict[str, str] = {}
+    """Why each has no value. The method fails only if it reads one."""
+    globals_to_store: Document | None = None
+    """The templates that are to replace those of an automatic definition."""
+    hidden: frozenset[str] = frozenset()
+    """The arguments and globals whose values must not be stored."""
+    overrides: tuple[Override, ...] = ()
+    step_label: str | None = None
+    """For a `model.method`: the step that its data names."""
+    iteration: str | None = None
+    """What tells one iteration's reports from another's."""
 
 
 class ContinueChild(Value):
@@ -67,6 +80,14 @@ class Returned(Value):
 class Raised(Value):
     step: StepKey
     error: str
+    output: Document | None = None
+    artifacts: tuple[Document, ...] = ()
+
+
+class NeverCalled(Value):
+    """The run stopped while the method waited its turn, so the step is pending again."""
+
+    step: StepKey
 
 
 class ChildStopped(Value):
@@ -80,5 +101,5 @@ class ChildWaits(Value):
     step: StepKey
 
 
-Outcome: TypeAlias = Returned | Raised | ChildStopped | ChildWaits
+Outcome: TypeAlias = Returned | Raised | NeverCalled | ChildStopped | ChildWaits
 Signal: TypeAlias = Begin | Halt | Granted | Outcome

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from rpds import HashTrieMap, List
 
 from swamp_core.definition.workflow import Job, Step, StepKey, Workflow
-from swamp_core.expression.scope import Scope, Secrecy, scope_paths
+from swamp_core.expression.outside import Answer
+from swamp_core.expression.scope import Scope
+from swamp_core.expression.secrecy import Secrecy
 from swamp_core.run.launch import Launch
 from swamp_core.run.ledger import Ledger
 from swamp_core.run.record import Run, Status, StepRun
 from swamp_core.run.templates import Templates
-from swamp_core.values import Value, as_text, leaves, overlaps
+from swamp_core.values import Value
 from swamp_core.world import World
 
 if TYPE_CHECKING:
@@ -38,9 +39,6 @@ class LaneId(NamedTuple):
 Standing: TypeAlias = Literal["busy", "done", "parked"]
 """`parked` is waiting for a gate: it frees its place, and holds back the next level."""
 
-# Shorter values would match ordinary words in an error, and are no credentials.
-_SHORTEST_SECRET = 4
-
 
 class Work(Value):
     """A step or iteration whose condition holds."""
@@ -49,6 +47,8 @@ class Work(Value):
     template: Step
     lane: LaneId
     item: Item | None = None
+    transcript: tuple[Answer, ...] = ()
+    """What its guard or assert has been told, if they call `model.method`."""
 
 
 LaneEntry: TypeAlias = Job | Step | Work
@@ -72,8 +72,6 @@ class Program(Value):
     templates: Templates
     world: World
     scope: Scope
-    secrets: dict[str, str]
-    """Withheld values, and what stands for each in an error."""
 
 
 class State(Value):
@@ -92,9 +90,7 @@ class State(Value):
     def of(cls, launch: Launch, world: World) -> State:
         templates = Templates(launch.workflow)
         jobs = {job.name: job for job in launch.workflow.jobs}
-        program = Program(
-            launch.workflow, jobs, templates, world, _run_scope(launch, world), _secrets(launch)
-        )
+        program = Program(launch.workflow, jobs, templates, world, _run_scope(launch, world))
         members = {
             key: tuple(step.step_name for step in steps)
             for key, steps in templates.members(launch.run).items()
@@ -121,31 +117,10 @@ def _run_scope(launch: Launch, world: World) -> Scope:
         "workflowName": run.workflow_name,
         "startedAt": run.started_at,
         "tags": run.tags,
-        "inputs": launch.inputs,
+        "inputs": launch.inputs.values,
         "initiatedBy": run.initiated_by,
     }
-    names = {"inputs": launch.inputs, "run": about_run, "workflowRunId": run.id, "self": {}}
-    withheld = scope_paths(run.withheld_inputs())
-    secrecy = Secrecy(withheld, Secrecy().hidden | withheld)
-    return Scope(world.evaluator, {**world.evaluator.ambient, **names}, secrecy)
-
-
-def _secrets(launch: Launch) -> dict[str, str]:
-    withheld = launch.run.withheld_inputs()
-    return {
-        text: "${{ inputs." + ".".join(path) + " }}"
-        for path, value in leaves(launch.inputs)
-        if overlaps(path, withheld)
-        for text in _spellings(value)
-        if len(text) >= _SHORTEST_SECRET
-    }
-
-
-def _spellings(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _spellings(item)
-    elif isinstance(value, str):
-        yield from (value, repr(value)[1:-1])
-    elif not isinstance(value, bool):
-        yield as_text(value)
+    secrecy = Secrecy.of_inputs(launch.inputs.secret, run.withheld_inputs())
+    return Scope.of(
+        world, secrecy, inputs=launch.inputs.values, run=about_run, workflowRunId=run.id, self={}
+    )

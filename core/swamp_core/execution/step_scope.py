@@ -1,12 +1,11 @@
 """`steps.<name>`: a step of this job, else of the one job that has the name."""
 
+from swamp_core.cel.values import ABSENT, LazyMap
 from swamp_core.definition.workflow import StepKey
-from swamp_core.errors import ExpressionError
 from swamp_core.execution.state import State
-from swamp_core.expression.lazy import LazyMap
 from swamp_core.expression.scope import Scope
 from swamp_core.run.conditions import template_status
-from swamp_core.run.outputs import outputs_of
+from swamp_core.run.outputs import ambiguous, iteration_outputs, outputs_of
 
 
 def step_scope(state: State, job: str) -> Scope:
@@ -14,14 +13,11 @@ def step_scope(state: State, job: str) -> Scope:
         known = {key.step for key in state.ledger.steps}
         return sorted(name for name in known if len(_homes(state, job, name)) == 1)
 
-    def lookup(name: str) -> LazyMap:
+    def lookup(name: str) -> object:
         homes = _homes(state, job, name)
-        if not homes:
-            raise KeyError(name)
         if len(homes) > 1:
-            jobs = " and ".join(f'"{home}"' for home in homes)
-            raise ExpressionError(f'The step "{name}" is ambiguous: jobs {jobs} each have one')
-        return _about(state, StepKey(homes[0], name))
+            return ambiguous(f'The step "{name}"', "jobs", homes)
+        return _about(state, StepKey(homes[0], name)) if homes else ABSENT
 
     return state.program.scope.binding(steps=LazyMap(names, lookup))
 
@@ -37,13 +33,20 @@ def _homes(state: State, reader: str, name: str) -> list[str]:
 
 
 def _about(state: State, key: StepKey) -> LazyMap:
-    archive = state.program.world.archive
+    world = state.program.world
     if (step := state.ledger.steps.get(key)) is not None:
-        return LazyMap.of(status=lambda: step.status, outputs=lambda: outputs_of(step, archive))
-    iterations = {stored.step_name: stored for stored in state.stored_steps(key)}
+        return LazyMap.of(
+            {
+                "status": lambda: step.status,
+                "error": lambda: step.error,
+                "outputs": lambda: outputs_of(step, world),
+            }
+        )
+    iterations = state.stored_steps(key)
     return LazyMap.of(
-        status=lambda: template_status(iterations.values()),
-        outputs=lambda: LazyMap(
-            iterations.keys, lambda name: outputs_of(iterations[name], archive)
-        ),
+        {
+            "status": lambda: template_status(iterations),
+            "error": lambda: next((each.error for each in iterations if each.error), None),
+            "outputs": lambda: iteration_outputs(iterations, world),
+        }
     )

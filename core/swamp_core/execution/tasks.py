@@ -7,14 +7,16 @@ from swamp_core.definition.workflow import (
     MethodTask,
     WorkflowTask,
 )
-from swamp_core.errors import StepError
+from swamp_core.errors import MethodWanted, StepError
 from swamp_core.execution.children import child_call
+from swamp_core.execution.expression_calls import call_for_expression, calls_methods, take_result
 from swamp_core.execution.methods import method_call
 from swamp_core.execution.signals import (
     Acquire,
     Call,
     ChildStopped,
     ChildWaits,
+    NeverCalled,
     Outcome,
     Raised,
     Returned,
@@ -37,11 +39,13 @@ from swamp_core.world import World
 def begin(turn: Turn, work: Work) -> Standing:
     if turn.step(work.key).status == "waiting_approval":
         return "parked"
-    if isinstance(work.template.task, GateTask | AssertTask):
+    task = work.template.task
+    if isinstance(task, GateTask | AssertTask) and not calls_methods(work.template):
         return start(turn, work)
-    is_method = isinstance(work.template.task, MethodTask)
     turn.update(in_flight=turn.state.in_flight.insert(work.key, work))
-    turn.effects.append(Acquire(work.key, "methods" if is_method else "children"))
+    turn.effects.append(
+        Acquire(work.key, "children" if isinstance(task, WorkflowTask) else "methods")
+    )
     return "busy"
 
 
@@ -49,24 +53,42 @@ def start(turn: Turn, work: Work) -> Standing:
     """Expressions are evaluated here, at the last moment, so that they read the latest data."""
     scope = step_scope(turn.state, work.key.job)
     scope = work.item.bind(scope) if work.item else scope
+    judging = scope.calling_methods(work.transcript) if calls_methods(work.template) else scope
+    part = "guard"
     try:
-        if not turn.step(work.key).is_under_way and is_truthy(scope.resolve(work.template.guard)):
-            turn.skip(work.key, "its guard is true")
-            return "done"
-        return _perform(turn, work, scope)
+        try:
+            is_under_way = turn.step(work.key).is_under_way
+            if not is_under_way and is_truthy(judging.resolve(work.template.guard)):
+                turn.skip(work.key, "its guard is true")
+                return "done"
+            part = "assert"
+            return _perform(turn, work, scope, judging)
+        except MethodWanted:
+            call_for_expression(turn, work, part, scope, judging.lookups.heard)
+            return "busy"
     except StepError as error:
         turn.fail(work.key, str(error), allowed=work.template.allow_failure)
         return "done"
 
 
 def end(turn: Turn, work: Work, signal: Outcome) -> Standing:
-    key, allowed = work.key, work.template.allow_failure
+    key, allowed, step = work.key, work.template.allow_failure, turn.step(work.key)
     match signal:
+        case NeverCalled():
+            turn.record(StepChanged(key.job, transitions.reset_step(step, step.child_run)))
+        case Returned() if step.in_expression_call:
+            # If the run is stopping, the step stays unknown: a resume would call the method again.
+            is_halted = turn.state.is_halted
+            return "done" if is_halted else start(turn, take_result(turn, work, signal.output))
         case Returned(_, output, artifacts):
-            succeeded = transitions.succeed_step(turn.step(key), turn.now, output, artifacts)
+            succeeded = transitions.succeed_step(step, turn.now, output, artifacts)
             turn.record(StepChanged(key.job, succeeded))
-        case Raised(_, error):
-            turn.fail(key, error, allowed=allowed)
+        case Raised(_, error, output, artifacts):
+            step = transitions.reset_step(step, step.child_run) if step.in_expression_call else step
+            step = transitions.with_results(step, output, artifacts)
+            turn.record(
+                StepChanged(key.job, transitions.fail_step(step, turn.now, error, allowed=allowed))
+            )
         case ChildWaits():
             return "parked"
         case ChildStopped(_, child):
@@ -79,19 +101,22 @@ def end(turn: Turn, work: Work, signal: Outcome) -> Standing:
     return "done"
 
 
-def _perform(turn: Turn, work: Work, scope: Scope) -> Standing:
+def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Standing:
+    """Only `judging` may call `model.method`."""
     key, now, step = work.key, turn.now, turn.step(work.key)
     world = turn.state.program.world
     match work.template.task:
         case GateTask(prompt):
-            asking = transitions.ask_approval(step, now, scope.storable_text(prompt))
+            text = scope.shown_text(prompt, shows_resume_inputs=True)
+            asking = transitions.ask_approval(step, now, text)
             turn.record(StepChanged(key.job, asking))
             return "parked"
         case AssertTask() as task:
-            _assert(turn, work, task, scope)
+            _assert(turn, work, task, scope, judging)
             return "done"
         case MethodTask() as task:
-            call = method_call(task, scope, world.catalog)
+            iteration = work.item.suffix if work.item else None
+            call = method_call(task, scope, work.template.overrides, iteration=iteration)
             turn.record(StepChanged(key.job, transitions.start_step(step, now)))
             turn.effects.append(Call(key, call))
             return "busy"
@@ -102,12 +127,12 @@ def _perform(turn: Turn, work: Work, scope: Scope) -> Standing:
             return "busy"
 
 
-def _assert(turn: Turn, work: Work, task: AssertTask, scope: Scope) -> None:
+def _assert(turn: Turn, work: Work, task: AssertTask, scope: Scope, judging: Scope) -> None:
     threshold = turn.state.run.fail_on or "low"
     is_minor = SEVERITIES.index(task.severity) < SEVERITIES.index(threshold)
     allowed = is_minor or work.template.allow_failure
     try:
-        passed = is_truthy(scope.evaluate(analyse(task.expr)))
+        passed = is_truthy(judging.evaluate(analyse(task.expr)))
         message = _assert_message(task, scope, passed)
     except StepError as error:
         turn.fail(work.key, str(error), allowed=allowed)
@@ -120,7 +145,7 @@ def _assert(turn: Turn, work: Work, task: AssertTask, scope: Scope) -> None:
 def _assert_message(task: AssertTask, scope: Scope, passed: bool) -> str:
     """A message often reads what exists only on failure, which must not fail a true assert."""
     try:
-        return scope.storable_text(task.message)
+        return scope.shown_text(task.message, shows_resume_inputs=False)
     except StepError:
         if passed:
             return task.message

@@ -34,9 +34,6 @@ class Turn:
         self.record(StepChanged(key.job, skipped, why))
 
     def fail(self, key: StepKey, error: str, *, allowed: bool) -> None:
-        secrets = self.state.program.secrets
-        for secret in sorted(secrets, key=len, reverse=True):
-            error = error.replace(secret, secrets[secret])
         failed = transitions.fail_step(self.step(key), self.now, error, allowed=allowed)
         self.record(StepChanged(key.job, failed))
 

@@ -1,71 +1,67 @@
 """Evaluating templates. A value is data: what an expression yields is never evaluated again."""
 
-import re
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
-from returns.pipeline import is_successful
+import msgspec
 
-from swamp_core.errors import ExpressionError
-from swamp_core.expression.analysis import Expression
-from swamp_core.expression.lazy import forced, narrowed
+from swamp_core.cel.values import Ending, NoValue
+from swamp_core.errors import (
+    EvaluationStopped,
+    ExpressionError,
+    MethodWanted,
+    SecretUnavailable,
+    Unevaluated,
+)
+from swamp_core.expression.analysis import Expression, analyse
+from swamp_core.expression.outside import Answer, Lookups
 from swamp_core.expression.script import Hole, Script
+from swamp_core.expression.secrecy import Secrecy
 from swamp_core.expression.template import OPENER, reads_any, split, whole_expression
-from swamp_core.values import Document, KeyPath, Value, as_text, did_you_mean, kind_of
+from swamp_core.secrecy.redactor import MASK
+from swamp_core.values import Document, Value, as_text, kind_of
+from swamp_core.world import World
 
-if TYPE_CHECKING:
-    from swamp_core.world import Evaluator
-
-_ENV: frozenset[KeyPath] = frozenset({("env",)})
-
-
-def scope_paths(inputs: Iterable[KeyPath]) -> frozenset[KeyPath]:
-    """The ways in which an expression can spell those inputs."""
-    return frozenset((*root, *path) for path in inputs for root in (("inputs",), ("run", "inputs")))
-
-
-class Secrecy(Value):
-    """The paths whose values must stay out of records."""
-
-    withheld: frozenset[KeyPath] = frozenset()
-    """Derived from a resume's inputs: never stored."""
-    hidden: frozenset[KeyPath] = _ENV
-    """Those, and what derives from `env`: left out of a stored command."""
-
-    def through(self, source: object, path: KeyPath) -> "Secrecy":
-        """Extends to `path`, which holds what the templates in `source` yield."""
-        return Secrecy(
-            self.withheld | {path} if reads_any(source, self.withheld) else self.withheld,
-            self.hidden | {path} if reads_any(source, self.hidden) else self.hidden,
-        )
-
-    def withholds(self, source: object) -> bool:
-        """Whether it must stay out of a child's record. An item from `env` is in a name already."""
-        return reads_any(source, self.withheld | _ENV)
+_ENDINGS: dict[Ending, type[Unevaluated]] = {
+    "error": ExpressionError,
+    "fatal": ExpressionError,
+    "no secret": SecretUnavailable,
+    "stopped": EvaluationStopped,
+    "method wanted": MethodWanted,
+}
+_LONGEST_QUOTATION = 200
 
 
 class Scope(Value):
-    """Every method raises ExpressionError when an expression has no value."""
+    """Every method raises ExpressionError, or another Unevaluated, if it has no value."""
 
-    evaluator: "Evaluator"
+    lookups: Lookups
     names: Document
     secrecy: Secrecy
 
+    @classmethod
+    def of(cls, world: World, secrecy: Secrecy | None = None, /, **names: object) -> "Scope":
+        lookups = Lookups(world)
+        return cls(lookups, {**lookups.names(), **names}, secrecy or Secrecy())
+
+    @property
+    def world(self) -> World:
+        return self.lookups.world
+
     def binding(self, secrecy: Secrecy | None = None, /, **names: object) -> "Scope":
-        return Scope(self.evaluator, {**self.names, **names}, secrecy or self.secrecy)
+        return Scope(self.lookups, {**self.names, **names}, secrecy or self.secrecy)
+
+    def calling_methods(self, transcript: Sequence[Answer]) -> "Scope":
+        lookups = Lookups(self.world, transcript)
+        return Scope(lookups, {**self.names, **lookups.names()}, self.secrecy)
 
     def evaluate(self, expression: Expression) -> object:
-        if expression.is_plain_path:
-            return self._follow(expression)
-        if unbuilt := expression.unbuilt_calls():
-            raise ExpressionError(unbuilt[0])
-        result = self.evaluator.evaluate(expression, narrowed(self.names, expression.reads))
-        if is_successful(result):
-            return result.unwrap()
-        reason = result.failure()
-        if expression.touches(self.secrecy.hidden):
-            reason = _without_values(reason, expression.source)
-        raise ExpressionError(f"{expression.spelling}: {reason}")
+        value = _program(expression.source)(self.names, self.lookups)
+        if isinstance(value, NoValue):
+            raise _ENDINGS[value.ending](f"{expression.spelling}: {self._why(value, expression)}")
+        if isinstance(value, str) and self._is_made_of_a_secret(value, expression):
+            self.world.secrets.learn("declared", value)
+        return value
 
     def resolve(self, value: object) -> object:
         """Replaces the expressions in a nested value. One that stands alone keeps its type."""
@@ -84,19 +80,27 @@ class Scope(Value):
             raise ExpressionError(f"{what} must be a map, and {value} is {kind_of(resolved)}")
         return resolved
 
-    def text(self, template: str) -> str:
-        return as_text(self.resolve(template))
+    def name(self, template: str) -> str:
+        """The name of a step, model or workflow. Names are stored, and are never masked."""
+        text = as_text(self.resolve(template))
+        if reads_any(template, self.secrecy.secret) and self.holds_secret(text):
+            raise ExpressionError(f"{template} would put a secret into a name")
+        return text
 
-    def storable_text(self, template: str) -> str:
-        """Like `text`, but an expression that reads a withheld value stays as it is written."""
-        return "".join(
-            part
-            if isinstance(part, str)
-            else part.spelling
-            if part.touches(self.secrecy.withheld)
-            else as_text(self.evaluate(part))
-            for part in split(template)
-        )
+    def holds_secret(self, value: object) -> bool:
+        return self.world.secrets.redactor("output").finds_in(value)
+
+    def shown_text(self, template: str, *, shows_resume_inputs: bool) -> str:
+        """A prompt or a message, without secrets."""
+
+        def shown(part: Expression) -> str:
+            if part.touches(self.secrecy.secret):
+                return MASK if part.is_plain_path else as_text(self.evaluate(part))
+            is_withheld = part.touches(self.secrecy.withheld) and not shows_resume_inputs
+            return part.spelling if is_withheld else as_text(self.evaluate(part))
+
+        text = "".join(part if isinstance(part, str) else shown(part) for part in split(template))
+        return self.world.secrets.redactor("output").text(text)
 
     def script(self, template: str) -> Script:
         return Script(
@@ -104,30 +108,39 @@ class Scope(Value):
         )
 
     def _hole(self, expression: Expression) -> Hole:
-        is_hidden = expression.touches(self.secrecy.hidden)
-        return Hole(as_text(self.evaluate(expression)), expression.spelling, is_hidden)
+        text = as_text(self.evaluate(expression))
+        is_hidden = expression.touches(self.secrecy.hidden) or self.holds_secret(text)
+        return Hole(text, expression.spelling, is_hidden)
 
-    def _follow(self, expression: Expression) -> object:
-        """A plain path needs no CEL, and so keeps big integers and the order of keys intact."""
-        (path,) = expression.reads
-        value: object = self.names
-        for depth, key in enumerate(path):
-            above = ".".join(path[:depth]) or "the scope"
-            if not isinstance(value, Mapping):
-                reason = f'{above} is {kind_of(value)}, which has no "{key}"'
-                raise ExpressionError(f"{expression.spelling}: {reason}")
-            holder = value
-            try:
-                value = holder[key]
-            except KeyError:
-                reason = f'{above} has no "{key}"{did_you_mean(key, holder)}'
-                raise ExpressionError(f"{expression.spelling}: {reason}") from None
-        return forced(value)
+    def _is_made_of_a_secret(self, text: str, expression: Expression) -> bool:
+        """A secret that is encoded or cut up no longer looks like itself, and is still secret."""
+        if expression.is_plain_path or expression.has_choice or text in expression.source:
+            return False
+        reads_one = any(
+            path[: len(secret)] == secret
+            for path in expression.reads
+            for secret in self.secrecy.secret
+        )
+        return reads_one and not self.holds_secret(text)
+
+    def _why(self, failure: NoValue, expression: Expression) -> str:
+        """Quotes the value that it stumbled on, unless that may be a secret."""
+        is_in_source = as_text(failure.about) in expression.source
+        about = failure.about
+        if not is_in_source:
+            is_hidden = expression.touches(self.secrecy.hidden)
+            about = MASK if is_hidden else self.world.secrets.redactor("message").value(about)
+        quoted = msgspec.json.encode(about).decode()
+        if len(quoted) > _LONGEST_QUOTATION:
+            quoted = quoted[:_LONGEST_QUOTATION] + "…"
+        return failure.reason.replace("{value}", quoted)
 
 
-def _without_values(reason: str, source: str) -> str:
-    """CEL quotes the values that it stumbles on. Those that the source shows anyway may stay."""
-    quoted = r"""'.*'|".*"|\b\d[\d.e+-]*"""
-    return re.sub(
-        quoted, lambda found: found[0] if found[0].strip("\"'") in source else "…", reason
-    )
+@lru_cache(maxsize=4096)
+def _program(source: str) -> Callable[[Document, Lookups], object]:
+    from swamp_core.cel import evaluator  # A workflow with no expression never loads it.
+
+    expression = analyse(source)
+    if expression.tree is None:
+        return lambda *_: NoValue(f"it does not parse: {expression.syntax_error}")
+    return evaluator.program(expression.tree)

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
+import msgspec
+
+from swamp_core.cel.tokens import STRING
 from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression, analyse
-from swamp_core.expression.tokens import STRING
 from swamp_core.values import KeyPath
 
 OPENER = "${{"
@@ -63,3 +65,12 @@ def expressions_in(value: object) -> Iterator[Expression]:
 
 def reads_any(value: object, paths: frozenset[KeyPath]) -> bool:
     return any(expression.touches(paths) for expression in expressions_in(value))
+
+
+def escaped(value: object) -> object:
+    """The templates that evaluate to just this value, whatever `${{` it holds."""
+    if isinstance(value, str) and OPENER in value:
+        return f"{OPENER} {msgspec.json.encode(value).decode()} }}}}"
+    if isinstance(value, dict):
+        return {key: escaped(item) for key, item in value.items()}
+    return [escaped(item) for item in value] if isinstance(value, list) else value

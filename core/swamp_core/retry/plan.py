@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from returns.result import Failure, Result
 
 from swamp_core.definition.workflow import StepKey, Workflow
-from swamp_core.expression.scope import scope_paths
+from swamp_core.expression.secrecy import scope_paths
 from swamp_core.expression.template import reads_any
 from swamp_core.refusals import Refusal, WrongStatus
 from swamp_core.retry.checks import entry_templates

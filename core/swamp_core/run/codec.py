@@ -96,4 +96,4 @@ def _spread_unknown(record: msgspec.Struct) -> dict[str, Any]:
     return document
 
 
-_OURS = {"inputs", "resumeInputs", "resumeInputPaths", "ancestors", "childRun"}
+_OURS = {"inputs", "resumeInputs", "resumeInputPaths", "secretInputs", "ancestors", "childRun"}

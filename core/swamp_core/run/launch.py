@@ -4,19 +4,22 @@ from collections.abc import Collection
 
 from returns.result import Result
 
-from swamp_core.definition.inputs import resolve_inputs
+from swamp_core.definition.schemas import coerce
 from swamp_core.definition.workflow import Severity, Workflow
 from swamp_core.instants import Instant
 from swamp_core.refusals import InvalidInputs, Refusal
+from swamp_core.run.inputs import Inputs, given_within, settle_inputs
 from swamp_core.run.record import JobRun, Run, RunRef, StepRun
-from swamp_core.values import Document, Value
+from swamp_core.run.transitions import withhold_inputs
+from swamp_core.values import Document, KeyPath, Value, without
+from swamp_core.world import World
 
 
 class Launch(Value):
     workflow: Workflow
     run: Run
-    inputs: Document
-    """The run's inputs with the withheld ones in place; these are never stored."""
+    inputs: Inputs
+    """The run's inputs with the withheld and secret ones in place; these are never stored."""
 
 
 class Origin(Value):
@@ -30,31 +33,41 @@ class Origin(Value):
 
 
 def check_inputs(
-    workflow: Workflow, given: Document, excused: Collection[str] = ()
-) -> Result[Document, Refusal]:
+    workflow: Workflow,
+    given: Document,
+    world: World,
+    excused: Collection[KeyPath] = (),
+    secret: Collection[KeyPath] = (),
+) -> Result[Inputs, Refusal]:
     def refusal(errors: tuple[str, ...]) -> Refusal:
         return InvalidInputs(workflow.name, errors)
 
-    return resolve_inputs(workflow.inputs, given, excused).alt(refusal)
+    return settle_inputs(workflow.inputs, given, world, excused=excused, secret=secret).alt(refusal)
 
 
 def plan_run(
     workflow: Workflow,
     given: Document,
     origin: Origin,
+    world: World,
     run_id: str,
     now: Instant,
-    withheld: tuple[str, ...] = (),
+    withheld: Collection[KeyPath] = (),
+    secret: Collection[KeyPath] = (),
 ) -> Result[Launch, Refusal]:
-    def launch(inputs: Document) -> Launch:
+    """A parent says which of the inputs that it gives must not be stored, and which are secret."""
+
+    def launch(inputs: Inputs) -> Launch:
+        unstored = {*withheld, *given_within(coerce(workflow.inputs, given), inputs.secret)}
         run = Run(
             id=run_id,
             workflow_id=workflow.id,
             workflow_name=workflow.name,
             status="pending",
             started_at=now,
-            inputs={name: value for name, value in inputs.items() if name not in withheld},
-            resume_inputs=withheld,
+            inputs=without(inputs.values, {*unstored, *inputs.secret}),
+            secret_inputs=tuple(sorted(inputs.secret)),
+            is_redacted=True,
             tags=workflow.tags | origin.tags,
             fail_on=origin.fail_on,
             initiated_by=origin.initiated_by,
@@ -69,6 +82,6 @@ def plan_run(
                 for job in workflow.jobs
             ),
         )
-        return Launch(workflow, run, inputs)
+        return Launch(workflow, withhold_inputs(run, unstored), inputs)
 
-    return check_inputs(workflow, given).map(launch)
+    return check_inputs(workflow, given, world, secret=secret).map(launch)

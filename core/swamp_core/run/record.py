@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from swamp_core.definition.workflow import Severity, StepKey
 from swamp_core.instants import Instant
-from swamp_core.values import Document, KeyPath, Value
+from swamp_core.values import Document, KeyPath, Value, without
 
 RunStatus: TypeAlias = Literal[
     "pending", "running", "suspended", "succeeded", "failed", "cancelled", "interrupted"
@@ -60,6 +60,8 @@ class StepRun(Value):
     for_each_template: str | None = None
     item_digest: str | None = None
     child_run: ChildLink | None = None
+    in_expression_call: bool | None = None
+    """What runs is a `model.method` of its guard or assert, and not yet its task."""
     approval_prompt: str | None = None
     approval_decision: ApprovalDecision | None = None
     assert_result: AssertResult | None = None
@@ -81,7 +83,11 @@ class StepRun(Value):
     @property
     def is_in_flight(self) -> bool:
         """A step that only waits for its child is `running` too, but is not in flight."""
-        return self.status == "running" and self.child_run is None
+        return self.status == "running" and not self.waits_for_child
+
+    @property
+    def waits_for_child(self) -> bool:
+        return self.child_run is not None and not self.in_expression_call
 
     @property
     def is_rejected(self) -> bool:
@@ -119,6 +125,9 @@ class Run(Value, kw_only=True):
     resume_inputs: tuple[str, ...] = ()
     resume_input_paths: tuple[KeyPath, ...] = ()
     """Where an override reached inside an input; `resume_inputs` has only top-level names."""
+    secret_inputs: tuple[KeyPath, ...] = ()
+    is_redacted: bool | None = None
+    """Set on a run that we started. swamp's own records may hold secrets."""
     tags: dict[str, str] = {}
     fail_on: Severity | None = None
     initiated_by: str | None = None
@@ -129,6 +138,7 @@ class Run(Value, kw_only=True):
     journal_id: str | None = None
     log_file: str | None = None
     cancel_reason: str | None = None
+    workflow_data_artifacts: tuple[Document, ...] | None = None
     jobs: tuple[JobRun, ...]
     extra: Document = {}
 
@@ -160,7 +170,11 @@ class Run(Value, kw_only=True):
         )
 
     def withheld_inputs(self) -> frozenset[KeyPath]:
-        """The inputs whose current values were given to a resume, and so are not stored."""
+        """The inputs whose current values are not stored: a resume's, and given secrets."""
         detailed = {path[0] for path in self.resume_input_paths if path}
         whole = ((name,) for name in self.resume_inputs if name not in detailed)
         return frozenset((*whole, *filter(None, self.resume_input_paths)))
+
+    def current_inputs(self) -> Document:
+        """For showing: without the stored values that a resume has since replaced."""
+        return without(self.inputs, self.withheld_inputs())

@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from swamp_core.instants import Instant
 from swamp_core.run.record import RunStatus
 from swamp_core.run.summary import RunSummary, newest_first
 from swamp_core.values import Document, Value, as_text, leaves
@@ -12,6 +13,8 @@ class Filter(Value):
     status: RunStatus | None = None
     inputs: Document = {}
     """Compared as text, since that is how the command line gives them."""
+    tags: dict[str, str] = {}
+    since: Instant = ""
 
     def select(self, runs: list[RunSummary], limit: int | None) -> tuple[RunSummary, ...]:
         return tuple(islice(filter(self._matches, newest_first(runs)), limit))
@@ -21,6 +24,8 @@ class Filter(Value):
         stored = {path: as_text(value) for path, value in leaves(run.inputs)} if self.inputs else {}
         return (
             self.status in (None, run.status)
+            and self.tags.items() <= run.tags.items()
+            and (run.started_at or "") >= self.since
             and any(self.text.casefold() in field.casefold() for field in searched)
             and all(stored.get(path) == as_text(value) for path, value in leaves(self.inputs))
         )

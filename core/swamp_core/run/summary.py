@@ -41,7 +41,7 @@ def summarise(run: Run) -> RunSummary:
         started_at=run.started_at,
         completed_at=run.completed_at,
         duration=milliseconds_between(run.started_at, run.completed_at),
-        inputs=run.inputs,
+        inputs=run.current_inputs(),
         tags=run.tags,
         trigger_source=run.trigger_source,
         failed_step=failed.step_name if failed else None,

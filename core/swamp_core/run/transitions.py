@@ -34,6 +34,10 @@ def start_step(step: StepRun, now: Instant) -> StepRun:
     return _move_step(step, "running", started_at=now, child_run=None)
 
 
+def start_expression_call(step: StepRun, now: Instant) -> StepRun:
+    return _move_step(step, "running", started_at=now, in_expression_call=True)
+
+
 def start_child(step: StepRun, now: Instant, child: ChildLink) -> StepRun:
     """A step whose child was waiting at a gate is running already."""
     return replace(step if step.status == "running" else start_step(step, now), child_run=child)
@@ -45,6 +49,13 @@ def succeed_step(
     return _move_step(
         step, "succeeded", completed_at=now, output=output, data_artifacts=artifacts or None
     )
+
+
+def with_results(
+    step: StepRun, output: Document | None, artifacts: tuple[Document, ...]
+) -> StepRun:
+    """What a method left before it failed."""
+    return replace(step, output=output, data_artifacts=artifacts or None)
 
 
 def fail_step(step: StepRun, now: Instant, error: str, *, allowed: bool) -> StepRun:
@@ -174,6 +185,10 @@ def withhold_inputs(run: Run, paths: Iterable[KeyPath]) -> Run:
         resume_inputs=tuple(dict.fromkeys((*run.resume_inputs, *(path[0] for path in withheld)))),
         resume_input_paths=tuple(path for path in withheld if path[0] in nested),
     )
+
+
+def with_reports(run: Run, artifacts: tuple[Document, ...]) -> Run:
+    return replace(run, workflow_data_artifacts=artifacts) if artifacts else run
 
 
 def rename_workflow(run: Run, name: str) -> Run:

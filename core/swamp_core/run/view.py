@@ -28,10 +28,13 @@ class RunView(Value, kw_only=True):
     workflow_id: str
     workflow_name: str
     inputs: Document = {}
+    resume_inputs: tuple[str, ...] = ()
+    """The inputs whose values were not stored, and so are not in `inputs`."""
     status: RunStatus
     jobs: tuple[JobView, ...]
     duration: int | None = None
     path: str | None = None
+    workflow_data_artifacts: tuple[Document, ...] | None = None
     initiated_by: str | None = None
 
 
@@ -40,11 +43,13 @@ def view_run(run: Run, path: str) -> RunView:
         id=run.id,
         workflow_id=run.workflow_id,
         workflow_name=run.workflow_name,
-        inputs=run.inputs,
+        inputs=run.current_inputs(),
+        resume_inputs=run.resume_inputs,
         status=run.status,
         jobs=tuple(map(_view_job, run.jobs)),
         duration=milliseconds_between(run.started_at, run.completed_at),
         path=path,
+        workflow_data_artifacts=run.workflow_data_artifacts or None,
         initiated_by=run.initiated_by,
     )
 

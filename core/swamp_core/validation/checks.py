@@ -1,6 +1,6 @@
 """The checks that `validate`, `run` and `resume` all make. Every error is reported at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from returns.pipeline import is_successful
@@ -8,15 +8,16 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import limits
 from swamp_core.definition.graph import Node, cycles
-from swamp_core.definition.model import Model, Signature
+from swamp_core.definition.model import Model
 from swamp_core.definition.parse import parse_workflow
 from swamp_core.definition.problem import Problem
+from swamp_core.definition.signature import Signature
 from swamp_core.definition.workflow import Draft, MethodTask, Step, Workflow, WorkflowTask
-from swamp_core.errors import ExpressionError
-from swamp_core.expression.analysis import Expression
-from swamp_core.expression.template import OPENER, split, templates_in
+from swamp_core.expression.template import OPENER, templates_in
 from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
-from swamp_core.values import did_you_mean, mapping_at
+from swamp_core.results import or_none
+from swamp_core.validation.arguments import argument_problems, global_problems, override_problems
+from swamp_core.values import Document, did_you_mean, mapping_at
 from swamp_core.world import World
 
 
@@ -71,53 +72,83 @@ class _Checker:
 
     def workflow(self, draft: Draft, callers: tuple[str, ...]) -> Iterator[Problem]:
         workflow, file = draft.workflow, draft.file
+        inputs = mapping_at(workflow.inputs, "properties")
         yield from draft.problems
         yield from _structure_problems(draft)
+        yield from self._defaults(workflow.inputs, file)
         for _, step in workflow.steps():
             if isinstance(step.task, MethodTask) and step.task.model_type:
                 self.types_by_model[step.task.model] = step.task.model_type
         for path, _, step in located_steps(workflow):
-            yield from self._expressions(step.sources(), file, path)
+            problems = list(self._expressions(step.sources(), file, path, inputs))
+            yield from problems
             if isinstance(step.task, MethodTask):
-                yield from self._method(step.task, file, f"{path}.task")
+                yield from self._method(step, step.task, file, path, inputs, not problems)
             elif isinstance(step.task, WorkflowTask) and _is_literal(step.task.workflow):
                 where = f"{path}.task.workflowIdOrName"
                 yield from self._child(step.task.workflow, (*callers, workflow.name), file, where)
 
-    def _expressions(self, value: object, file: str, above: str) -> Iterator[Problem]:
+    def _expressions(
+        self,
+        value: object,
+        file: str,
+        above: str,
+        inputs: Collection[str],
+        *,
+        is_default: bool = False,
+    ) -> Iterator[Problem]:
         for path, text in templates_in(value, above):
-            try:
-                expressions = [part for part in split(text) if isinstance(part, Expression)]
-            except ExpressionError as error:
-                yield Problem(file, path, str(error))
-                continue
-            for expression in expressions:
-                yield from (Problem(file, path, reason) for reason in expression.unbuilt_calls())
-                if expression.is_plain_path:
-                    continue
-                if reason := self.world.evaluator.syntax_error(expression):
-                    yield Problem(file, path, f"{expression.spelling} does not parse: {reason}")
+            from swamp_core.validation.expressions import Place, template_errors  # If there is one.
 
-    def _method(self, task: MethodTask, file: str, path: str) -> Iterator[Problem]:
+            judges = path in (f"{above}.guard", f"{above}.task.expr")
+            place: Place = "default" if is_default else "judgement" if judges else "value"
+            for error in template_errors(text, place, inputs, self.world):
+                yield Problem(file, path, error)
+
+    def _defaults(self, schema: Document, file: str, above: str = "inputs") -> Iterator[Problem]:
+        properties = mapping_at(schema, "properties")
+        for name in properties:
+            inner, path = mapping_at(properties, name), f"{above}.{name}"
+            default = inner.get("default")
+            yield from self._expressions(default, file, f"{path}.default", (), is_default=True)
+            yield from self._defaults(inner, file, path)
+
+    def _method(
+        self,
+        step: Step,
+        task: MethodTask,
+        file: str,
+        at: str,
+        inputs: Collection[str],
+        parses: bool,
+    ) -> Iterator[Problem]:
+        path, catalog = f"{at}.task", self.world.catalog
         found = self._model_of(task)
         if not is_successful(found):
             yield Problem(file, path, found.failure())
             return
         model = found.unwrap()
-        if model:
-            yield from self._model(model, task.method)
         model_type = model.type if model else task.model_type or ""
-        if not (_is_literal(model_type) and _is_literal(task.method)):
+        signature = None
+        if _is_literal(model_type) and _is_literal(task.method):
+            signed = catalog.signature(model_type, task.method)
+            if not (signature := or_none(signed)):
+                yield Problem(file, path, signed.failure())
+        if model and signature:
+            upgraded = catalog.upgraded(model)
+            if not (model := or_none(upgraded)):
+                yield Problem(file, path, upgraded.failure())
+        if model and model.file:
+            yield from self._model(model, model.file, task.method, signature, inputs)
+        if signature is None:
             return
-        signature = self.world.catalog.signature(model_type, task.method)
-        if not is_successful(signature):
-            yield Problem(file, path, signature.failure())
-            return
+        yield from (Problem("", "", warning, is_warning=True) for warning in signature.warnings)
+        yield from override_problems(step.overrides, signature, file, at)
         # With a computed name and no model files, only the step can supply arguments.
-        if model is None and task.model_type and not any(self.world.catalog.models()):
+        if model is None and task.model_type and not any(catalog.models()):
             model = Model(model_type, "", task.model)
-        if model:
-            yield from _argument_problems(task, model, signature.unwrap(), file, f"{path}.inputs")
+        if model and parses:
+            yield from argument_problems(task, model, signature, file, path)
 
     def _model_of(self, task: MethodTask) -> Result[Model | None, str]:
         """None if an expression chooses it."""
@@ -132,12 +163,25 @@ class _Checker:
             return Success(Model(self.types_by_model[name], "", name))
         return found
 
-    def _model(self, model: Model, method: str) -> Iterator[Problem]:
-        if model.file and (model.file, method) not in self.checked_methods:
-            self.checked_methods.add((model.file, method))
-            arguments = f"methods.{method}.arguments"
-            yield from self._expressions(model.global_arguments, model.file, "globalArguments")
-            yield from self._expressions(model.arguments(method), model.file, arguments)
+    def _model(
+        self,
+        model: Model,
+        file: str,
+        method: str,
+        signature: Signature | None,
+        run_inputs: Collection[str],
+    ) -> Iterator[Problem]:
+        if (file, method) in self.checked_methods:
+            return
+        self.checked_methods.add((file, method))
+        inputs = {*run_inputs, *mapping_at(model.inputs, "properties")}
+        yield from self._defaults(model.inputs, file)
+        yield from self._expressions(model.global_arguments, file, "globalArguments", inputs)
+        arguments = f"methods.{method}.arguments"
+        yield from self._expressions(model.arguments(method), file, arguments, inputs)
+        if signature and (shared := signature.global_arguments):
+            own = model.global_arguments
+            yield from global_problems(own, model.type, shared, file, "globalArguments")
 
     def _child(
         self, name: str, callers: tuple[str, ...], file: str, path: str
@@ -191,27 +235,3 @@ def _graph_problems(nodes: Sequence[Node], kind: str, file: str, path: str) -> I
                 yield Problem(file, f"{path}[{index}].dependsOn[{position}].{kind}", message)
     for cycle in islice(cycles(nodes), limits.LISTED_IN_A_MESSAGE):
         yield Problem(file, path, f"{kind}s depend on one another in a cycle: {' -> '.join(cycle)}")
-
-
-def _argument_problems(
-    task: MethodTask, model: Model, signature: Signature, file: str, path: str
-) -> Iterator[Problem]:
-    inputs = task.inputs
-    if isinstance(inputs, str):
-        return
-    declared = mapping_at(model.inputs, "properties")
-    for name, value in inputs.items():
-        if name in declared:
-            continue
-        if name not in signature.names:
-            if model.file is None:
-                message = (
-                    f'{task.method} has no argument "{name}"{did_you_mean(name, signature.names)}'
-                )
-                yield Problem(file, f"{path}.{name}", message, is_warning=True)
-        elif not any(templates_in(value)) and (mismatch := signature.mismatch(name, value)):
-            yield Problem(file, f"{path}.{name}", mismatch)
-    if not isinstance(task.global_args, str):
-        given = (inputs, task.global_args, model.global_arguments, model.arguments(task.method))
-        for name in sorted(signature.required.difference(*given)):
-            yield Problem(file, path, f'{task.method} needs the argument "{name}"')

@@ -5,16 +5,18 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 
 from swamp_core import limits
+from swamp_core.instants import Instant, instant
 from swamp_core.values import Document, deep_merge, kind_of
 from swamp_shell.store import files
 from swamp_shell.store.documents import DocumentError, check_size, load_definition
 
 _SCOPED_NAME = r"@[\w-]+(/[\w-]+)+"
-_SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600}
+_SECONDS_IN = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 class BadArgument(Exception):
@@ -25,23 +27,23 @@ class WrongUsage(BadArgument):
     """The option itself is malformed, as against what it holds or names."""
 
 
-def parse_inputs(options: Iterable[str]) -> Document:
+def parse_inputs(options: Iterable[str], flag: str = "--input") -> Document:
     inputs: Document = {}
     for option in options:
-        inputs = deep_merge(inputs, parse_input(option))
+        inputs = deep_merge(inputs, parse_input(option, flag))
     return inputs
 
 
-def parse_input(option: str) -> Document:
+def parse_input(option: str, flag: str = "--input") -> Document:
     if option.lstrip().startswith("{"):
-        return _as_map(_json(option, "--input"), "--input")
+        return parse_json_map(option, flag)
     key, equals, text = option.partition("=")
     path = key.removesuffix(":json").split(".")
     if not equals or not all(path):
-        raise WrongUsage("--input takes name=value, name:json=JSON, name=@file or a JSON object")
+        raise WrongUsage(f"{flag} takes name=value, name:json=JSON, name=@file or a JSON object")
     if len(path) > limits.DOCUMENT_DEPTH:
-        raise BadArgument(f"--input nests past the limit of {limits.DOCUMENT_DEPTH} levels")
-    what = f"--input {key}"
+        raise BadArgument(f"{flag} nests past the limit of {limits.DOCUMENT_DEPTH} levels")
+    what = f"{flag} {key}"
     if text.startswith("@") and not re.fullmatch(_SCOPED_NAME, text):
         text = _file_text(text[1:], what)
     elif text.startswith("\\@"):
@@ -50,6 +52,10 @@ def parse_input(option: str) -> Document:
     for name in reversed(path[:-1]):
         nested = {name: nested}
     return nested
+
+
+def parse_json_map(text: str, flag: str) -> Document:
+    return _as_map(_json(text, flag), flag)
 
 
 def read_input_file(path: str) -> Document:
@@ -86,12 +92,36 @@ def parse_tags(options: Iterable[str]) -> dict[str, str]:
 
 
 def parse_timeout(text: str | None) -> float | None:
+    if text is not None and not _seconds(text):
+        raise WrongUsage("--timeout takes a time such as 90, 30s, 5m, 1h or 1d")
+    return None if text is None else _seconds(text)
+
+
+def parse_since(text: str | None) -> Instant:
+    """A time ago, or a date. One with no zone is in this machine's."""
     if text is None:
-        return None
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smh]?)", text.strip(), re.ASCII)
-    if not found or not float(found[1]):
-        raise WrongUsage("--timeout takes a time such as 90, 30s, 5m or 1h")
-    return float(found[1]) * _SECONDS_IN[found[2]]
+        return ""
+    try:
+        ago = _seconds(text)
+        return instant(
+            datetime.now(UTC) - timedelta(seconds=ago) if ago else datetime.fromisoformat(text)
+        )
+    except (ValueError, OverflowError):
+        raise WrongUsage(
+            "--since takes a time such as 1h or 7d, or a date such as 2026-03-04"
+        ) from None
+
+
+def _seconds(text: str) -> float | None:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)(ms|[smhdw]?)", text.strip(), re.ASCII)
+    return float(found[1]) * _SECONDS_IN[found[2]] if found else None
+
+
+def gather_inputs(options: list[str] | None, file: str | None, stdin: bool) -> list[Document]:
+    """`--input` goes over standard input, and that over the file."""
+    base, overrides = read_input_file(file) if file else {}, parse_inputs(options or ())
+    items = read_standard_input() if stdin else [{}]
+    return [deep_merge(deep_merge(base, item), overrides) for item in items]
 
 
 def _read(path: str, what: str) -> bytes:

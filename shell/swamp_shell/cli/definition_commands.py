@@ -1,20 +1,23 @@
-"""The commands about definitions: `validate`, `create`, `get`, `search` and `repo init`."""
+"""The commands about workflow files, with `repo init` and `version`."""
 
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from swamp_shell.cli import render
-from swamp_shell.cli.groups import repo_group, workflow_group
-from swamp_shell.cli.options import Query, WorkflowName, command
+from swamp_shell.cli.groups import repo_group, root, workflow_group
+from swamp_shell.cli.options import Query, WorkflowName, command, command_group
 from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel, printable
 from swamp_shell.operations.authoring import (
     CreateWorkflow,
     Definition,
+    GetGraph,
     GetWorkflow,
+    Graph,
+    GraphNode,
     SearchWorkflows,
     WorkflowsFound,
 )
@@ -44,8 +47,17 @@ def create(session: Session, name: Annotated[str, Argument(metavar="NAME")]) -> 
 
 
 @command(workflow_group, "get", remote=False, examples=("swamp workflow get release --json",))
-def get(session: Session, workflow: WorkflowName) -> None:
+def get(
+    session: Session,
+    workflow: WorkflowName,
+    graph: Annotated[
+        bool, Option("--graph", help="Draw its jobs and steps, in the order they run.")
+    ] = False,
+) -> None:
     """Print a workflow's definition."""
+    if graph:
+        session.answer(GetGraph(workflow), _graph_lines)
+        return
 
     def as_text(definition: Definition, _: Channel) -> Iterator[str]:
         from swamp_shell.store.yaml_writer import block_yaml
@@ -57,6 +69,37 @@ def get(session: Session, workflow: WorkflowName) -> None:
     session.answer(
         GetWorkflow(workflow), as_text, lambda found: {**found.document, "path": found.path}
     )
+
+
+def _graph_lines(graph: Graph, out: Channel) -> Iterator[str]:
+    def label(node: GraphNode) -> str:
+        needs = ", ".join(f"{name} {when}" for name, when in node.depends_on)
+        notes = "  ".join(filter(None, (node.does, needs and f"← {needs}")))
+        return (
+            f"{printable(node.name)}  {out.paint(printable(notes), 'dim')}"
+            if notes
+            else printable(node.name)
+        )
+
+    yield out.paint(printable(graph.name), "bold")
+    yield from render.tree([(label(job), list(map(label, job.steps))) for job in graph.jobs])
+
+
+schema_group = command_group("The shape of a workflow file.")
+workflow_group.add_typer(schema_group, name="schema")
+
+
+@command(
+    schema_group,
+    "get",
+    remote=False,
+    examples=("swamp workflow schema get > workflow.schema.json",),
+)
+def schema(session: Session) -> None:
+    """Print the JSON Schema of a workflow file, for editors and agents."""
+    from swamp_core.definition.file_schema import workflow_schema
+
+    session.out.json(workflow_schema())
 
 
 @command(workflow_group, "search", "list", remote=False, examples=("swamp workflow search deploy",))
@@ -79,8 +122,23 @@ def init(
     path: Annotated[str | None, Argument(metavar="[DIR]", help="By default, this folder.")] = None,
 ) -> None:
     """Make a folder a repository."""
-    root = session.accept(guarded(lambda: init_repository(path or session.repo_dir or ".")))
+    folder = session.accept(guarded(lambda: init_repository(path or session.repo_dir or ".")))
     if session.is_json:
-        session.out.json({"path": root})
+        session.out.json({"path": folder})
     elif not session.is_quiet:
-        session.out.say(f"Made a repository in {root}")
+        session.out.say(f"Made a repository in {folder}")
+
+
+@command(root, "version", remote=False, examples=("swamp version --json",))
+def version(session: Session) -> None:
+    """Print the version."""
+    if session.is_json:
+        session.out.json({"version": installed_version()})
+    else:
+        session.out.say(f"swamp-workflows {installed_version()}")
+
+
+def installed_version() -> str:
+    from importlib import metadata
+
+    return metadata.version("swamp-workflows")

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 import msgspec
 
-from swamp_shell.cli.progress import progress_lines
+from swamp_shell.cli.progress import is_detail, progress_lines
 from swamp_shell.cli.render import closing_summary
 from swamp_shell.cli.session import Session
 from swamp_shell.events import Event, Listener, Report, Started, Suspended
@@ -24,8 +24,13 @@ def follow(
 ) -> Report:
     stop = Stop(timeout)
     is_text = not (session.is_json or is_stdout_taken)
-    with _stopping_on_signals(stop), _listener(session, is_text) as listener:
-        result = session.perform(request, Caller(listener, stop))
+    with stopping_on_signals(stop), _listener(session, is_text) as listener:
+
+        def listen(event: Event) -> None:
+            if session.is_verbose or not is_detail(event):
+                listener(event)
+
+        result = session.perform(request, Caller(listen, stop))
     report = session.value_of(result)
     channel = session.out if is_text else session.terminal.err
     if session.is_json:
@@ -44,10 +49,13 @@ def went_well(report: Report) -> bool:
 
 
 def _document(report: Report) -> object:
-    if not isinstance(report, Suspended) or not report.step_id:
-        return report.run
-    gate = {"stepId": report.step_id, "jobId": report.job_id, "prompt": report.prompt}
-    return {**msgspec.to_builtins(report.run), "approvalRequired": gate}
+    document = msgspec.to_builtins(report.run)
+    if report.reports:
+        document["reports"] = report.reports
+    if isinstance(report, Suspended) and report.step_id:
+        gate = {"stepId": report.step_id, "jobId": report.job_id, "prompt": report.prompt}
+        document["approvalRequired"] = gate
+    return document
 
 
 @contextmanager
@@ -72,7 +80,7 @@ def _listener(session: Session, is_text: bool) -> Iterator[Listener]:
 
 
 @contextmanager
-def _stopping_on_signals(stop: Stop) -> Iterator[None]:
+def stopping_on_signals(stop: Stop) -> Iterator[None]:
     """A signal that was set to be ignored, as by `nohup`, stays ignored."""
     handlers = {
         signal.SIGINT: lambda *_: stop.cancel("Ctrl-C"),

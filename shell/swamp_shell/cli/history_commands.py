@@ -8,7 +8,7 @@ from typer import Argument, Option
 from swamp_core.run.record import RunStatus
 from swamp_core.values import as_text, leaves
 from swamp_shell.cli import render
-from swamp_shell.cli.arguments import parse_inputs
+from swamp_shell.cli.arguments import parse_inputs, parse_since, parse_tags
 from swamp_shell.cli.groups import history_group
 from swamp_shell.cli.options import Query, command
 from swamp_shell.cli.session import Session
@@ -57,7 +57,8 @@ def outputs(session: Session, target: Target) -> None:
     """Show the outputs of a run's succeeded steps."""
 
     def as_lines(found: Outputs, _: Channel) -> Iterator[str]:
-        return (printable(f"{'.'.join(path)}: {as_text(v)}") for path, v in leaves(found.outputs))
+        for path, value in leaves(found.outputs):
+            yield printable(f"{'.'.join(path)}: {as_text(session.masked(value))}")
 
     session.answer(GetOutputs(target), as_lines)
 
@@ -83,6 +84,12 @@ def search(
     inputs: Annotated[
         list[str] | None, Option("--input", metavar="K=V", help="Only runs with this input.")
     ] = None,
+    tags: Annotated[
+        list[str] | None, Option("--tag", metavar="K=V", help="Only runs with this tag.")
+    ] = None,
+    since: Annotated[
+        str | None, Option(metavar="TIME", help="Only from the last 1h or 7d, or from a date.")
+    ] = None,
     limit: Annotated[int | None, Option(min=0, metavar="N", help="Only the newest.")] = None,
 ) -> None:
     """List runs, newest first."""
@@ -102,4 +109,7 @@ def search(
         ]
         return render.table(header, rows, "No run was found.")
 
-    session.answer(SearchRuns(query, status, workflow, parse_inputs(inputs or ()), limit), as_table)
+    given, tagged = parse_inputs(inputs or ()), parse_tags(tags or ())
+    session.answer(
+        SearchRuns(query, status, workflow, given, limit, tagged, parse_since(since)), as_table
+    )

@@ -10,9 +10,10 @@ from typer import Argument, Option
 
 from swamp_core.advice.wording import Explanation
 from swamp_shell.cli.arguments import BadArgument, WrongUsage
-from swamp_shell.cli.session import Session
+from swamp_shell.cli.session import LogLevel, Session
 
 Body = Callable[..., None]
+Names = list[str] | None
 
 WorkflowName = Annotated[str, Argument(metavar="WORKFLOW", help="Its name or id.")]
 RunId = Annotated[
@@ -20,6 +21,17 @@ RunId = Annotated[
 ]
 Reason = Annotated[str | None, Option("--reason", metavar="TEXT", help="Why, for the record.")]
 Query = Annotated[str, Argument(metavar="[TEXT]", help="Show only what mentions this.")]
+Inputs = Annotated[
+    list[str] | None,
+    Option("--input", metavar="K=V", help="Also a.b=v, k:json=JSON, k=@file or a JSON object."),
+]
+InputFile = Annotated[
+    str | None, Option("--input-file", metavar="FILE", help="Inputs in YAML or JSON.")
+]
+FromStdin = Annotated[bool, Option("--stdin", help="Read inputs from standard input.")]
+Timeout = Annotated[
+    str | None, Option("--timeout", metavar="TIME", help="Cancel after this long: 90, 30s, 5m, 1d.")
+]
 
 
 def _common(
@@ -27,6 +39,10 @@ def _common(
     quiet: Annotated[bool, Option("--quiet", "-q", help="Print no progress.")] = False,
     no_color: Annotated[bool, Option("--no-color", help="Print no colour.")] = False,
     log: Annotated[bool, Option("--log", help="Print plain lines, even on a terminal.")] = False,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Show debug lines too.")] = False,
+    log_level: Annotated[
+        LogLevel, Option(metavar="LEVEL", help="As -v from debug down; as -q from warning up.")
+    ] = "info",
     no_telemetry: Annotated[bool, Option("--no-telemetry", hidden=True)] = False,
     repo_dir: Annotated[
         str | None, Option(metavar="DIR", help="The repository (or SWAMP_REPO_DIR).")
@@ -47,29 +63,65 @@ def _remote(
 ) -> None: ...
 
 
+def _skips(
+    skip_all_checks: Annotated[
+        bool, Option("--skip-checks", help="Skip pre-flight checks.")
+    ] = False,
+    skip_check_names: Annotated[
+        Names, Option("--skip-check", metavar="NAME", help="Skip this one.")
+    ] = None,
+    skip_check_labels: Annotated[
+        Names, Option("--skip-check-label", metavar="LABEL", help="Skip these.")
+    ] = None,
+    skip_all_reports: Annotated[bool, Option("--skip-reports", help="Run no report.")] = False,
+    skip_report_names: Annotated[
+        Names, Option("--skip-report", metavar="NAME", help="Skip this one.")
+    ] = None,
+    skip_report_labels: Annotated[
+        Names, Option("--skip-report-label", metavar="LABEL", help="Skip these.")
+    ] = None,
+    report_names: Annotated[
+        Names, Option("--report", metavar="NAME", help="Run only this report.")
+    ] = None,
+    report_labels: Annotated[
+        Names, Option("--report-label", metavar="LABEL", help="Run only these.")
+    ] = None,
+) -> None: ...
+
+
 def command(
-    group: typer.Typer, name: str, *aliases: str, remote: bool = True, examples: tuple[str, ...]
+    group: typer.Typer,
+    name: str,
+    *aliases: str,
+    remote: bool = True,
+    skips: bool = False,
+    examples: tuple[str, ...],
 ) -> Callable[[Body], Body]:
     """The body takes a Session first, then its own arguments and options."""
 
     def register(body: Body) -> Body:
         own = _parameters(body)[1:]
         shared = [*_parameters(_common), *(_parameters(_remote) if remote else ())]
+        choices = _parameters(_skips) if skips else ()
 
         def invoke(**values: Any) -> None:
             settings = {parameter.name: values.pop(parameter.name) for parameter in shared}
             del settings["no_telemetry"]  # Accepted for swamp's scripts: nothing is ever sent.
             session = Session(**settings, may_be_remote=remote)
+            for name, value in [(each.name, values.pop(each.name)) for each in choices]:
+                if value:
+                    session.skips[name] = tuple(value) if isinstance(value, list) else value
             try:
                 body(session, **values)
             except WrongUsage as error:
                 raise typer.BadParameter(str(error)) from None
             except BadArgument as error:
-                session.fail(Explanation(str(error)))
+                session.fail(Explanation(str(error), code="bad_argument"))
             if fault := session.out.fault:
-                session.fail(Explanation(f"The output could not be written: {fault.strerror}"))
+                message = f"The output could not be written: {fault.strerror}"
+                session.fail(Explanation(message, code="output_failed"))
 
-        invoke.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        invoke.__signature__ = inspect.Signature([*own, *choices, *shared])  # type: ignore[attr-defined]
         epilog = "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples)
         for each in (name, *aliases):
             group.command(each, help=body.__doc__, epilog=epilog, hidden=each != name)(invoke)

@@ -5,6 +5,13 @@ from swamp_shell.cli.terminal import Channel, duration, printable
 from swamp_shell.events import Event, StepEvent
 
 
+def is_detail(event: Event) -> bool:
+    """Whether only `-v` shows it."""
+    return isinstance(event, events.ModelResolved) or (
+        isinstance(event, events.MethodOutput) and event.is_debug
+    )
+
+
 def progress_lines(event: Event, out: Channel) -> list[str]:
     if isinstance(event, events.Started):
         verb = "Resuming" if event.is_resume else "Starting"
@@ -18,6 +25,9 @@ def progress_lines(event: Event, out: Channel) -> list[str]:
     match event:
         case events.MethodOutput():
             return [f"  {out.paint(f'{label} |', 'dim')} {printable(event.line)}"]
+        case events.ModelResolved():
+            called = f"calls {event.method_name} of {event.model_name} ({event.model_type})"
+            return [out.paint(f"  {label} {printable(called)}", "dim")]
         case events.StepStarted():
             return [f"{out.mark('running')} {label} started"]
         case events.StepCompleted():

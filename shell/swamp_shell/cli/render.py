@@ -1,11 +1,14 @@
 """Results as text for people."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from swamp_core.control.recovery import Assessment
+from swamp_core.data.reports import ReportResult
 from swamp_core.retry.preview import Preview
-from swamp_core.run.view import RunView
+from swamp_core.run.view import JobView, RunView, StepView
+from swamp_core.values import Document, as_text, leaves
 from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
 from swamp_shell.events import Report
 from swamp_shell.operations.validate import Verdict
@@ -25,6 +28,7 @@ _REASONS = {
 
 def closing_summary(report: Report, out: Channel) -> Iterator[str]:
     run = report.run
+    yield from reports((each for each in report.reports if each.scope == "workflow"), out)
     statuses = Counter(
         _status(step.status, step.allowed_failure) for job in run.jobs for step in job.steps
     )
@@ -38,17 +42,39 @@ def closing_summary(report: Report, out: Channel) -> Iterator[str]:
     yield from map(printable, report.notes)
 
 
+def reports(results: Iterable[ReportResult], out: Channel) -> Iterator[str]:
+    for result in results:
+        if result.markdown:
+            yield out.paint(printable(f"Report {result.name}"), "bold")
+            yield printable(result.markdown.rstrip(), keeps_lines=True) + "\n"
+
+
+def tree(branches: Sequence[tuple[str, Sequence[str]]]) -> Iterator[str]:
+    """Two levels of lines that are printable already."""
+    for number, (label, twigs) in enumerate(branches, 1):
+        branch, trunk = ("└── ", "    ") if number == len(branches) else ("├── ", "│   ")
+        yield branch + label
+        for index, leaf in enumerate(twigs, 1):
+            yield f"{trunk}{'└── ' if index == len(twigs) else '├── '}{leaf}"
+
+
+def fields(document: Document) -> Iterator[str]:
+    """A line for each value, under its dotted path."""
+    return (printable(f"{'.'.join(path)}: {as_text(value)}") for path, value in leaves(document))
+
+
 def run_tree(run: RunView, out: Channel) -> Iterator[str]:
     yield _headline(run, out) + (f" ({duration(run.duration)})" if run.duration is not None else "")
-    for job in run.jobs:
-        branch, trunk = ("└── ", "    ") if job is run.jobs[-1] else ("├── ", "│   ")
-        words = _words(job.name, job.status, duration(job.duration))
-        yield f"{branch}{out.mark(job.status)} {words}"
-        for step in job.steps:
-            twig = "└── " if step is job.steps[-1] else "├── "
-            status = _status(step.status, step.allowed_failure)
-            words = _words(step.name, status, duration(step.duration), step.error or "")
-            yield f"{trunk}{twig}{out.mark(step.status, step.allowed_failure)} {words}"
+
+    def of_job(job: JobView) -> str:
+        return f"{out.mark(job.status)} {_words(job.name, job.status, duration(job.duration))}"
+
+    def of_step(step: StepView) -> str:
+        status = _status(step.status, step.allowed_failure)
+        words = _words(step.name, status, duration(step.duration), step.error or "")
+        return f"{out.mark(step.status, step.allowed_failure)} {words}"
+
+    yield from tree([(of_job(job), list(map(of_step, job.steps))) for job in run.jobs])
 
 
 def plan(preview: Preview, out: Channel, title: str = "Plan for run") -> Iterator[str]:
@@ -115,6 +141,16 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str) -
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def columns(keys: Mapping[str, str], rows: Iterable[Document], if_empty: str) -> Iterator[str]:
+    """A table of those keys of each row, under their headings."""
+    cells = [[as_text(row.get(key)) for key in keys.values()] for row in rows]
+    return table(list(keys), cells, if_empty)
+
+
+def listed(document: Document, key: str) -> list[Any]:
+    return items if isinstance(items := document.get(key), list) else []
 
 
 def _headline(run: RunView, out: Channel) -> str:

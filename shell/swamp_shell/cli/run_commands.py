@@ -7,40 +7,34 @@ from typer import Option
 
 from swamp_core.definition.workflow import Severity
 from swamp_core.retry.preview import Preview
-from swamp_core.values import Document, deep_merge
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import (
     BadArgument,
-    parse_inputs,
+    gather_inputs,
     parse_tags,
     parse_timeout,
-    read_input_file,
-    read_standard_input,
 )
 from swamp_shell.cli.following import follow, went_well
 from swamp_shell.cli.groups import workflow_group
-from swamp_shell.cli.options import RunId, WorkflowName, command
+from swamp_shell.cli.options import (
+    FromStdin,
+    InputFile,
+    Inputs,
+    RunId,
+    Timeout,
+    WorkflowName,
+    command,
+)
 from swamp_shell.cli.session import Session
 from swamp_shell.events import Report
 from swamp_shell.operations.resume import PreviewResume, Resume
 from swamp_shell.operations.run import StartRun
 
-Inputs = Annotated[
-    list[str] | None,
-    Option("--input", metavar="K=V", help="Also a.b=v, k:json=JSON, k=@file or a JSON object."),
-]
-InputFile = Annotated[
-    str | None, Option("--input-file", metavar="FILE", help="Inputs in YAML or JSON.")
-]
-FromStdin = Annotated[bool, Option("--stdin", help="Read inputs from standard input.")]
-Timeout = Annotated[
-    str | None, Option("--timeout", metavar="TIME", help="Cancel after this long: 90, 30s, 5m, 1h.")
-]
-
 
 @command(
     workflow_group,
     "run",
+    skips=True,
     examples=(
         "swamp workflow run release --input version=2.4",
         "swamp workflow run checks --junit --out report.xml",
@@ -70,11 +64,11 @@ def run(
     if junit and session.is_json and not out:
         raise typer.BadParameter("--junit and --json both print to standard output; add --out")
     seconds, runtime_tags = parse_timeout(timeout), parse_tags(tags or ())
-    items = _gather_inputs(inputs, input_file, stdin)
+    items = gather_inputs(inputs, input_file, stdin)
     reports: list[Report] = []
     try:
         for item in items:
-            request = StartRun(workflow, item, runtime_tags, fail_on)
+            request = StartRun(workflow, item, runtime_tags, fail_on, **session.skips)
             report = follow(
                 session,
                 request,
@@ -95,6 +89,7 @@ def run(
 @command(
     workflow_group,
     "resume",
+    skips=True,
     examples=(
         "swamp workflow resume release",
         "swamp workflow resume release --dry-run",
@@ -127,13 +122,13 @@ def resume(
     timeout: Timeout = None,
 ) -> None:
     """Retry a run's failed steps, or go on with a suspended run."""
-    seconds, items = parse_timeout(timeout), _gather_inputs(inputs, input_file, stdin)
+    seconds, items = parse_timeout(timeout), gather_inputs(inputs, input_file, stdin)
     if len(items) != 1:
         raise BadArgument(f"resume takes one set of inputs, and --stdin gave {len(items)}")
     choice = (workflow, run_id, from_step, job, items[0], keep_succeeded)
     if dry_run:
         session.answer(PreviewResume(*choice), render.plan, _plan_document)
-    elif not went_well(follow(session, Resume(*choice), seconds)):
+    elif not went_well(follow(session, Resume(*choice, **session.skips), seconds)):
         raise typer.Exit(1)
 
 
@@ -145,13 +140,6 @@ def _plan_document(preview: Preview) -> object:
     }
     plan = {"runId": preview.run_id, "reset": preview.reset, "kept": kept}
     return plan | {key: value for key, value in below.items() if value}
-
-
-def _gather_inputs(options: list[str] | None, file: str | None, stdin: bool) -> list[Document]:
-    """`--input` goes over standard input, and that over the file."""
-    base, overrides = read_input_file(file) if file else {}, parse_inputs(options or ())
-    items = read_standard_input() if stdin else [{}]
-    return [deep_merge(deep_merge(base, item), overrides) for item in items]
 
 
 def _write_junit(session: Session, reports: list[Report], path: str | None) -> None:

@@ -1,8 +1,9 @@
 """One command's way to the engine, here or through a server, and its way to the terminal."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 import typer
 from returns.pipeline import is_successful
@@ -11,17 +12,19 @@ from returns.result import Result
 from swamp_core.advice.command import Advice
 from swamp_core.advice.wording import Explanation, explain
 from swamp_core.refusals import Refusal
-from swamp_shell.cli.terminal import Channel, Terminal
+from swamp_core.secrecy.kinds import redactor_for
+from swamp_shell.cli.terminal import Channel, Terminal, printable
 from swamp_shell.execute.stop import Stop
-from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.operations.request import Caller, Reply, Request, perform
 from swamp_shell.store.discovery import REPOSITORY_VARIABLE, find_repository
 from swamp_shell.store.layout import Layout
-from swamp_shell.workspace import TOKEN_VARIABLE, Workspace, guarded
+from swamp_shell.workspace import TOKEN_VARIABLE, guarded
 
 if TYPE_CHECKING:
     from swamp_shell.serve.address import Address
 
 T = TypeVar("T")
+LogLevel = Literal["trace", "debug", "info", "warning", "error", "fatal"]
 
 
 class Session:
@@ -32,6 +35,8 @@ class Session:
         quiet: bool,
         no_color: bool,
         log: bool,
+        verbose: bool,
+        log_level: LogLevel,
         repo_dir: str | None,
         server: str | None = None,
         token: str | None = None,
@@ -39,7 +44,10 @@ class Session:
         may_be_remote: bool = False,
     ) -> None:
         self.is_json = json
-        self.is_quiet = quiet
+        self.is_quiet = quiet or log_level in ("warning", "error", "fatal")
+        self.is_verbose = verbose or log_level in ("trace", "debug")
+        self.skips: dict[str, Any] = {}
+        """The fields of Skips that the options set."""
         self.wants_plain_lines = log
         self.terminal = Terminal(allows_colour=not no_color)
         self.out = self.terminal.out
@@ -62,8 +70,7 @@ class Session:
             from swamp_shell.serve.client import send
 
             return send(self._address, request, caller)
-        workspace = Workspace(self.layout())
-        return guarded(lambda: request.perform(workspace, caller)).alt(explain)
+        return perform(request, self.layout(), caller).alt(explain)
 
     def answer(
         self,
@@ -79,6 +86,17 @@ class Session:
             self.out.write("\n".join(lines))
         self.advise(reply.advice)
         return reply.data
+
+    def masked(self, data: object) -> object:
+        """Stored data, for a terminal. `--json` gives it as it is."""
+        return redactor_for(os.environ).value(data)
+
+    def confirm(self, question: str, otherwise: str) -> None:
+        """Ends the command unless a person says yes. `otherwise` is for when there is none."""
+        if not (sys.stdin and sys.stdin.isatty()):
+            self.fail(Explanation(otherwise, code="confirmation_needed"))
+        if not typer.confirm(printable(question), err=True):
+            self.fail(Explanation("Nothing was changed.", code="confirmation_needed"))
 
     def advise(self, advice: Iterable[Advice], channel: Channel | None = None) -> None:
         channel = channel or (self.terminal.err if self.is_json else self.out)
@@ -97,7 +115,7 @@ class Session:
     def fail(self, explanation: Explanation) -> NoReturn:
         text = explanation.text(self.target)
         if self.is_json:
-            self.terminal.err.json({"error": text})
+            self.terminal.err.json({"error": text, "code": explanation.code})
         else:
             self.terminal.err.say(text)
         raise typer.Exit(1)

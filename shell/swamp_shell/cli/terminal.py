@@ -67,6 +67,10 @@ class Channel:
         symbol, colour = LOOKS[status]
         return self.paint(symbol, "yellow" if is_allowed else colour)
 
+    def verbatim(self, text: str) -> str:
+        """Exactly the text for a program that reads it, and a harmless form for a terminal."""
+        return printable(text, keeps_lines=True) if self.stream and self.stream.isatty() else text
+
     def say(self, text: str) -> None:
         self.write(printable(text, keeps_lines=True))
 

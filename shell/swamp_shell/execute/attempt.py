@@ -13,7 +13,10 @@ from msgspec.structs import replace
 from returns.pipeline import is_successful
 
 from swamp_core.control.resume import continue_child
+from swamp_core.data.reports import ReportResult
+from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
+from swamp_core.errors import EvaluationStopped
 from swamp_core.execution import signals
 from swamp_core.execution.scheduler import advance, conclude
 from swamp_core.execution.signals import Acquire, Call, Release, Signal
@@ -49,11 +52,13 @@ class Surroundings(Value):
     method_slots: Slots
     stop: Stop
     audience: Listener | Parent
+    skips: Skips
 
 
 class Ending(Value):
     run: Run
     failures: list[StepFailure]
+    reports: list[ReportResult]
 
 
 class ProgressLost(Exception):
@@ -92,7 +97,7 @@ def execute(launch: Launch, around: Surroundings, started: Started | None = None
                 runs.save(ended)
         except OSError as error:
             raise ProgressLost(error) from None
-    return Ending(ended, narrator.failures(ended))
+    return Ending(ended, narrator.failures(around.workspace.fit_to_show(ended)), narrator.reports)
 
 
 class _Attempt:
@@ -105,13 +110,14 @@ class _Attempt:
         narrator: Narrator,
     ) -> None:
         self.around = around
-        self.state = State.of(launch, around.workspace)
         self.stop = Stop(within=around.stop)
+        workspace = around.workspace.stopping_with(self.stop)
+        self.state = State.of(launch, workspace)
         self.journal = journal
         self.log = log
         self.narrator = narrator
         self.supervisor = Supervisor(journal, self.stop)
-        self.methods = MethodRunner(around.workspace, launch.run, narrator, self.supervisor)
+        self.methods = MethodRunner(workspace, launch, around.skips, narrator, self.supervisor)
         self.workers = Workers()
         self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
         self.claims = Claims(around.method_slots, wake=partial(self.inbox.put, None))
@@ -132,10 +138,10 @@ class _Attempt:
             finally:
                 self.workers.close()
                 self.claims.close()
-        if self.fault:
-            raise self.fault
-        if self.state.standing != "busy":
-            return conclude(self.state, now())
+            if self.fault:
+                raise self.fault
+            if self.state.standing != "busy":
+                return self.methods.with_its_reports(conclude(self.state, now()))
         request = self.stop.request
         assert request is not None, "only a stop or a fault halts a run"
         return stopped(self.state.ledger.to_run(), now(), request.is_cancel, request.reason)
@@ -194,7 +200,12 @@ class _Attempt:
         changes: list[Change] = []
         actions: list[Release | Call] = []
         while signal := queue.popleft() if queue else self._grant():
-            self.state, changed, effects = advance(self.state, signal, now())
+            try:
+                self.state, changed, effects = advance(self.state, signal, now())
+            except EvaluationStopped:  # Told again once halted, it starts nothing.
+                self._heed_stop()
+                queue.appendleft(signal)
+                continue
             changes += changed
             for effect in effects:
                 if isinstance(effect, Acquire):
@@ -258,4 +269,5 @@ class _Attempt:
         if ending.run.status in ("cancelled", "interrupted") and self.stop.request:
             return None
         self.narrator.child_failures[key] = ending.failures
+        self.narrator.reports += ending.reports
         return signals.ChildStopped(key, ending.run)

@@ -1,117 +1,112 @@
-"""Calling a method, and turning what it returns or raises into the step's outcome."""
+"""Calling a step's method, and turning what comes of it into the step's outcome."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
-from pathlib import Path
-
-from swamp_core.definition.model import Model
+from swamp_core.data.writes import step_provenance
+from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
-from swamp_core.execution.signals import MethodCall, Raised, Returned
-from swamp_core.run.outputs import method_output
+from swamp_core.execution.signals import MethodCall, NeverCalled, Raised, Returned
+from swamp_core.run.launch import Launch
 from swamp_core.run.record import Run
+from swamp_core.run.transitions import with_reports
+from swamp_core.values import Document
+from swamp_shell.calling.call import call_method, stored
+from swamp_shell.calling.called import Called, is_inline
+from swamp_shell.calling.site import Site
+from swamp_shell.calling.step_output import StepOutput
 from swamp_shell.events import MethodExecuting, ModelResolved
-from swamp_shell.execute import results
 from swamp_shell.execute.narrator import FailedMethod, Narrator
-from swamp_shell.execute.step_output import StepOutput
-from swamp_shell.execute.supervisor import JournalFailed, Supervisor
-from swamp_shell.methods.model_type import MethodFailed, MethodStopped, Stream
-from swamp_shell.store import swamp_caches
+from swamp_shell.execute.supervisor import Supervisor
+from swamp_shell.methods.context import Handle, MethodNeverStarted, MethodStopped
 from swamp_shell.workspace import Workspace
-
-
-class _Context:
-    def __init__(self, runner: "MethodRunner", key: StepKey, call: MethodCall) -> None:
-        self.root = runner.root
-        self.model_name = call.model.name
-        self.environment: Mapping[str, str] = runner.workspace.environment
-        self.output = StepOutput(key, call, runner.narrator)
-        self._key = key
-        self._supervisor = runner.supervisor
-
-    @property
-    def is_stopping(self) -> bool:
-        return self._supervisor.is_stopping
-
-    def log(self, line: str) -> None:
-        self.write("stdout", f"{line}\n".encode(errors="replace"))
-
-    def write(self, stream: Stream, chunk: bytes) -> None:
-        self.output.write(stream, chunk)
-
-    def supervising(self, pid: int) -> AbstractContextManager[None]:
-        return self._supervisor.supervising(self._key, pid)
 
 
 class MethodRunner:
     def __init__(
-        self, workspace: Workspace, run: Run, narrator: Narrator, supervisor: Supervisor
+        self,
+        workspace: Workspace,
+        launch: Launch,
+        skips: Skips,
+        narrator: Narrator,
+        supervisor: Supervisor,
     ) -> None:
-        self.workspace = workspace
-        self.narrator = narrator
-        self.supervisor = supervisor
-        self.root = Path(workspace.layout.root)
-        self._run = run
+        self._workspace = workspace
+        self._launch = launch
+        self._skips = skips
+        self._narrator = narrator
+        self._supervisor = supervisor
 
-    def call(self, key: StepKey, call: MethodCall) -> Returned | Raised | None:
-        """None if it was stopped. Raises OSError if its result cannot be stored."""
-        model_type = self.workspace.types.model_type(call.model.type).unwrap()
-        model = self.workspace.catalog.model_files.store(call.model, model_type.version)
-        self._announce(key, model, call.method)
-        context = _Context(self, key, call)
+    def call(self, key: StepKey, call: MethodCall) -> Returned | Raised | NeverCalled | None:
+        """None if it was stopped part-way. Raises OSError for a fault of ours."""
+        site = self._site(key, call.model.name, call.method, call.step_label)
+        call = stored(call, site)
+        self._announce(key, call)
         try:
-            try:
-                output = model_type.methods[call.method].invoke(call, context)
-            finally:
-                last_lines = context.output.close()
-            result = results.encode(output)
+            called = call_method(call, site)
+        except MethodNeverStarted:
+            return NeverCalled(key)
         except MethodStopped:
             return None
-        except JournalFailed as failure:
-            raise failure.cause from None
-        except (Exception, SystemExit) as error:
-            if context.is_stopping:  # The signal that stops us may well have killed it too.
-                return None
-            self.narrator.failed_methods[key] = FailedMethod(call.method, last_lines)
-            return Raised(key, self._describe(key, error))
-        try:
-            return self._store(key, model, call.method, result)
-        except results.FileFailed as failure:
-            return Raised(key, self._describe(key, failure.cause))
+        finally:
+            last_lines = site.output.close()
+        self._narrator.reports += called.reports
+        if called.error is not None:
+            self._narrator.failed_methods[key] = FailedMethod(call.method, last_lines)
+            label = (
+                f'model.method("{call.model.name}", "{call.method}"): ' if call.step_label else ""
+            )
+            return Raised(key, label + called.error, self._output(called), called.artifacts())
+        if not call.step_label:
+            self._narrator.data_handles[key] = tuple(map(self._shown, called.handles))
+        return Returned(key, self._output(called) or {}, called.artifacts())
 
-    def _announce(self, key: StepKey, model: Model, method: str) -> None:
-        job, step = key
-        self.narrator.tell(
+    def with_its_reports(self, run: Run) -> Run:
+        """Runs the workflow's own reports, if it has come to an end."""
+        if not self._launch.workflow.reports.require or run.status not in ("succeeded", "failed"):
+            return run
+        from swamp_shell.calling.reports import report_on_run
+
+        site = self._site(StepKey(run.workflow_name, "reports"), run.workflow_name, "report")
+        done = report_on_run(run, self._launch.workflow, site)
+        site.output.close()
+        self._narrator.reports += done.results
+        return with_reports(run, tuple(handle.artifact() for handle in done.handles))
+
+    def _site(self, key: StepKey, model: str, method: str, label: str | None = None) -> Site:
+        return Site(
+            self._workspace,
+            StepOutput(key, model, method, self._narrator, self._workspace.secrets),
+            self._supervisor,
+            step_provenance(self._launch.run, StepKey(key.job, label or key.step)),
+            self._skips,
+            self._launch.workflow.reports,
+        )
+
+    def _output(self, called: Called) -> Document | None:
+        """A workflow's report must be told of kept steps too, so for that more is recorded."""
+        if self._launch.workflow.reports.require:
+            return {**called.output(), **called.facts(self._workspace.secrets.redactor("message"))}
+        return called.output() if called.error is None else None
+
+    def _shown(self, handle: Handle) -> Document:
+        redactor, attributes = self._workspace.secrets.redactor("output"), handle.attributes
+        masked = (
+            redactor.value(attributes, attributes) if attributes and is_inline(handle) else None
+        )
+        return Handle(handle.stored, masked if isinstance(masked, dict) else None).described()
+
+    def _announce(self, key: StepKey, call: MethodCall) -> None:
+        (job, step), model = key, call.model
+        self._narrator.tell(
             ModelResolved(
                 job_id=job,
                 step_id=step,
                 model_name=model.name,
                 model_type=model.type,
                 model_id=model.id,
-                method_name=method,
+                method_name=call.method,
             )
         )
-        self.narrator.tell(
-            MethodExecuting(job_id=job, step_id=step, model_name=model.name, method_name=method)
+        self._narrator.tell(
+            MethodExecuting(
+                job_id=job, step_id=step, model_name=model.name, method_name=call.method
+            )
         )
-
-    def _describe(self, key: StepKey, error: BaseException) -> str:
-        text = str(error).encode(errors="replace").decode()
-        if isinstance(error, MethodFailed):
-            return text
-        import traceback
-
-        # The frames alone: the message goes into the record, where withheld inputs are masked.
-        self.narrator.log("ERR", key, "".join(traceback.format_tb(error.__traceback__)).rstrip())
-        return f"{type(error).__name__}: {text}"
-
-    def _store(self, key: StepKey, model: Model, method: str, result: results.Encoded) -> Returned:
-        stored = results.store(result, self._run, key, model, self.workspace.data)
-        if complaint := swamp_caches.forget_data(
-            self.workspace.layout, (each.key for each in stored)
-        ):
-            self.narrator.log("WRN", key, complaint)
-        self.narrator.data_handles[key] = tuple(each.handle() for each in stored)
-        output = method_output(
-            model.name, method, (each.resource for each in stored if each.resource)
-        )
-        return Returned(key, output, tuple(each.artifact() for each in stored))

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from msgspec.structs import replace
 
+from swamp_core.data.reports import ReportResult
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import milliseconds_between
 from swamp_core.run.family import nested_key
@@ -42,6 +43,8 @@ class Narrator:
         self._step_counts = {job.job_name: len(job.steps) for job in run.jobs}
         self._expanded_jobs: set[str] = set()
         self._indexes: dict[StepKey, int] = {}
+        self._begun_by_a_call: set[StepKey] = set()
+        self.reports: list[ReportResult] = []
         self.failed_methods: dict[StepKey, FailedMethod] = {}
         self.data_handles: dict[StepKey, tuple[Document, ...]] = {}
         self.child_failures: dict[StepKey, list[StepFailure]] = {}
@@ -103,8 +106,11 @@ class Narrator:
             "for_each_template": step.for_each_template,
             "for_each_index": self._indexes.get(key),
         }
-        if step.status in ("running", "waiting_approval") or step.assert_result:
+        has_begun = step.status in ("running", "waiting_approval") or step.assert_result
+        if has_begun and key not in self._begun_by_a_call:
             yield events.StepStarted(**where)
+        if step.in_expression_call:
+            self._begun_by_a_call.add(key)
         if result := step.assert_result:
             yield events.AssertJudged(
                 **where,

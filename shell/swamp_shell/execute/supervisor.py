@@ -8,19 +8,12 @@ from contextlib import contextmanager
 from swamp_core.definition.workflow import StepKey
 from swamp_core.run.journal import ProcessStarted
 from swamp_shell.execute.stop import Stop
-from swamp_shell.methods.model_type import MethodStopped
+from swamp_shell.methods.context import EngineFault, MethodStopped
 from swamp_shell.store.journal_file import JournalFile
 
 
-class JournalFailed(Exception):
-    """Not an OSError, so that a method cannot take it for a failure of its own."""
-
-    def __init__(self, cause: OSError) -> None:
-        self.cause = cause
-
-
 class Supervisor:
-    def __init__(self, journal: JournalFile, stop: Stop) -> None:
+    def __init__(self, journal: JournalFile | None, stop: Stop) -> None:
         self._stop = stop
         self._journal = journal
         self._lock = threading.Lock()
@@ -58,6 +51,7 @@ class Supervisor:
     def _record(self, started: ProcessStarted) -> None:
         """Not synced: what could lose this line, a power cut, also ends the process."""
         try:
-            self._journal.append([started])
+            if self._journal:  # A method that is called by itself has none.
+                self._journal.append([started])
         except OSError as error:
-            raise JournalFailed(error) from None
+            raise EngineFault(error) from None

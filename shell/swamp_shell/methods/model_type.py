@@ -1,56 +1,22 @@
 """What a model type is made of."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import Literal, Protocol, TypeAlias, TypeVar
+from typing import TypeVar
 
 import msgspec
+from returns.result import Result
 
-from swamp_core.definition.model import Signature
+from swamp_core.data.reports import ReportScope
+from swamp_core.definition.model import Model
+from swamp_core.definition.output import Spec
+from swamp_core.definition.signature import MethodKind, Parameters
+from swamp_core.execution.preconditions import CheckScope
 from swamp_core.execution.signals import MethodCall
 from swamp_core.expression.script import Script
-from swamp_core.values import Value, kind_of
+from swamp_core.values import Document, Value, kind_of
+from swamp_shell.methods.context import CallFailed, Console, Handle, MethodContext
 
 Arguments = TypeVar("Arguments", bound=msgspec.Struct)
-Stream: TypeAlias = Literal["stdout", "stderr"]
-
-
-class MethodFailed(Exception):
-    """Fails the step with just this message. Any other exception fails it too, under its name."""
-
-
-class MethodStopped(Exception):
-    """The method gave up because the run is stopping, so its outcome is unknown."""
-
-
-class MethodContext(Protocol):
-    @property
-    def root(self) -> Path:
-        """The repository's folder."""
-
-    @property
-    def model_name(self) -> str: ...
-
-    @property
-    def environment(self) -> Mapping[str, str]:
-        """Ours, without the server's token."""
-
-    @property
-    def is_stopping(self) -> bool:
-        """True once the run is cancelled or interrupted: raise MethodStopped soon."""
-
-    def log(self, line: str) -> None:
-        """Shows a line under the step's name, and keeps it in the run log."""
-
-    def write(self, stream: Stream, chunk: bytes) -> None:
-        """Like `log`, for raw output that may end in the middle of a line."""
-
-    def supervising(self, pid: int) -> AbstractContextManager[None]:
-        """Puts a process that leads its own session in the run's care.
-
-        A cancel ends it, after which the block raises MethodStopped, and `recover` waits for it.
-        """
 
 
 class Output(Value):
@@ -58,11 +24,21 @@ class Output(Value):
 
     resources: Mapping[str, msgspec.Struct | Mapping[str, object]] = {}
     files: Mapping[str, bytes | Iterable[bytes]] = {}
+    handles: tuple[Handle, ...] = ()
+    """Which of what it wrote as it went are the step's results. By default, all."""
 
 
 class Method(Value):
-    signature: Signature
+    arguments: Parameters
     invoke: Callable[[MethodCall, MethodContext], Output]
+    description: str = ""
+    kind: MethodKind = "action"
+
+
+class Check(Value):
+    scope: CheckScope
+    failures: Callable[[MethodCall, MethodContext], list[str] | None]
+    """None if it passes."""
 
 
 class ModelType(Value):
@@ -70,10 +46,29 @@ class ModelType(Value):
     methods: Mapping[str, Method]
     version: str = "2026.01.01.1"
     """In swamp's calendar form; stored with automatic definitions."""
+    specs: Mapping[str, Spec] | None = None
+    """What it may write. None allows any name, kept for ever."""
+    global_arguments: Parameters | None = None
+    checks: Mapping[str, Check] = {}
+    reports: tuple[str, ...] = ()
+    upgrade: Callable[[Model], Result[Document | None, str]] | None = None
+    """Gives the globals of an older definition for this version, or None if they need no change."""
+    warnings: tuple[str, ...] = ()
+
+
+class ReportType(Value):
+    scope: ReportScope
+    labels: tuple[str, ...]
+    execute: Callable[[Document, Console], tuple[str, object]]
+    """From the facts of a call or a run, to Markdown and JSON."""
 
 
 def method(
-    arguments: type[Arguments], body: Callable[[Arguments, MethodContext], Output]
+    arguments: type[Arguments],
+    body: Callable[[Arguments, MethodContext], Output],
+    *,
+    description: str = "",
+    kind: MethodKind = "action",
 ) -> Method:
     """A field typed `Script` gets its text with the values of expressions kept apart."""
     fields = {field.encode_name: field for field in msgspec.structs.fields(arguments)}
@@ -96,13 +91,28 @@ def method(
         given = dict(call.arguments)
         for name in given.keys() & scripts:
             if name not in call.scripts:
-                raise MethodFailed(f'The argument "{name}" {mismatch(name, given[name])}')
+                raise CallFailed(f'The argument "{name}" {mismatch(name, given[name])}')
             given[name] = call.scripts[name]
         try:
             converted = msgspec.convert(given, arguments, strict=False)
         except msgspec.ValidationError as error:
-            raise MethodFailed(f"The arguments do not fit {call.method}: {error}") from None
+            why = context.redactor("message").text(str(error))
+            raise CallFailed(f"The arguments do not fit {call.method}: {why}") from None
         return body(converted, context)
 
     required = frozenset(name for name, field in fields.items() if field.required)
-    return Method(Signature(frozenset(fields), required, mismatch), invoke)
+    parameters = Parameters(frozenset(fields), required, mismatch, _schema(arguments, scripts))
+    return Method(parameters, invoke, description, kind)
+
+
+def _schema(arguments: type, scripts: Iterable[str]) -> Document:
+    try:
+        (reference,), parts = msgspec.json.schema_components(
+            [arguments], schema_hook=lambda _: {"title": "any"}
+        )
+    except TypeError:  # A field that JSON Schema cannot describe.
+        return {}
+    schema = parts[reference["$ref"].rpartition("/")[2]]
+    properties = schema.get("properties", {}) | {name: {"type": "string"} for name in scripts}
+    others = {name: part for name, part in parts.items() if name not in ("Script", "Hole")}
+    return {**schema, "properties": properties} | ({"$defs": others} if len(others) > 1 else {})

@@ -1,7 +1,6 @@
 """The built-in model type, `command/shell`."""
 
 import os
-import select
 import subprocess
 import time
 from collections.abc import Iterator
@@ -11,27 +10,31 @@ from typing import Annotated
 from msgspec import Meta
 from returns.pipeline import is_successful
 
+from swamp_core.definition.model import SHELL_TYPE
+from swamp_core.definition.output import Spec
 from swamp_core.expression.placement import place
 from swamp_core.expression.script import Script
+from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Value, as_text
 from swamp_shell.clock import now
 from swamp_shell.methods.capture import Capture
-from swamp_shell.methods.model_type import (
-    MethodContext,
-    MethodFailed,
-    ModelType,
-    Output,
-    Stream,
-    method,
-)
+from swamp_shell.methods.context import CallFailed, MethodContext, Stream
+from swamp_shell.methods.model_type import ModelType, Output, method
+from swamp_shell.methods.pipes import OutputPipes
 from swamp_shell.store.files import describe
 
 # The shell waits for a line that is sent only once its pid is in the journal. If we die first
 # it reads end-of-file and leaves, so no script ever runs that `recover` cannot find.
 _AWAIT_SUPERVISION = "read -r SWAMP_GO || exit; unset SWAMP_GO; exec </dev/null; "
-_EXIT_CHECK_MS = 50
-_READ_BYTES = 64 * 1024
-_LARGEST_PIPE = 1024 * 1024
+# Any user can read a command line, so a script with a secret in it goes by the environment.
+_SCRIPT_VARIABLE = "SWAMP_SCRIPT"
+_FROM_THE_ENVIRONMENT = f'eval "unset {_SCRIPT_VARIABLE}; ${_SCRIPT_VARIABLE}"'
+_RESULT_FIELDS = {
+    "exitCode": {"type": "integer"},
+    "executedAt": {"type": "string", "format": "date-time"},
+    "durationMs": {"type": "integer"},
+    **{name: {"type": "string"} for name in ("command", "stdout", "stderr")},
+}
 
 
 class Arguments(Value):
@@ -54,9 +57,9 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
         with _spawn(arguments, context) as process, context.supervising(process.pid):
             code = _supervise(process, captures, context, deadline)
         if code is None:
-            raise MethodFailed(f"Command timed out after {as_text(arguments.timeout)} ms (code -1)")
+            raise CallFailed(f"Command timed out after {as_text(arguments.timeout)} ms (code -1)")
         if code and not arguments.ignore_exit_code:
-            raise MethodFailed(f"Command exited with code {code}")
+            raise CallFailed(f"Command exited with code {code}")
     except BaseException:
         for capture in captures.values():
             capture.close()
@@ -70,19 +73,24 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
     for stream, capture in captures.items():
         if (text := capture.text()) is not None:
             result[stream] = text
-    return Output(resources={"result": result}, files={"log": _log(captures)})
+    return Output(
+        resources={"result": result}, files={"log": _log(captures, context.redactor("data"))}
+    )
 
 
 def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[bytes]:
     placed = place(arguments.run)
     if not is_successful(placed):
-        raise MethodFailed(placed.failure())
+        raise CallFailed(placed.failure())
     script = placed.unwrap()
     own = {name: as_text(value) for name, value in (arguments.env or {}).items()} | script.variables
+    source, redactor = script.source, context.redactor("message")
+    if arguments.run.is_hidden or redactor.finds_in(source):
+        source, own[_SCRIPT_VARIABLE] = _FROM_THE_ENVIRONMENT, source
     is_inherited = not own and context.environment is os.environ  # Saves encoding it all again.
     try:
         return subprocess.Popen(
-            ["sh", "-c", _AWAIT_SUPERVISION + script.source],
+            ["sh", "-c", _AWAIT_SUPERVISION + source],
             executable="/bin/sh",
             cwd=os.path.join(context.root, arguments.working_dir or ""),
             env=None if is_inherited else {**context.environment, **own},
@@ -93,9 +101,10 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
             start_new_session=True,
         )
     except OSError as error:
-        raise MethodFailed(f"The command could not start: {describe(error)}") from None
+        error.filename = error.filename and redactor.text(str(error.filename))
+        raise CallFailed(f"The command could not start: {describe(error)}") from None
     except ValueError as error:
-        raise MethodFailed(
+        raise CallFailed(
             f"The command could not start with that text or environment: {error}"
         ) from None
 
@@ -107,29 +116,18 @@ def _supervise(
     deadline: float | None,
 ) -> int | None:
     """The exit code, or None on a timeout. A background child may hold the pipes for ever."""
-    assert process.stdin and process.stdout and process.stderr
+    assert process.stdin
     with suppress(BrokenPipeError):  # It has left already, over a syntax error.
         process.stdin.write(b"\n")
-    streams: dict[int, Stream] = {
-        process.stdout.fileno(): "stdout",
-        process.stderr.fileno(): "stderr",
-    }
-    pipes = select.poll()
-    for descriptor in streams:
-        pipes.register(descriptor, select.POLLIN)
+    pipes = OutputPipes(process)
 
-    def read_ready(wait_ms: int, size: int) -> None:
-        for descriptor, _ in pipes.poll(wait_ms):
-            if chunk := os.read(descriptor, size):
-                captures[streams[descriptor]].add(chunk)
-                context.write(streams[descriptor], chunk)
-            else:
-                pipes.unregister(descriptor)
-                del streams[descriptor]
+    def take(stream: Stream, chunk: bytes) -> None:
+        captures[stream].add(chunk)
+        context.write(stream, chunk)
 
     try:
-        while streams and process.poll() is None:
-            read_ready(_EXIT_CHECK_MS, _READ_BYTES)
+        while pipes.open and process.poll() is None:
+            pipes.read(take)
             if deadline and time.monotonic() > deadline:
                 break
         code = process.wait(deadline and deadline - time.monotonic())
@@ -140,19 +138,27 @@ def _supervise(
         if not isinstance(error, subprocess.TimeoutExpired):
             raise
         code = None
-    if streams:
-        read_ready(0, _LARGEST_PIPE)
+    pipes.drain(take)
+    pipes.abandon()
     return 128 - code if code and code < 0 else code
 
 
-def _log(captures: dict[Stream, Capture]) -> Iterator[bytes]:
+def _log(captures: dict[Stream, Capture], redactor: Redactor) -> Iterator[bytes]:
     separator = ""
     for stream, capture in captures.items():
         if capture.size:
             yield f"{separator}[{stream}]\n".encode()
-            yield from capture.chunks()
+            yield from redactor.stream(capture.chunks())
             separator = "\n"
         capture.close()
 
 
-SHELL_COMMAND = ModelType("command/shell", {"execute": method(Arguments, execute)}, "2026.02.09.1")
+SHELL_COMMAND = ModelType(
+    SHELL_TYPE,
+    {"execute": method(Arguments, execute, description="Run a shell script")},
+    "2026.02.09.1",
+    {
+        "result": Spec(schema={"type": "object", "properties": _RESULT_FIELDS}),
+        "log": Spec("file", content_type="text/plain", streaming=True),
+    },
+)

@@ -8,7 +8,10 @@ import msgspec
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice, to_start_anew
+from swamp_core.definition.graph import levels
+from swamp_core.definition.workflow import Job, Step
 from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.validation.checks import read_workflow
 from swamp_core.values import Document, Value
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.store import files
@@ -28,7 +31,9 @@ jobs:
           modelName: {model}
           methodName: execute
           inputs:
-            run: echo hello
+            run: |
+              set -eu  # Or only the last command could fail the step.
+              echo hello
 """
 
 
@@ -58,9 +63,8 @@ class CreateWorkflow(Request[Reply[WorkflowEntry]]):
         quoted, model = (msgspec.json.encode(text).decode() for text in (name, f"{name}-hello"))
         path = workspace.layout.path(f"workflows/workflow-{name}.yaml")
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        if not files.create(
-            path, _WORKFLOW.format(id=workflow_id, name=quoted, model=model).encode()
-        ):
+        content = _WORKFLOW.format(id=workflow_id, name=quoted, model=model).encode()
+        if not files.create(path, content, mode=files.DEFINITION_MODE):
             return Failure(BadRequest(f"{workspace.layout.relative(path)} exists already."))
         return Success(Reply(WorkflowEntry(workflow_id, name, path), (to_start_anew(name),)))
 
@@ -82,6 +86,44 @@ class GetWorkflow(Request[Reply[Definition]]):
             )
             for entry in workspace.catalog.workflow_files.find(self.name)
         )
+
+
+class GraphNode(Value):
+    name: str
+    depends_on: tuple[tuple[str, str], ...]
+    """Each name, with its condition in words."""
+    does: str = ""
+    steps: tuple["GraphNode", ...] = ()
+
+
+class Graph(Value):
+    name: str
+    jobs: tuple[GraphNode, ...]
+
+
+class GetGraph(Request[Reply[Graph]]):
+    name: str
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Graph], Refusal]:
+        return Result.do(
+            Reply(
+                Graph(
+                    workflow.name,
+                    tuple(_node(job) for level in levels(workflow.jobs) for job in level),
+                )
+            )
+            for entry in workspace.catalog.workflow_files.find(self.name)
+            for workflow in read_workflow(entry.document)
+        )
+
+
+def _node(part: Job | Step) -> GraphNode:
+    needs = tuple((each.name, each.condition.in_words()) for each in part.depends_on)
+    if isinstance(part, Step):
+        return GraphNode(part.name, needs, part.in_words())
+    return GraphNode(
+        part.name, needs, steps=tuple(_node(s) for level in levels(part.steps) for s in level)
+    )
 
 
 class WorkflowsFound(Value):

@@ -108,6 +108,7 @@ class ListApprovals(Request[Reply[Approvals]]):
         listing = workspace.runs.listing()
         workspace.runs.remember_listings()
         suspended = newest_first([run for run in listing.runs if run.status == "suspended"])
+        stored = (readable_run(each.ref, workspace) for each in suspended)
         approvals = tuple(
             PendingApproval(
                 workflow_name=run.workflow_name,
@@ -115,10 +116,10 @@ class ListApprovals(Request[Reply[Approvals]]):
                 step_name=gate.step,
                 suspended_at=gate.asked_at,
                 prompt=gate.prompt,
-                inputs=run.inputs,
+                inputs=run.current_inputs(),
                 expired=gate.is_expired,
             )
-            for run in filter(None, (readable_run(each.ref, workspace) for each in suspended))
+            for run in map(workspace.fit_to_show, filter(None, stored))
             for gate in waiting_gates(run, current_workflow(run, workspace), now())
         )
         return Success(Reply(Approvals(approvals), listing.omissions()))

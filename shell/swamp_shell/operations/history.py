@@ -11,10 +11,10 @@ from swamp_core import limits
 from swamp_core.advice.command import Advice
 from swamp_core.advice.next_action import next_action
 from swamp_core.control.selection import most_telling, select_by_prefix, select_latest
-from swamp_core.errors import ExpressionError
-from swamp_core.expression.lazy import forced
+from swamp_core.instants import Instant
 from swamp_core.refusals import BadRequest, Refusal
-from swamp_core.run.outputs import outputs_of
+from swamp_core.run.family import readable_run
+from swamp_core.run.outputs import outputs_of, readable_part
 from swamp_core.run.record import Run, RunRef, RunStatus
 from swamp_core.run.search import Filter
 from swamp_core.run.summary import RunSummary
@@ -45,9 +45,9 @@ def locate(workspace: Workspace, target: str) -> Result[Reply[RunRef], Refusal]:
     return select_latest(target, listing).map(lambda ref: Reply(ref, listing.omissions()))
 
 
-def _load(workspace: Workspace, target: str) -> Result[tuple[Run, tuple[Advice, ...]], Refusal]:
+def load_run(workspace: Workspace, target: str) -> Result[tuple[Run, tuple[Advice, ...]], Refusal]:
     return Result.do(
-        (seen.run, found.advice)
+        (workspace.fit_to_show(seen.run), found.advice)
         for found in locate(workspace, target)
         for seen in observed(workspace, found.data)
     )
@@ -65,7 +65,7 @@ class GetRun(Request[Reply[RunView]]):
                 view_run(run, workspace.layout.run_file(run.ref, "yaml")),
                 (*notes, *next_action(run, workspace, now())),
             )
-            for run, notes in _load(workspace, self.workflow_id_or_name)
+            for run, notes in load_run(workspace, self.workflow_id_or_name)
         )
 
 
@@ -90,12 +90,24 @@ class GetLogs(Request[Reply[Logs]]):
             path = workspace.layout.run_file(found.data, "log")
             shown = workspace.layout.relative(path)
             try:
-                return Success(Reply(Logs(Log(read_log(path, self.tail), shown)), found.advice))
+                lines = _fit_to_show(read_log(path, self.tail), found.data, workspace)
+                return Success(Reply(Logs(Log(lines, shown)), found.advice))
             except LogTooLarge:
                 limit = f"the limit of {limits.LOG_READ_BYTES // limits.MIB} MiB"
                 return Failure(BadRequest(f"That is past {limit}. Use --tail, or open {shown}."))
 
         return locate(workspace, self.run_id_or_workflow).bind(read)
+
+
+def _fit_to_show(lines: list[str], ref: RunRef, workspace: Workspace) -> list[str]:
+    """Our own logs were masked as they were written."""
+    run = readable_run(ref, workspace)
+    if not lines or (run and run.is_redacted):
+        return lines
+    if run:
+        workspace.fit_to_show(run)  # For its secret inputs.
+    workspace.secrets.learn_every_vault()
+    return workspace.secrets.redactor("output").text("\n".join(lines)).split("\n")
 
 
 class Outputs(Value):
@@ -117,13 +129,13 @@ class GetOutputs(Request[Reply[Outputs]]):
             outputs = {}
             for key, step in run.steps_in("succeeded"):
                 name = key.step if uses[key.step] == 1 else "/".join(key)
-                try:
-                    outputs[name] = forced(outputs_of(step, workspace.archive))
-                except ExpressionError as error:
-                    notes += (Advice(str(error)),)
+                found, missing = readable_part(outputs_of(step, workspace, resolves_secrets=False))
+                if found is not None:
+                    outputs[name] = found
+                notes += tuple(Advice(f"Left out of {name}: {reason}") for reason in missing)
             return Reply(Outputs(run.id, run.workflow_name, run.status, outputs), notes)
 
-        return _load(workspace, self.run_id_or_workflow).map(lambda found: collect(*found))
+        return load_run(workspace, self.run_id_or_workflow).map(lambda found: collect(*found))
 
 
 class RunsFound(Value):
@@ -140,12 +152,15 @@ class SearchRuns(Request[Reply[RunsFound]]):
     workflow: str | None = None
     inputs: Document = {}
     limit: Count | None = None
+    tags: dict[str, str] = {}
+    started_since: Instant = ""
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[RunsFound], Refusal]:
         def search(workflow_id: str | None) -> Reply[RunsFound]:
             listing = workspace.runs.listing(workflow_id)
             workspace.runs.remember_listings()
-            found = Filter(self.query, self.status, self.inputs).select(listing.runs, self.limit)
+            wanted = Filter(self.query, self.status, self.inputs, self.tags, self.started_since)
+            found = wanted.select(listing.runs, self.limit)
             return Reply(RunsFound(self.query, found), listing.omissions())
 
         if self.workflow is None:

@@ -22,8 +22,10 @@ def init_repository(path: str) -> Result[str, Refusal]:
     root = os.path.abspath(path)
     if os.path.exists(f"{root}/{MARKER}"):
         return Failure(BadRepository(root, "is already a swamp repository."))
-    for folder in ("workflows", "models", ".swamp"):
+    for folder in ("workflows", "models"):
         os.makedirs(f"{root}/{folder}", exist_ok=True)
+    files.ensure_folder(f"{root}/.swamp")
     files.create(f"{root}/.swamp/.gitignore", b"*\n")
-    files.create(f"{root}/{MARKER}", _MARKER_TEMPLATE.format(now=now(), id=uuid.uuid4()).encode())
+    marker = _MARKER_TEMPLATE.format(now=now(), id=uuid.uuid4())
+    files.create(f"{root}/{MARKER}", marker.encode(), mode=files.DEFINITION_MODE)
     return Success(root)

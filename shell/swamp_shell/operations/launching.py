@@ -1,19 +1,32 @@
 """Carrying out a Launch, with the events that open and close it."""
 
+from typing import TypedDict
+
 from returns.result import Failure, Result, Success
 
+from swamp_core.advice.command import Advice
 from swamp_core.advice.next_action import next_action
 from swamp_core.control.notes import closing_notes
+from swamp_core.data.reports import ReportResult
+from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
 from swamp_core.refusals import Refusal, StorageFailed
 from swamp_core.results import or_none
 from swamp_core.run.gates import gates_below
 from swamp_core.run.launch import Launch
 from swamp_core.run.record import FINISHED
-from swamp_core.run.view import view_run
+from swamp_core.run.view import RunView, view_run
 from swamp_core.values import Value
 from swamp_shell.clock import now
-from swamp_shell.events import Completed, JobOutline, Report, Started, Stopped, Suspended
+from swamp_shell.events import (
+    Completed,
+    JobOutline,
+    Report,
+    Started,
+    StepFailure,
+    Stopped,
+    Suspended,
+)
 from swamp_shell.execute.attempt import Ending, ProgressLost, Surroundings, execute
 from swamp_shell.execute.listeners import SerialListener
 from swamp_shell.execute.slots import Slots
@@ -28,21 +41,36 @@ class Resumption(Value):
     had_failed: frozenset[StepKey]
 
 
+class _About(TypedDict):
+    run: RunView
+    failures: tuple[StepFailure, ...]
+    notes: tuple[str, ...]
+    advice: tuple[Advice, ...]
+    reports: tuple[ReportResult, ...]
+
+
 def carry_out(
     workspace: Workspace,
     slots: Slots,
     caller: Caller,
     launch: Launch,
+    skips: Skips,
     resumption: Resumption | None = None,
 ) -> Result[Report, Refusal]:
     """The run must be owned."""
     listener, started = SerialListener(caller.listener), _started(launch, resumption)
     try:
-        ending = execute(launch, Surroundings(workspace, slots, caller.stop, listener), started)
+        ending = execute(
+            launch, Surroundings(workspace, slots, caller.stop, listener, skips), started
+        )
     except ProgressLost as lost:
         return Failure(StorageFailed(describe(lost.cause), launch.run.ref))
     if listener.error:
         raise listener.error
+    if workspace.layout.settings.get("autoGc"):
+        from swamp_shell.operations.retention import collect_if_automatic
+
+        collect_if_automatic(workspace)
     had_failed = resumption.had_failed if resumption else frozenset()
     return Success(_report(workspace, launch, ending, had_failed))
 
@@ -77,23 +105,23 @@ def _started(launch: Launch, resumption: Resumption | None) -> Started:
 def _report(
     workspace: Workspace, launch: Launch, ending: Ending, had_failed: frozenset[StepKey]
 ) -> Report:
-    run = ending.run
-    view = view_run(run, workspace.layout.run_file(run.ref, "yaml"))
-    failures, notes = tuple(ending.failures), tuple(closing_notes(run, had_failed, workspace))
+    run = workspace.fit_to_show(ending.run)
+    failed_reports = (each for each in ending.reports if not each.success)
+    warnings = dict.fromkeys(
+        f"Warning: the report {r.name} failed: {r.error}" for r in failed_reports
+    )
     advice = (
         () if run.status == "succeeded" else next_action(run, workspace, now(), launch.workflow)
     )
-    if run.status in ("succeeded", "failed"):
-        return Completed(run=view, failures=failures, notes=notes, advice=advice)
+    about: _About = {
+        "run": view_run(run, workspace.layout.run_file(run.ref, "yaml")),
+        "failures": tuple(ending.failures),
+        "notes": (*closing_notes(run, had_failed, workspace), *warnings),
+        "advice": advice,
+        "reports": tuple(ending.reports),
+    }
     if run.status != "suspended":
-        return Stopped(run=view, failures=failures, notes=notes, advice=advice)
+        return (Completed if run.status in ("succeeded", "failed") else Stopped)(**about)
     gate = next(gates_below(run, workspace, now()), None)
-    return Suspended(
-        run=view,
-        failures=failures,
-        notes=notes,
-        advice=advice,
-        job_id=gate.job if gate else "",
-        step_id=gate.step if gate else "",
-        prompt=gate.prompt if gate else "",
-    )
+    job, step, prompt = (gate.job, gate.step, gate.prompt) if gate else ("", "", "")
+    return Suspended(**about, job_id=job, step_id=step, prompt=prompt)

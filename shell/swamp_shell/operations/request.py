@@ -1,16 +1,20 @@
 """What every request has in common. Its fields are also its payload on the wire."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
+from contextlib import closing
 from typing import ClassVar, Generic, TypeVar
 
 from returns.result import Result
 
 from swamp_core.advice.command import Advice
-from swamp_core.refusals import Refusal
+from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.values import Value
 from swamp_shell.events import Listener
 from swamp_shell.execute.stop import Stop
-from swamp_shell.workspace import Workspace
+from swamp_shell.methods.model_type import ModelType
+from swamp_shell.store.layout import Layout
+from swamp_shell.workspace import Workspace, guarded
 
 T = TypeVar("T")
 
@@ -33,3 +37,22 @@ class Request(Value, Generic[T]):
 
     @abstractmethod
     def perform(self, workspace: Workspace, caller: Caller) -> Result[T, Refusal]: ...
+
+
+def perform(
+    request: Request[T], layout: Layout, caller: Caller, model_types: Iterable[ModelType] = ()
+) -> Result[T, Refusal]:
+    """In a workspace of its own."""
+    with closing(Workspace(layout, model_types, stop=caller.stop)) as workspace:
+        return guarded(lambda: request.perform(workspace, caller))
+
+
+def refused(result: Result[T, str], code: str) -> Result[T, Refusal]:
+    """For a failure that is in words already."""
+
+    def refusal(why: str) -> Refusal:
+        return BadRequest(
+            why[:1].upper() + why[1:] if why.startswith(("the ", "there ")) else why, code
+        )
+
+    return result.alt(refusal)

@@ -6,12 +6,13 @@ from returns.result import Result
 from swamp_core.advice.command import Advice
 from swamp_core.control.notes import age_of, failures_in, opening_warnings
 from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
+from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import Workflow
 from swamp_core.refusals import Refusal
 from swamp_core.retry.preview import Preview
 from swamp_core.run.record import Run, RunRef
 from swamp_core.validation.checks import load_workflow
-from swamp_core.values import Document, Value
+from swamp_core.values import Document
 from swamp_shell.clock import now
 from swamp_shell.events import Report
 from swamp_shell.execute.slots import Slots, method_slots
@@ -21,7 +22,7 @@ from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.workspace import Workspace
 
 
-class _ResumeRequest(Value):
+class _ResumeRequest(Skips):
     workflow_id_or_name: str
     run_id: str | None = None
     from_step: str | None = field(default=None, name="from")
@@ -56,7 +57,7 @@ class Resume(_ResumeRequest, Request[Report]):
                 workspace,
                 ref,
                 lambda seen: self._plan(workspace, workflow, seen.run).bind(
-                    lambda plan: _execute(plan, seen.run, workspace, slots, caller)
+                    lambda plan: _execute(plan, seen.run, workspace, slots, caller, self)
                 ),
             )
 
@@ -82,12 +83,12 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
 
 
 def _execute(
-    plan: ResumePlan, before: Run, workspace: Workspace, slots: Slots, caller: Caller
+    plan: ResumePlan, before: Run, workspace: Workspace, slots: Slots, caller: Caller, skips: Skips
 ) -> Result[Report, Refusal]:
     age, warnings = _opening(plan, before, workspace)
     resumption = Resumption(age, warnings, failures_in(before, workspace))
     workspace.runs.remember_listings()
-    return carry_out(workspace, slots, caller, plan.launch, resumption)
+    return carry_out(workspace, slots, caller, plan.launch, skips, resumption)
 
 
 def _preview(plan: ResumePlan, before: Run, workspace: Workspace) -> Reply[Preview]:

@@ -4,6 +4,7 @@ import uuid
 
 from returns.result import Result
 
+from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import Severity
 from swamp_core.refusals import Refusal
 from swamp_core.run.launch import Launch, Origin, plan_run
@@ -17,9 +18,9 @@ from swamp_shell.operations.request import Caller, Request
 from swamp_shell.workspace import Workspace
 
 
-class StartRun(Request[Report]):
+class StartRun(Skips, Request[Report]):
     kind = "workflow.run"
-    swamp_fields = ("workflowIdOrName", "inputs", "runtimeTags")
+    swamp_fields = ("workflowIdOrName", "inputs", "runtimeTags", *Skips.__struct_encode_fields__)
 
     workflow_id_or_name: str
     inputs: Document = {}
@@ -29,14 +30,16 @@ class StartRun(Request[Report]):
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Report, Refusal]:
         def start(launch: Launch, slots: Slots) -> Result[Report, Refusal]:
             with workspace.runs.own(launch.run.ref) as owned:
-                return owned.bind(lambda _: carry_out(workspace, slots, caller, launch))
+                return owned.bind(lambda _: carry_out(workspace, slots, caller, launch, self))
 
         origin = Origin(workspace.user, caller.trigger_source, self.runtime_tags, self.fail_on)
         ended: Result[Report, Refusal] = Result.do(
             report
             for slots in method_slots(workspace.environment)
             for workflow in load_workflow(self.workflow_id_or_name, workspace)
-            for launch in plan_run(workflow, self.inputs, origin, str(uuid.uuid4()), now())
+            for launch in plan_run(
+                workflow, self.inputs, origin, workspace, str(uuid.uuid4()), now()
+            )
             for report in start(launch, slots)
         )
         return announce(ended, caller)

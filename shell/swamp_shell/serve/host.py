@@ -12,11 +12,10 @@ from returns.result import Failure, Result
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_shell.events import Event, Started
 from swamp_shell.execute.stop import Stop
-from swamp_shell.operations.request import Caller, Request
+from swamp_shell.operations.request import Caller, Request, perform
 from swamp_shell.serve.feed import Feed
 from swamp_shell.serve.protocol import PREAMBLE, wire_error
 from swamp_shell.store.layout import Layout
-from swamp_shell.workspace import Workspace, guarded
 
 T = TypeVar("T")
 
@@ -78,7 +77,7 @@ class Host:
         def work() -> None:
             result: Result[T, Refusal]
             try:
-                result = guarded(lambda: request.perform(Workspace(self._layout), caller))
+                result = perform(request, self._layout, caller)
             except Exception as error:
                 traceback.print_exc()
                 result = Failure(

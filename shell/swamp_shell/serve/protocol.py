@@ -31,8 +31,8 @@ _SERVED: tuple[type[Request[Any]], ...] = (
 )
 _BY_TYPE = {prefix + request.kind: request for request in _SERVED for prefix in ("", OWN_PREFIX)}
 
-# swamp's client sends these, and they steer only what we do not have: reports, checks, tracing.
-_WITHOUT_EFFECT = ("verbose", "skipAll", "skipReport", "skipCheck", "report", "trace")
+# swamp's client sends these, and they steer only its own logging and tracing.
+_WITHOUT_EFFECT = ("verbose", "trace")
 
 # swamp's server opens a new run with these.
 PREAMBLE = ({"kind": "validating_inputs"}, {"kind": "evaluating_workflow"})

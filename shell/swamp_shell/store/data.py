@@ -4,138 +4,221 @@ import fcntl
 import hashlib
 import os
 import shutil
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 
 import msgspec
 
-from swamp_core.values import Document, Value
+from swamp_core import limits
+from swamp_core.data.stored import DataKey, Metadata, Version
+from swamp_core.data.writes import NewVersion, data_id
+from swamp_core.errors import DataUnreadable
+from swamp_core.secrecy.redactor import Redactor
+from swamp_core.world import Secrets
 from swamp_shell.clock import now
 from swamp_shell.store import files
 from swamp_shell.store.documents import DocumentError, dump, load_stored
 from swamp_shell.store.layout import Layout, segment
 
+Content = Callable[[int], Iterable[bytes]]
+"""Given the number of its version, which a reference to a vault includes."""
 
-class DataKey(Value):
-    model_type: str
-    model_id: str
-    name: str
-
-
-class Metadata(Value, kw_only=True):
-    id: str
-    name: str
-    version: int
-    content_type: str
-    lifetime: str
-    garbage_collection: int | str
-    streaming: bool
-    tags: dict[str, str]
-    owner_definition: Document
-    created_at: str
-    size: int | None = None
-    checksum: str | None = None
-
-
-class NewData(Value):
-    chunks: Iterable[bytes]
-    content_type: str
-    tags: dict[str, str]
-    owner: Document
-    is_sole_copy: bool = False
-    """The journal does not hold it too, so it must be synced before the step counts as done."""
+_MASKED = "masked"
 
 
 class DataStore:
-    """Reads raise OSError or DocumentError for data that is there but damaged."""
+    """The core's DataReader, and the way to write. Ephemeral versions last for one request."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, secrets: Secrets) -> None:
         self._layout = layout
+        self._secrets = secrets
+        self._seen: dict[tuple[DataKey, int], Version] = {}
+        self._ephemeral: dict[DataKey, dict[int, tuple[Version, bytes]]] = {}
+        self._numbering = threading.Lock()
 
-    def write(self, key: DataKey, data: NewData) -> Metadata:
-        folder = self._folder(key)
-        version = _claim_version(folder)
-        checksum, size = hashlib.sha256(), 0
-
-        def measured() -> Iterator[bytes]:
-            nonlocal size
-            for chunk in data.chunks:
-                checksum.update(chunk)
-                size += len(chunk)
-                yield chunk
-
+    def write(
+        self,
+        new: NewVersion,
+        content: Content,
+        *,
+        durably: bool = False,
+        secrets: Redactor | None = None,
+    ) -> Version:
+        """Content that may hold `secrets` is for its owner alone, with a masked copy to show."""
+        if new.lifetime == "ephemeral":
+            return self._keep_in_memory(new, content)
+        folder = self._folder(new.key)
+        number = _claim_version(folder, after=max(self._ephemeral.get(new.key, ()), default=0))
+        raw, measure = f"{folder}/{number}/raw", _Measure()
         try:
-            files.write_new(f"{folder}/{version}/raw", measured(), durably=data.is_sole_copy)
+            mode = files.OWNER_ONLY if secrets else files.FILE_MODE
+            files.write_new(raw, map(measure, content(number)), durably=durably, mode=mode)
+            if secrets:
+                _write_masked(raw, f"{folder}/{number}/{_MASKED}", secrets, measure)
         except Exception:
-            shutil.rmtree(f"{folder}/{version}", ignore_errors=True)
+            shutil.rmtree(f"{folder}/{number}", ignore_errors=True)
             raise
-        metadata = Metadata(
-            id=str(uuid.uuid4()),
-            name=key.name,
-            version=version,
-            content_type=data.content_type,
-            lifetime="infinite",
-            garbage_collection=10,
-            streaming=data.tags["type"] == "file",
-            tags=data.tags,
-            owner_definition=data.owner,
-            created_at=now(),
-            size=size,
-            checksum=checksum.hexdigest(),
-        )
-        files.replace(
-            f"{folder}/{version}/metadata.yaml", dump(metadata), durably=data.is_sole_copy
-        )
-        _advance_latest(folder, version)
-        if data.is_sole_copy:
-            above = folder
-            while above.startswith(self._layout.all_data):
-                files.sync_folder(above)
-                above = os.path.dirname(above)
-        return metadata
+        version = measure.described(new, number)
+        files.replace(f"{folder}/{number}/metadata.yaml", dump(version.metadata), durably=durably)
+        _advance_latest(folder, number)
+        while durably and folder.startswith(self._layout.all_data):
+            files.sync_folder(folder)
+            folder = os.path.dirname(folder)
+        return version
 
-    def latest(self, key: DataKey) -> int | None:
-        return _marked_latest(self._folder(key)) or max(self.versions(key), default=None)
+    def remove(self, key: DataKey, numbers: Iterable[int] | None = None) -> None:
+        """By default, every version. Metadata goes first, so that none is ever half there."""
+        folder = self._folder(key)
+        for number in _claimed_versions(folder) if numbers is None else numbers:
+            self._seen.pop((key, number), None)
+            files.remove(f"{folder}/{number}/metadata.yaml")
+            shutil.rmtree(f"{folder}/{number}")
+        if numbers is None:
+            self._ephemeral.pop(key, None)
+        if not _claimed_versions(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def keys(self, model_type: str, model_id: str) -> list[DataKey]:
+        with self._reading():
+            names = files.names_in(self._layout.model_data(model_type, model_id))
+        stored = [DataKey(model_type, model_id, name) for name in names if name[0] != "."]
+        held = (
+            k for k in list(self._ephemeral) if (k.model_type, k.model_id) == (model_type, model_id)
+        )
+        return list(dict.fromkeys((*stored, *held)))
+
+    def all_keys(self) -> list[DataKey]:
+        def refuse(error: OSError) -> None:
+            if not isinstance(error, FileNotFoundError):
+                raise error
+
+        keys = []
+        with self._reading():
+            for folder, below, names in os.walk(self._layout.all_data, onerror=refuse):
+                below.sort()
+                *above, name = folder.removeprefix(f"{self._layout.all_data}/").split("/")
+                if "latest" in names and len(above) > 1:
+                    below.clear()
+                    keys.append(DataKey("/".join(above[:-1]), above[-1], name))
+        return list(dict.fromkeys((*keys, *self._ephemeral)))
 
     def versions(self, key: DataKey) -> list[int]:
         """A folder with no metadata is a claim that its writer has not yet filled."""
         folder = self._folder(key)
-        claimed = _claimed_versions(folder)
-        return [number for number in claimed if os.path.exists(f"{folder}/{number}/metadata.yaml")]
+        with self._reading():
+            stored = [
+                number
+                for number in _claimed_versions(folder)
+                if (key, number) in self._seen or os.path.exists(f"{folder}/{number}/metadata.yaml")
+            ]
+        return sorted({*stored, *self._ephemeral.get(key, ())})
 
-    def names(self, model_type: str, model_id: str) -> list[str]:
-        return files.names_in(self._layout.model_data(model_type, model_id))
+    def latest(self, key: DataKey) -> int | None:
+        with self._reading():
+            marked = _marked_latest(self._folder(key))
+        if marked and key not in self._ephemeral:
+            return marked
+        return max(self.versions(key), default=None)
 
-    def all_keys(self) -> Iterator[DataKey]:
-        for folder, below, names in os.walk(self._layout.all_data):
-            below.sort()
-            parts = os.path.relpath(folder, self._layout.all_data).split(os.sep)
-            if "latest" in names and len(parts) > 2:
-                below.clear()
-                yield DataKey("/".join(parts[:-2]), parts[-2], parts[-1])
-
-    def metadata(self, key: DataKey, version: int) -> Metadata | None:
-        path = f"{self._folder(key)}/{version}/metadata.yaml"
-        try:
-            return msgspec.convert(load_stored(files.read_bytes(path)), Metadata)
-        except FileNotFoundError:
+    def find(self, key: DataKey, number: int | None = None) -> Version | None:
+        if (number := self.latest(key) if number is None else number) is None:
             return None
-        except (msgspec.ValidationError, DocumentError) as error:
-            raise DocumentError(f"{self._layout.relative(path)} is damaged: {error}") from None
+        if held := self._ephemeral.get(key, {}).get(number):
+            return held[0]
+        if (key, number) not in self._seen:
+            path = f"{self._folder(key)}/{number}/metadata.yaml"
+            with self._reading(path):
+                try:
+                    metadata = msgspec.convert(load_stored(files.read_bytes(path)), Metadata)
+                except FileNotFoundError:
+                    return None
+            self._seen[key, number] = Version(key, metadata)
+        return self._seen[key, number]
 
-    def raw_path(self, key: DataKey, version: int) -> str:
-        return f"{self._folder(key)}/{version}/raw"
+    def content(self, key: DataKey, number: int) -> bytes:
+        if held := self._ephemeral.get(key, {}).get(number):
+            return held[1]
+        if os.path.exists(f"{self._folder(key)}/{number}/{_MASKED}"):
+            self._secrets.learn_every_vault()  # Its reader may print it.
+        with self._reading():
+            return files.read_bytes(self.location(key, number))
 
-    def attributes(self, key: DataKey, version: int) -> Document:
-        path = self.raw_path(key, version)
-        try:
-            return msgspec.json.decode(files.read_bytes(path), type=dict[str, object])
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise DocumentError(f"{self._layout.relative(path)} is damaged: {error}") from None
+    def shown_content(self, version: Version) -> bytes:
+        key, number, metadata = version.key, version.number, version.metadata
+        with self._reading(), suppress(FileNotFoundError):
+            return files.read_bytes(f"{self._folder(key)}/{number}/{_MASKED}")
+        if metadata.kind == "resource" or metadata.id == data_id(key.model_id, metadata.name):
+            return self.content(key, number)
+        self._secrets.learn_every_vault()  # swamp wrote it, and leaves secrets in files.
+        return b"".join(self._secrets.redactor("data").stream([self.content(key, number)]))
+
+    def location(self, key: DataKey, number: int) -> str:
+        return f"{self._folder(key)}/{number}/raw"
+
+    def _keep_in_memory(self, new: NewVersion, content: Content) -> Version:
+        with self._numbering:
+            number, measure = (self.latest(new.key) or 0) + 1, _Measure()
+            raw = measure(b"".join(content(number)))
+            version = measure.described(new, number)
+            self._ephemeral[new.key] = {**self._ephemeral.get(new.key, {}), number: (version, raw)}
+        return version
 
     def _folder(self, key: DataKey) -> str:
         return f"{self._layout.model_data(key.model_type, key.model_id)}/{segment(key.name)}"
+
+    @contextmanager
+    def _reading(self, path: str = "") -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise DataUnreadable(files.describe(error)) from None
+        except (msgspec.ValidationError, DocumentError) as error:
+            raise DataUnreadable(f"{self._layout.relative(path)} is damaged: {error}") from None
+
+
+class _Measure:
+    """Called with each chunk as it passes."""
+
+    def __init__(self) -> None:
+        self.checksum = hashlib.sha256()
+        self.size = 0
+
+    def __call__(self, chunk: bytes) -> bytes:
+        self.checksum.update(chunk)
+        self.size += len(chunk)
+        return chunk
+
+    def described(self, new: NewVersion, number: int) -> Version:
+        metadata = Metadata(
+            id=data_id(new.key.model_id, new.key.name),
+            name=new.key.name,
+            version=number,
+            content_type=new.content_type,
+            lifetime=new.lifetime,
+            garbage_collection=new.garbage_collection,
+            streaming=new.streaming,
+            tags=new.tags,
+            owner_definition=new.owner,
+            created_at=now(),
+            size=self.size,
+            checksum=self.checksum.hexdigest(),
+            lifecycle=new.lifecycle,
+        )
+        return Version(new.key, metadata)
+
+
+def _write_masked(raw: str, path: str, secrets: Redactor, original: _Measure) -> None:
+    def masked() -> Iterator[bytes]:
+        with open(raw, "rb") as file:
+            yield from secrets.stream(iter(partial(file.read, limits.MIB), b""))
+
+    measure = _Measure()
+    for chunk in masked():
+        measure(chunk)
+    if measure.checksum.digest() != original.checksum.digest():
+        files.write_new(path, masked(), mode=files.OWNER_ONLY)
 
 
 def _claimed_versions(folder: str) -> list[int]:
@@ -149,16 +232,17 @@ def _marked_latest(folder: str) -> int:
         return 0
 
 
-def _claim_version(folder: str) -> int:
+def _claim_version(folder: str, after: int) -> int:
     try:
         files.make_folder(folder)
         version = 0
     except FileExistsError:
         version = _marked_latest(folder) or max(_claimed_versions(folder), default=0)
+    version = max(version, after)
     while True:
         version += 1
         with suppress(FileExistsError):
-            os.mkdir(f"{folder}/{version}")
+            os.mkdir(f"{folder}/{version}", files.FOLDER_MODE)
             return version
 
 

@@ -37,4 +37,4 @@ def _check_marker(layout: Layout, environment: Mapping[str, str]) -> Result[Layo
             "Remove that setting to keep runs in the repository, or use --server to share them."
         )
         return Failure(BadRepository(layout.root, reason))
-    return Success(layout)
+    return Success(Layout(layout.root, marker if isinstance(marker, dict) else {}))

@@ -5,6 +5,12 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+# Nothing under `.swamp` is open to other users. The umask decides for the group.
+FILE_MODE = 0o660
+FOLDER_MODE = 0o770
+OWNER_ONLY = 0o600
+DEFINITION_MODE = 0o666
+
 
 def write_all(descriptor: int, content: bytes) -> None:
     written = os.write(descriptor, content)
@@ -13,10 +19,15 @@ def write_all(descriptor: int, content: bytes) -> None:
 
 
 def write_new(
-    path: str, chunks: Iterable[bytes], *, durably: bool = False, exclusively: bool = False
+    path: str,
+    chunks: Iterable[bytes],
+    *,
+    durably: bool = False,
+    exclusively: bool = False,
+    mode: int = FILE_MODE,
 ) -> None:
     flags = os.O_WRONLY | os.O_CREAT | (os.O_EXCL if exclusively else os.O_TRUNC)
-    descriptor = os.open(path, flags, 0o666)
+    descriptor = os.open(path, flags, mode)
     try:
         for chunk in chunks:
             write_all(descriptor, chunk)
@@ -48,35 +59,41 @@ def staged(path: str) -> Iterator[str]:
         raise
 
 
-def replace(path: str, content: bytes, *, durably: bool = False) -> None:
+def replace(path: str, content: bytes, *, durably: bool = False, mode: int = FILE_MODE) -> None:
     with staged(path) as temporary:
-        write_new(temporary, [content], durably=durably)
+        write_new(temporary, [content], durably=durably, mode=mode)
         os.replace(temporary, path)
     if durably:
         sync_folder(os.path.dirname(path))
 
 
-def create(path: str, content: bytes) -> bool:
+def create(path: str, content: bytes, *, durably: bool = False, mode: int = FILE_MODE) -> bool:
     """False, with nothing changed, if the file exists."""
     with staged(path) as temporary:
-        write_new(temporary, [content])
+        write_new(temporary, [content], durably=durably, mode=mode)
         try:
             os.link(temporary, path)
         except FileExistsError:
             return False
         finally:
             os.unlink(temporary)
+    if durably:
+        sync_folder(os.path.dirname(path))
     return True
 
 
-def make_folder(path: str) -> None:
-    """`os.makedirs`, without looking first at parents that are nearly always there."""
+def make_folder(path: str, mode: int = FOLDER_MODE) -> None:
+    """Raises FileExistsError if it is there. Its parents get the mode too."""
     try:
-        os.mkdir(path)
+        os.mkdir(path, mode)
     except FileNotFoundError:
-        with suppress(FileExistsError):
-            make_folder(path.rpartition("/")[0])
-        os.mkdir(path)
+        ensure_folder(path.rpartition("/")[0], mode)
+        os.mkdir(path, mode)
+
+
+def ensure_folder(path: str, mode: int = FOLDER_MODE) -> None:
+    with suppress(FileExistsError):
+        make_folder(path, mode)
 
 
 def sync_folder(path: str) -> None:
@@ -101,3 +118,10 @@ def names_in(folder: str) -> list[str]:
 
 def describe(error: OSError) -> str:
     return f"{error.strerror}: {error.filename}" if error.filename else error.strerror or str(error)
+
+
+def under(folder: str) -> Iterator[str]:
+    """Every file at any depth, in order. Hidden ones are what editors and archivers leave."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name != "node_modules")
+        yield from (f"{parent}/{name}" for name in sorted(names) if not name.startswith("."))

@@ -17,7 +17,7 @@ class JournalFile:
         self._size = 0
         with files.staged(path) as temporary:
             flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-            self._descriptor = os.open(temporary, flags, 0o666)
+            self._descriptor = os.open(temporary, flags, files.FILE_MODE)
             try:
                 fcntl.flock(self._descriptor, fcntl.LOCK_EX)
                 self.append([header])

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from swamp_core.run.record import RunRef
-from swamp_core.values import Value
+from swamp_core.values import Document, Value
 
 MARKER = ".swamp.yaml"
 RUN_PREFIX = "workflow-run-"
@@ -23,15 +23,17 @@ def segment(name: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _type_path(model_type: str) -> str:
+def type_path(model_type: str) -> str:
     return "/".join(map(segment, model_type.split("/")))
 
 
 class Layout(Value):
     root: str
+    settings: Document = {}
+    """What its marker file says."""
 
     def path(self, relative: str) -> str:
-        return f"{self.root}/{relative}"
+        return relative if relative.startswith("/") else f"{self.root}/{relative}"
 
     def relative(self, path: str) -> str:
         return path.removeprefix(f"{self.root}/")
@@ -54,11 +56,11 @@ class Layout(Value):
         return self.path(".swamp/auto-definitions")
 
     def automatic_definition(self, model_type: str, name: str) -> str:
-        return f"{self.automatic_definitions}/{_type_path(model_type)}/{segment(name)}.yaml"
+        return f"{self.automatic_definitions}/{type_path(model_type)}/{segment(name)}.yaml"
 
     @property
     def all_data(self) -> str:
         return self.path(".swamp/data")
 
     def model_data(self, model_type: str, model_id: str) -> str:
-        return f"{self.all_data}/{_type_path(model_type)}/{segment(model_id)}"
+        return f"{self.all_data}/{type_path(model_type)}/{segment(model_id)}"

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from swamp_shell.store import files
+
 
 @contextmanager
 def exclusively(path: str) -> Iterator[bool]:
@@ -21,7 +23,7 @@ def exclusively(path: str) -> Iterator[bool]:
 
 def _lock(path: str) -> int | None:
     while True:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, files.FILE_MODE)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -7,6 +7,7 @@ cache, or failing to write it, costs time and nothing else.
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TypeAlias
 
 import msgspec
@@ -38,12 +39,12 @@ def read_index(path: str) -> list[IndexEntry]:
 
 def append_to_index(path: str, entry: IndexEntry) -> None:
     with suppress(OSError):
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "ab", buffering=0) as index:
+        files.ensure_folder(os.path.dirname(path))
+        with open(path, "ab", buffering=0, opener=partial(os.open, mode=files.FILE_MODE)) as index:
             index.write(msgspec.json.encode(entry) + b"\n")
 
 
 def rewrite_index(path: str, entries: Iterable[IndexEntry]) -> None:
     with suppress(OSError):
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        files.ensure_folder(os.path.dirname(path))
         files.replace(path, msgspec.json.Encoder().encode_lines(entries))

@@ -8,7 +8,7 @@ from swamp_core import limits
 from swamp_shell.clock import now
 from swamp_shell.store import files
 
-Level = Literal["INF", "WRN", "ERR"]
+Level = Literal["DBG", "INF", "WRN", "ERR"]
 
 
 class LogTooLarge(Exception):
@@ -20,7 +20,7 @@ class RunLog:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, files.FILE_MODE)
         self._writing = threading.Lock()
         self.fault: OSError | None = None
 

@@ -1,7 +1,7 @@
 """Run records: reading them as they are now, listing them, owning them and saving them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from returns.pipeline import is_successful
@@ -29,7 +29,8 @@ from swamp_shell.store.run_index import (
 
 
 class RunStore:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, fit_to_show: Callable[[Run], Run] = lambda run: run) -> None:
+        self._fit_to_show = fit_to_show
         self._layout = layout
         self._listings: dict[str | None, Listing] = {}
         self._learnt: dict[str, list[IndexEntry]] = {}
@@ -73,7 +74,7 @@ class RunStore:
     def own(self, ref: RunRef) -> Iterator[Result[RunRef, Refusal]]:
         folder = self._layout.runs(ref.workflow_id)
         if not os.path.isdir(folder):
-            os.makedirs(folder, exist_ok=True)
+            files.ensure_folder(folder)
             files.sync_folder(self._layout.all_runs)
         with exclusively(self._layout.run_file(ref, "lock")) as is_ours:
             yield Success(ref) if is_ours else Failure(RunOwned(ref))
@@ -95,7 +96,7 @@ class RunStore:
         path = self._write(run)
         files.remove(self._layout.run_file(run.ref, "journal"))
         self.withdraw_cancel(run.ref)
-        entry = IndexEntry(os.path.basename(path), stamp_of(os.stat(path)), summarise(run))
+        entry = IndexEntry(os.path.basename(path), stamp_of(os.stat(path)), self._summarise(run))
         append_to_index(self._index(run.workflow_id), entry)
 
     def ask_to_cancel(self, ref: RunRef, reason: str) -> None:
@@ -117,6 +118,9 @@ class RunStore:
         files.replace(path, dump(encode_run(run)), durably=True)
         swamp_caches.forget_runs(self._layout, run.workflow_id)
         return path
+
+    def _summarise(self, run: Run) -> RunSummary:
+        return summarise(self._fit_to_show(run))
 
     def _index(self, workflow_id: str) -> str:
         return self._layout.cache(f"{workflow_id}.index")
@@ -160,7 +164,7 @@ class RunStore:
             listing.unreadable.append(seen.failure())
             return None
         observation = seen.unwrap()
-        return summarise(observation.run) if observation else None
+        return self._summarise(observation.run) if observation else None
 
 
 def _records_in(folder: str) -> Iterator[tuple[str, os.stat_result]]:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from contextlib import closing
 
+from swamp_core.data.stored import DataKey
 from swamp_shell.store import files
-from swamp_shell.store.data import DataKey
 from swamp_shell.store.layout import Layout
 
 _BUSY_SECONDS = 30

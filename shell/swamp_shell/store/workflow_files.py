@@ -13,6 +13,7 @@ from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
 from swamp_core.values import Document, Value, closest
 from swamp_shell.store import files
 from swamp_shell.store.documents import DocumentError, read_definition
+from swamp_shell.store.extension_folders import extension_folders
 from swamp_shell.store.layout import Layout
 
 
@@ -25,20 +26,21 @@ class WorkflowFile(Value):
 class WorkflowFiles:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
+        self._folder = layout.path("workflows")
         self._drafts: dict[str, Draft] = {}
 
     @property
     def readable(self) -> list[WorkflowFile]:
-        return [entry for entry in self._entries if isinstance(entry, WorkflowFile)]
+        return _readable(self._entries)
 
     @property
     def unreadable(self) -> list[Problem]:
         return [entry for entry in self._entries if isinstance(entry, Problem)]
 
     def find(self, name_or_id: str) -> Result[WorkflowFile, Refusal]:
-        readable = self.readable
-        found = next((entry for entry in readable if entry.ref.name == name_or_id), None)
-        found = found or next((entry for entry in readable if entry.ref.id == name_or_id), None)
+        readable = _readable(self._own)
+        if not (found := _named(readable, name_or_id)):
+            found = _named(readable := self.readable, name_or_id)
         if found is None:
             return Failure(self._not_found(name_or_id))
         # A shared id would mix the two workflows' runs.
@@ -69,9 +71,20 @@ class WorkflowFiles:
         return UnknownWorkflow(name, closest(name, names), tuple(self.unreadable))
 
     @cached_property
+    def _own(self) -> list[WorkflowFile | Problem]:
+        paths = (f"{self._folder}/{name}" for name in files.names_in(self._folder))
+        return [self._read(self._layout.relative(path)) for path in paths if is_definition(path)]
+
+    @cached_property
     def _entries(self) -> list[WorkflowFile | Problem]:
-        names = files.names_in(self._layout.path("workflows"))
-        return [self._read(f"workflows/{name}") for name in names if is_definition_file(name)]
+        """Those of extensions follow ours. A name that an earlier folder has is passed over."""
+        entries = list(self._own)
+        for folder in extension_folders(self._layout, "workflows"):
+            taken = {entry.ref.name for entry in _readable(entries)}
+            paths = (p for p in files.under(folder.path) if not p.endswith("/manifest.yaml"))
+            found = (self._read(self._layout.relative(p)) for p in paths if is_definition(p))
+            entries += (e for e in found if isinstance(e, Problem) or e.ref.name not in taken)
+        return entries
 
     def _read(self, file: str) -> WorkflowFile | Problem:
         try:
@@ -88,6 +101,16 @@ class WorkflowFiles:
         return WorkflowFile(file, WorkflowRef(str(stated_id or derived_id(name)), name), document)
 
 
-def is_definition_file(name: str) -> bool:
-    """Hidden files are what editors and archivers leave beside the real ones."""
-    return name.endswith((".yaml", ".yml")) and not name.startswith(".")
+def is_definition(path: str) -> bool:
+    """Hidden files, and links to nothing, are what editors leave beside the real ones."""
+    name = os.path.basename(path)
+    return name.lower().endswith((".yaml", ".yml")) and name[0] != "." and os.path.exists(path)
+
+
+def _readable(entries: list[WorkflowFile | Problem]) -> list[WorkflowFile]:
+    return [entry for entry in entries if isinstance(entry, WorkflowFile)]
+
+
+def _named(entries: list[WorkflowFile], name_or_id: str) -> WorkflowFile | None:
+    found = next((entry for entry in entries if entry.ref.name == name_or_id), None)
+    return found or next((entry for entry in entries if entry.ref.id == name_or_id), None)

@@ -1,0 +1,75 @@
+"""CEL's tokens, and the values that its literals spell."""
+
+import re
+from typing import NamedTuple
+
+STRING = (
+    r"""[bB]?[rR][bB]?(?:'''.*?'''|\"\"\".*?\"\"\"|'[^'\n]*'|"[^"\n]*")"""
+    r"""|[bB]?(?:'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\""""
+    r"""|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")"""
+)
+_VAULT_WORD = rf"""\s*(?:{STRING}|[^\s,()'"]+)\s*"""
+_TOKEN = (
+    rf"(?sa)(?P<string>{STRING})"
+    r"|(?P<blank>\s+|//[^\n]*)"
+    r"|(?P<hyphenated>(?<![\w.])(?P<root>model|steps)\.(?P<optional>\??)(?P<key>\w+(?:-\w+)+))"
+    rf"|(?P<secret>(?<![\w.])vault\.get\s*\((?P<vault>{_VAULT_WORD}),(?P<item>{_VAULT_WORD})\))"
+    r"|(?P<name>[A-Za-z_]\w*)"
+    r"|(?P<field>`[^`\n]+`)"
+    r"|(?P<double>\d*\.\d+(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)"
+    r"|(?P<integer>(?:0[xX][0-9a-fA-F]+|\d+)[uU]?)"
+    r"|(?P<mark>[=!<>]=|&&|\|\||.)"
+)
+_ESCAPE = r"(?s)\\(?:([0-3][0-7]{2})|[xX]([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))"
+_ESCAPED = dict(zip("abfnrtv\\?'\"`", "\a\b\f\n\r\t\v\\?'\"`", strict=True))
+
+
+class Token(NamedTuple):
+    kind: str
+    """The name of its group in the pattern above."""
+    text: str
+
+
+def tokenise(source: str) -> list[Token]:
+    """The tokens, without blanks and comments.
+
+    Two forms of swamp's would read as subtractions, and come out quoted: `model.a-b` as
+    `model['a-b']`, and `vault.get(my-vault, api-key)` as `vault.get('my-vault', 'api-key')`.
+    """
+    tokens: list[Token] = []
+    for found in re.finditer(_TOKEN, source):
+        if found["hyphenated"]:
+            tokens += tokenise(f"{found['root']}[{found['optional']}'{found['key']}']")
+        elif found["secret"]:
+            vault, item = (_quoted(found[group].strip()) for group in ("vault", "item"))
+            tokens += [*tokenise("vault.get("), vault, Token("mark", ","), item, Token("mark", ")")]
+        elif found.lastgroup != "blank":
+            tokens.append(Token(found.lastgroup or "", found[0]))
+    return tokens
+
+
+def _quoted(word: str) -> Token:
+    return Token("string", word if word[-1] in "'\"" else f"r'{word}'")
+
+
+def string_value(literal: str) -> str | bytes:
+    """Raises ValueError for an escape that CEL does not have."""
+    quoted = literal.lstrip("bBrR")
+    prefix = literal[: -len(quoted)].lower()
+    quotes = 3 if len(quoted) >= 6 and quoted[:3] == quoted[0] * 3 else 1
+    body, is_bytes = quoted[quotes:-quotes], "b" in prefix
+
+    def unescaped(escape: re.Match[str]) -> str:
+        octal, byte, short, long, letter = escape.groups()
+        if letter in _ESCAPED:
+            return _ESCAPED[letter]
+        code = -1 if letter else int(octal, 8) if octal else int(byte or short or long, 16)
+        if not 0 <= code <= 0x10FFFF or 0xD800 <= code <= 0xDFFF or (is_bytes and (short or long)):
+            raise ValueError(f"{escape[0]} is not an escape; write \\\\ for a backslash")
+        return chr(code)
+
+    if is_bytes:  # In Latin-1, each character stands for one byte.
+        body = body.encode().decode("latin-1")
+    if "r" not in prefix:
+        body = re.sub(_ESCAPE, unescaped, body)
+    return body.encode("latin-1") if is_bytes else body

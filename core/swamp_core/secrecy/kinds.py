@@ -1,0 +1,52 @@
+"""The kinds of secret, and the sinks that each is kept from."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from typing import Literal, TypeAlias
+from urllib.parse import unquote
+
+from swamp_core.secrecy.redactor import Redactor
+from swamp_core.values import as_text
+
+Kind: TypeAlias = Literal["declared", "likely", "resume input"]
+Sink: TypeAlias = Literal["data", "output", "message"]
+"""A step's stored data; the terminal, logs and events; and errors, which a record keeps."""
+
+KEPT_FROM: dict[Kind, tuple[Sink, ...]] = {
+    "declared": ("data", "output", "message"),
+    "likely": ("output", "message"),
+    "resume input": ("message",),
+}
+# A shorter value would match ordinary words.
+_SHORTEST: dict[Kind, int] = {"declared": 3, "likely": 8, "resume input": 4}
+_SECRET_ENDINGS = (
+    *("TOKEN", "SECRET", "PASSWORD", "PASSWD", "APIKEY", "API_KEY"),
+    *("ACCESS_KEY", "SECRET_KEY", "PRIVATE_KEY"),
+)
+_URL_PASSWORD = r"://[^/:\s]*:([^/\s]+)@"
+
+
+def texts_in(value: object, kind: Kind) -> Iterator[str]:
+    """The parts of a secret value that are long enough to be masked."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item, kind)
+    elif not isinstance(value, bool) and len((text := as_text(value)).strip()) >= _SHORTEST[kind]:
+        yield text
+
+
+def likely_secrets(environment: Mapping[str, object]) -> list[object]:
+    found: list[object] = []
+    for name, value in environment.items():
+        if name.upper().endswith(_SECRET_ENDINGS):
+            found.append(value)
+        if isinstance(value, str) and "@" in value:
+            passwords = re.findall(_URL_PASSWORD, value)
+            found += [*passwords, *map(unquote, passwords)]
+    return found
+
+
+def redactor_for(environment: Mapping[str, object]) -> Redactor:
+    """Knows the likely secrets alone, which is all that stored data can still hold."""
+    return reduce(Redactor.knowing, texts_in(likely_secrets(environment), "likely"), Redactor())

@@ -1,0 +1,176 @@
+"""One call's reads and writes of its model's data."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import msgspec
+from returns.pipeline import is_successful
+from returns.result import Result
+
+from swamp_core.data import vaulted, writes
+from swamp_core.data.stored import DataKey, Kind, Version, decoded, newest
+from swamp_core.data.writes import NewVersion
+from swamp_core.definition.output import Override, Spec
+from swamp_core.execution.preconditions import vault_named
+from swamp_core.execution.signals import MethodCall
+from swamp_core.secrecy.sensitive import replaced
+from swamp_core.values import Document, as_text
+from swamp_shell.calling.site import Site
+from swamp_shell.clock import now
+from swamp_shell.methods.context import CallFailed, EngineFault, Handle
+from swamp_shell.methods.model_type import ModelType
+from swamp_shell.store import swamp_caches
+
+T = TypeVar("T")
+
+LARGEST_INLINE_BYTES = 4096
+"""A resource up to this size is kept in the record too. A larger one must be synced instead."""
+
+
+class _ContentFailed(Exception):
+    """A method's own iterator raised, which is the step's failure and not the disk's."""
+
+    def __init__(self, cause: Exception) -> None:
+        self.cause = cause
+
+
+class ModelData:
+    def __init__(self, call: MethodCall, model_type: ModelType, site: Site) -> None:
+        self._call = call
+        self._specs = model_type.specs
+        self._site = site
+        self._store = site.workspace.data
+        self._secrets = site.workspace.secrets
+        self.written: list[Handle] = []
+        self.fault: OSError | None = None
+        """Kept, since the method may catch what was raised and carry on."""
+
+    def latest(self) -> list[Version]:
+        return newest(self._store, self._store.keys(self._call.model.type, self._call.model.id))
+
+    def read_resource(self, name: str, number: int | None) -> Document | None:
+        version = self._store.find(self._key(name), number)
+        if version is None:
+            return None
+        content = vaulted.with_secrets(
+            decoded(self._store, version.key, version.number),
+            version.key,
+            lambda vault, key: _required(self._secrets.read(vault, key)),
+        )
+        if not isinstance(content, dict):
+            raise CallFailed(f'The data "{name}" is not a resource')
+        return content
+
+    def write_resource(
+        self, spec_name: str, name: str, given: object, asked: Override | None
+    ) -> Handle:
+        raw = msgspec.json.encode(given)
+        if not raw.startswith(b"{"):
+            raise CallFailed(f'The resource "{name}" must be a struct or a mapping')
+        content = msgspec.json.decode(raw)
+        spec, new = self._planned("resource", spec_name, name, asked)
+        sensitive = vaulted.sensitive_fields(content, spec)
+        for _, value in sensitive:
+            self._secrets.learn("declared", value)
+        places = [place for place, _ in sensitive]
+        content = vaulted.masked(content, spec, places, self._secrets.redactor("data"))
+
+        def stored(number: int) -> list[bytes]:
+            nonlocal content
+            for place, value in sensitive:
+                key = vaulted.vault_key(new.key, self._call.method, spec_name, place, number)
+                vault = self._keep_in_vault(
+                    vault_named(self._call.model, spec_name, spec), key, value
+                )
+                content = replaced(content, place, vaulted.reference(vault, key))
+            return [msgspec.json.encode(content)]
+
+        with self._storing(new.key):
+            version = self._store.write(new, stored, durably=len(raw) > LARGEST_INLINE_BYTES)
+        return self._noted(Handle(version, content if isinstance(content, dict) else None))
+
+    def write_file(
+        self, spec: str, name: str, content: bytes | Iterable[bytes], asked: Override | None
+    ) -> Handle:
+        if isinstance(content, str):
+            raise CallFailed(f'The file "{name}" must be bytes, not text')
+        _, new = self._planned("file", spec, name, asked)
+        try:
+            with self._storing(new.key):
+                secrets = self._secrets.redactor("data")
+                version = self._store.write(new, lambda _: _chunks(content), secrets=secrets)
+        except _ContentFailed as failure:
+            raise failure.cause from None
+        return self._noted(Handle(version))
+
+    def write_as_planned(self, new: NewVersion, content: bytes) -> Handle:
+        """For what we derive ourselves, and have masked."""
+        with self._storing(new.key):
+            return Handle(self._store.write(new, lambda _: [content]))
+
+    def delete_resource(self, name: str) -> None:
+        with self._storing(key := self._key(name)):
+            self._store.remove(key)
+        self.written = [handle for handle in self.written if handle.stored.key != key]
+
+    def mark_deleted(self) -> list[Handle]:
+        markers = []
+        for last in self.latest():
+            if last.metadata.kind == "resource" and not last.metadata.is_deleted:
+                content = decoded(self._store, last.key, last.number)
+                new, marker = writes.deletion_marker(
+                    last, content, self._call.method, now(), self._site.provenance
+                )
+                handle = self.write_as_planned(new, msgspec.json.encode(marker))
+                markers.append(Handle(handle.stored, marker))
+        return markers
+
+    def _planned(
+        self, kind: Kind, spec_name: str, name: str, asked: Override | None
+    ) -> tuple[Spec, NewVersion]:
+        spec = _required(writes.find_spec(self._specs, kind, spec_name))
+        if self._specs is not None:  # A type with no specs has always been free in its names.
+            _required(writes.check_name(name).alt(self._secrets.redactor("message").text))
+        step = next((each for each in self._call.overrides if each.spec_name == spec_name), None)
+        own = msgspec.structs.replace(asked, spec_name=spec_name) if asked else Override(spec_name)
+        planned = writes.plan_write(self._call.model, spec, name, own, step, self._site.provenance)
+        return spec, _required(planned)
+
+    def _keep_in_vault(self, vault: str | None, key: str, value: object) -> str:
+        opened = _required(self._secrets.with_vaults(lambda vaults: vaults.open(vault)))
+        _required(self._secrets.with_vaults(lambda _: opened.write(key, as_text(value))))
+        return opened.name
+
+    def _key(self, name: str) -> DataKey:
+        return DataKey(self._call.model.type, self._call.model.id, name)
+
+    def _noted(self, handle: Handle) -> Handle:
+        self.written.append(handle)
+        return handle
+
+    @contextmanager
+    def _storing(self, key: DataKey) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.fault = error
+            raise EngineFault(error) from None
+        if complaint := swamp_caches.forget_data(self._site.workspace.layout, [key]):
+            self._site.output.warn(complaint)
+
+
+def _required(result: Result[T, str]) -> T:
+    if not is_successful(result):
+        raise CallFailed(result.failure())
+    return result.unwrap()
+
+
+def _chunks(content: bytes | Iterable[bytes]) -> Iterator[bytes]:
+    try:
+        for chunk in [content] if isinstance(content, bytes) else content:
+            yield b"" + chunk  # Raises here, and not in the store, if it is not bytes.
+    except EngineFault:
+        raise
+    except Exception as error:
+        raise _ContentFailed(error) from None

@@ -1,0 +1,197 @@
+"""`model`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from swamp_core.values import Document, as_text, mapping_at
+from swamp_shell.cli import render
+from swamp_shell.cli.arguments import gather_inputs, parse_inputs, parse_tags, parse_timeout
+from swamp_shell.cli.following import stopping_on_signals
+from swamp_shell.cli.groups import root
+from swamp_shell.cli.options import (
+    FromStdin,
+    InputFile,
+    Inputs,
+    Query,
+    Timeout,
+    command,
+    command_group,
+)
+from swamp_shell.cli.progress import is_detail, progress_lines
+from swamp_shell.cli.session import Session
+from swamp_shell.cli.terminal import Channel, duration, printable
+from swamp_shell.events import Event
+from swamp_shell.execute.stop import Stop
+from swamp_shell.operations.method_run import MethodResult, RunMethod
+from swamp_shell.operations.models import (
+    CreateModel,
+    DescribeType,
+    GetModel,
+    SearchModels,
+    SearchTypes,
+)
+from swamp_shell.operations.request import Caller
+
+model_group = command_group("Define models, and call their methods.")
+method_group = command_group("Call a method with no workflow.")
+type_group = command_group("Read what model types there are.")
+root.add_typer(model_group, name="model")
+model_group.add_typer(method_group, name="method")
+model_group.add_typer(type_group, name="type")
+
+TypeName = Annotated[str, Argument(metavar="TYPE", help="Such as @acme/fleet.")]
+
+
+@command(
+    model_group,
+    "create",
+    remote=False,
+    examples=("swamp model create @acme/fleet fleet --global-arg region=south",),
+)
+def create(
+    session: Session,
+    model_type: TypeName,
+    name: Annotated[str, Argument(metavar="NAME")],
+    global_args: Annotated[
+        list[str] | None, Option("--global-arg", metavar="K=V", help="A value, or an expression.")
+    ] = None,
+) -> None:
+    """Write a model's definition file."""
+    request = CreateModel(model_type, name, parse_inputs(global_args or (), "--global-arg"))
+    session.answer(request, lambda made, _: [printable(f"Created {made['path']}")])
+
+
+@command(model_group, "get", remote=False, examples=("swamp model get fleet",))
+def get(session: Session, model: Annotated[str, Argument(metavar="MODEL")]) -> None:
+    """Show a model's definition, and its methods."""
+
+    def as_lines(found: Document, out: Channel) -> Iterator[str]:
+        shown = ("name", "id", "type", "typeVersion", "tags", "globalArguments")
+        yield from render.fields({key: found[key] for key in shown if found[key]})
+        yield from _methods(found, out)
+
+    session.answer(GetModel(model), as_lines)
+
+
+@command(model_group, "search", "list", remote=False, examples=("swamp model search fleet",))
+def search(session: Session, query: Query = "") -> None:
+    """List the models that have a file."""
+    columns = {"NAME": "name", "TYPE": "type", "ID": "id"}
+    session.answer(
+        SearchModels(query),
+        lambda found, _: render.columns(
+            columns, render.listed(found, "results"), "No model was found."
+        ),
+    )
+
+
+@command(type_group, "search", "list", remote=False, examples=("swamp model type search acme",))
+def search_types(session: Session, query: Query = "") -> None:
+    """List the model types."""
+    session.answer(
+        SearchTypes(query),
+        lambda found, _: render.columns(
+            {"TYPE": "normalized"}, render.listed(found, "results"), "No type was found."
+        ),
+    )
+
+
+@command(type_group, "describe", remote=False, examples=("swamp model type describe @acme/fleet",))
+def describe(
+    session: Session,
+    model_type: TypeName,
+    compact: Annotated[bool, Option("--compact", help="Of its data, only the names.")] = False,
+) -> None:
+    """Show a type's global arguments, its methods and the data that they write."""
+
+    def as_lines(found: Document, out: Channel) -> Iterator[str]:
+        yield out.paint(printable(f"{mapping_at(found, 'type')['raw']} {found['version']}"), "bold")
+        if shared := list(_parameters(mapping_at(found, "globalArguments"))):
+            yield from ("Global arguments:", *(f"  {line}" for line in shared))
+        yield from _methods(found, out)
+        if specs := render.listed(found, "dataOutputSpecs"):
+            yield "Data:"
+        for spec in specs:
+            about = (
+                spec
+                if compact
+                else f"{spec['specName']}  {spec['kind']}, lifetime {spec['lifetime']}"
+            )
+            yield printable(f"  {about}")
+
+    session.answer(DescribeType(model_type, compact), as_lines)
+
+
+def _methods(found: Document, out: Channel) -> Iterator[str]:
+    yield "Methods:"
+    for method in render.listed(found, "methods"):
+        name = out.paint(printable(method["name"]), "cyan")
+        yield f"  {name}  {printable(method['description'])}".rstrip()
+        yield from (f"    {line}" for line in _parameters(method["arguments"]))
+
+
+def _parameters(schema: Document) -> Iterator[str]:
+    properties = mapping_at(schema, "properties")
+    for name in properties:
+        field = mapping_at(properties, name)
+        notes = (
+            as_text(field.get("enum") or field.get("type")),
+            "required" if name in render.listed(schema, "required") else "",
+            f"default {as_text(field['default'])}" if field.get("default") is not None else "",
+            "sensitive" if field.get("sensitive") else "",
+            as_text(field.get("description")),
+        )
+        yield printable(f"{name}  {', '.join(filter(None, notes))}".rstrip())
+
+
+@command(
+    method_group,
+    "run",
+    remote=False,
+    skips=True,
+    examples=(
+        "swamp model method run fleet scan --input prefix=web",
+        "swamp model method run @acme/fleet scan far --input region=north",
+    ),
+)
+def run(
+    session: Session,
+    target: Annotated[str, Argument(metavar="MODEL|@TYPE")],
+    method: Annotated[str, Argument(metavar="METHOD")],
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="After a type: the model.")] = None,
+    inputs: Inputs = None,
+    input_file: InputFile = None,
+    stdin: FromStdin = False,
+    tags: Annotated[list[str] | None, Option("--tag", metavar="K=V", help="Tag its data.")] = None,
+    timeout: Timeout = None,
+) -> None:
+    """Call one method. With an array or NDJSON on --stdin, once for each item until one fails."""
+    if name is None and target.startswith("@"):
+        raise typer.BadParameter("after a type and a method, give the model's name")
+    progress = session.terminal.err if session.is_json else session.out
+    seconds, items = parse_timeout(timeout), gather_inputs(inputs, input_file, stdin)
+
+    def listen(event: Event) -> None:
+        if session.is_verbose or not (session.is_quiet or session.is_json or is_detail(event)):
+            progress.write("\n".join(progress_lines(event, progress)))
+
+    for item in items:
+        request = RunMethod(
+            name or target, method, name and target, item, parse_tags(tags or ()), **session.skips
+        )
+        with stopping_on_signals(stop := Stop(seconds)):
+            result = session.value_of(session.perform(request, Caller(listen, stop)))
+        if session.is_json:
+            session.out.json(result, indent=-1 if items[1:] else 2)
+        elif not session.is_quiet:
+            session.out.write("\n".join(_summary(result, session.out)))
+
+
+def _summary(result: MethodResult, out: Channel) -> Iterator[str]:
+    yield from render.reports(result.reports.values(), out)
+    called = printable(f"{result.model_name}.{result.method_name}")
+    yield f"{out.mark('succeeded')} {called} succeeded in {duration(result.duration)}"
+    yield from (printable(f"  {each.name}  {each.path}") for each in result.data_artifacts)

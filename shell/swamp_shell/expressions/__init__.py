@@ -1,1 +1,0 @@
-"""CEL, and the names and functions that reach into the repository."""

@@ -1,0 +1,1 @@
+"""Vaults: finding them, and the one type that is built in. Loaded when a secret is needed."""
