@@ -9,7 +9,7 @@ import re
 from functools import cache
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from budget import examples
@@ -150,6 +150,7 @@ def test_whatever_has_a_value_there_has_the_same_here(source):
 @examples(2000)
 @given(results(1))
 def test_one_operation_that_fails_there_fails_here(source):
+    assume(".substring(" not in source)  # There, an end at the very end of the text is refused.
     assert (ours(source) is NO_VALUE) == (googles(source) is NO_VALUE)
 
 

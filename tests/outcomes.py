@@ -82,3 +82,13 @@ def expire(project, *gates, name="flow"):
 def files_holding(project, text):
     paths = (path for path in (project.root / ".swamp").rglob("*") if path.is_file())
     return [str(p.relative_to(project.root)) for p in paths if text.encode() in p.read_bytes()]
+
+
+def errors(project, name="flow"):
+    """Of the failed steps of the latest run."""
+    steps = project.library.get_run(name).unwrap().jobs
+    return {step.name: step.error for job in steps for step in job.steps if step.error}
+
+
+def log_of(project, name="flow"):
+    return "\n".join(project.library.logs(name).unwrap())

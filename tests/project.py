@@ -16,6 +16,8 @@ import yaml
 from builders import PROBE_TYPE, workflow
 from swamp_shell import MethodFailed, ModelType, Output, Repository, method
 from swamp_shell.operations.init import init_repository
+from swamp_shell.store.layout import Layout
+from swamp_shell.vaults.vault_files import Vaults
 
 SCRIPTS = str(Path(sys.executable).parent)
 
@@ -123,6 +125,18 @@ class Project:
 
     def json(self, *words, **options):
         return json.loads(self.cli(*words, "--json", **options).stdout)
+
+    def ask(self, *words, **options):
+        """Any command, with `--json`."""
+        return json.loads(self.sh(["swamp", *words, "--json"], **options).stdout)
+
+    def keep_secrets(self, vault="safe", **secrets):
+        """Puts them in a vault, which is made if need be."""
+        vaults = Vaults(Layout(str(self.root)))
+        if not vaults.has(vault):
+            vaults.create("local_encryption", vault, None)
+        for key, value in secrets.items():
+            Vaults(Layout(str(self.root))).open(vault).write(key, value)
 
     def start(self, *command):
         """Starts a whole command in the background, with its output in `process.output`, a path."""

@@ -1,6 +1,6 @@
 """Times swamp beside xargs and doit, and against itself at scale. Exits 1 if a "must" is missed.
 
-python tests/benchmarks/compare.py [--rounds N] [peers] [scale] [history]
+python tests/benchmarks/compare.py [--rounds N] [peers] [scale] [history] [typescript] [expressions]
 """
 
 import argparse
@@ -47,8 +47,11 @@ class Results:
                 for phase, sample in contender().items():
                     self.samples[name, phase].append(sample)
 
+    def seconds(self, name, phase):
+        return median(sample.seconds for sample in self.samples[name, phase])
+
     def ratio(self, measure, phase, ours, theirs, must=None, aim=None):
-        a, b = (median(s.seconds for s in self.samples[name, phase]) for name in (ours, theirs))
+        a, b = (self.seconds(name, phase) for name in (ours, theirs))
         return Row(measure, f"{a:.3f} s against {b:.3f} s", a / b, must, aim)
 
     def peak_megabytes(self):
@@ -93,8 +96,45 @@ def history(scratch, rounds):
     yield Row("the one search that first meets them", figures, first[OLD_RUNS] / first[0])
 
 
+def typescript(scratch, rounds):
+    cases = {
+        "shell 300": ("shell", 300),
+        "typescript 300": ("typescript", 300),
+        "shell 1": ("shell", 1),
+        "typescript 1": ("typescript", 1),
+        "among 500": ("typescript", 1, 500),
+    }
+    results = Results(
+        2 * rounds,
+        {name: fresh(scratch, workloads.trivial_steps, *case) for name, case in cases.items()},
+    )
+    yield results.ratio(
+        "300 TypeScript steps, to shell steps", "run", "typescript 300", "shell 300", 2, 1
+    )
+    first, none = (results.seconds(name, "run") for name in ("typescript 1", "shell 1"))
+    figures = f"{first:.3f} s against {none:.3f} s"
+    yield Row(
+        "what the first TypeScript step adds", figures, (first - none) * 1000, 300, 150, " ms"
+    )
+    yield results.ratio(
+        "one TypeScript step, among 500 modules to alone",
+        "run",
+        "among 500",
+        "typescript 1",
+        1.5,
+        1.1,
+    )
+
+
+def expressions(scratch, rounds):
+    results = Results(
+        rounds, {n: fresh(scratch, workloads.expression, n) for n in (10_000, 100_000)}
+    )
+    yield results.ratio("an expression, 100,000 items to 10,000", "run", 100_000, 10_000, 12, 10)
+
+
 def main():
-    parts = {part.__name__: part for part in (peers, scale, history)}
+    parts = {part.__name__: part for part in (peers, scale, history, typescript, expressions)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}; by default, all")
     parser.add_argument("--rounds", type=int, default=5)

@@ -1,6 +1,7 @@
 """The same work for each contender: N one-line shell steps, two at a time, of which one fails."""
 
 import compileall
+import json
 import os
 import shutil
 import subprocess
@@ -139,3 +140,57 @@ def _workflow_lines(count, shape):
             "          inputs:\n"
             f"            run: {script(count).replace('@', str(n))}\n"
         )
+
+
+_MODULE = """\
+import {{ z }} from "npm:zod@4";
+const out = {{ schema: z.object({{}}), lifetime: "infinite", garbageCollection: 1 }};
+export const model = {{
+  type: "@bench/type-{n}",
+  version: "2026.01.01.1",
+  resources: {{ out }},
+  methods: {{
+    go: {{
+      description: "Stores one small resource",
+      arguments: z.object({{}}),
+      execute: async (_, ctx) => ({{ dataHandles: [await ctx.writeResource("out", "out", {{}})] }}),
+    }},
+  }},
+}};
+"""
+_TASKS = {
+    "shell": "modelType: command/shell, methodName: execute, inputs: {run: 'true'}",
+    "typescript": "modelType: '@bench/type-0', methodName: go",
+}
+
+
+def trivial_steps(folder, language, count, modules=1):
+    """As many at once as the defaults allow. A first run warms the caches, and is not timed."""
+    subprocess.run([SWAMP, "repo", "init", "-q", folder], check=True)
+    (folder / "extensions/models").mkdir(parents=True)
+    for n in range(modules):
+        (folder / f"extensions/models/type-{n}.ts").write_text(_MODULE.format(n=n))
+    for name, size in (("warm", 1), ("bench", count)):
+        tasks = (
+            f"{{type: model_method, modelName: {name}-{n}, {_TASKS[language]}}}"
+            for n in range(size)
+        )
+        steps = "".join(f"      - {{name: s{n}, task: {task}}}\n" for n, task in enumerate(tasks))
+        text = f"name: {name}\njobs:\n  - name: main\n    steps:\n{steps}"
+        (folder / f"workflows/workflow-{name}.yaml").write_text(text)
+        sample = timed([SWAMP, "workflow", "run", name], folder, 0)
+    return {"run": sample}
+
+
+def expression(folder, size):
+    """One assert that maps, filters and searches a list of that size."""
+    subprocess.run([SWAMP, "repo", "init", "-q", folder], check=True)
+    source = "inputs.hosts.filter(h, h.up).map(h, h.name + ':' + string(h.port)).all(a, a != '')"
+    step = {"name": "check", "task": {"type": "assert", "expr": source}}
+    workflow = {"name": "bench", "jobs": [{"name": "main", "steps": [step]}]}
+    hosts = [{"name": f"host-{n}", "up": n % 3 > 0, "port": n} for n in range(size)]
+    (folder / "workflows/workflow-bench.yaml").write_text(json.dumps(workflow))
+    (folder / "inputs.json").write_text(json.dumps({"hosts": hosts}))
+    return {
+        "run": timed([SWAMP, "workflow", "run", "bench", "--input-file", "inputs.json"], folder, 0)
+    }

@@ -90,7 +90,8 @@ class _Parser:
         return left
 
     def unary(self) -> Node:
-        is_negative_literal = self.peek().text == "-" and self.peek(1).kind == "integer"
+        is_signed = self.peek(1).kind == "integer" and self.peek(1).text[-1] not in "uU"
+        is_negative_literal = self.peek().text == "-" and is_signed
         if self.peek().text in ("!", "-") and not is_negative_literal:
             return Call(self.take().text, (self.unary(),))
         node = self.primary()

@@ -36,7 +36,9 @@ def call_for_expression(
     model, method, inputs, *_ = (*heard[-1].arguments, {})
     assert isinstance(inputs, dict), "the arguments were checked when it was asked for"
     key, call = work.key, call_with_values(str(model), str(method), inputs, scope)
-    waiting = replace(work, transcript=tuple(heard))
+    waiting = replace(
+        work, transcript=tuple(heard), first_called_at=work.first_called_at or turn.now
+    )
     turn.update(in_flight=turn.state.in_flight.insert(key, waiting))
     turn.record(StepChanged(key.job, transitions.start_expression_call(turn.step(key), turn.now)))
     turn.effects.append(Call(key, replace(call, step_label=f"__{part}_{key.step}")))

@@ -10,6 +10,7 @@ from swamp_core.definition.workflow import Job, Step, StepKey, Workflow
 from swamp_core.expression.outside import Answer
 from swamp_core.expression.scope import Scope
 from swamp_core.expression.secrecy import Secrecy
+from swamp_core.instants import Instant
 from swamp_core.run.launch import Launch
 from swamp_core.run.ledger import Ledger
 from swamp_core.run.record import Run, Status, StepRun
@@ -49,6 +50,7 @@ class Work(Value):
     item: Item | None = None
     transcript: tuple[Answer, ...] = ()
     """What its guard or assert has been told, if they call `model.method`."""
+    first_called_at: Instant | None = None
 
 
 LaneEntry: TypeAlias = Job | Step | Work

@@ -138,7 +138,10 @@ def _assert(turn: Turn, work: Work, task: AssertTask, scope: Scope, judging: Sco
         turn.fail(work.key, str(error), allowed=allowed)
         return
     result = AssertResult(passed, task.expr, message, task.severity)
-    judged = transitions.record_assert(turn.step(work.key), turn.now, result, allowed=allowed)
+    began = work.first_called_at or turn.now
+    judged = transitions.record_assert(
+        turn.step(work.key), began, turn.now, result, allowed=allowed
+    )
     turn.record(StepChanged(work.key.job, judged))
 
 

@@ -75,10 +75,12 @@ def skip_step(step: StepRun, now: Instant, *, by_condition: bool) -> StepRun:
     )
 
 
-def record_assert(step: StepRun, now: Instant, result: AssertResult, *, allowed: bool) -> StepRun:
-    judged = replace(step, assert_result=result)
+def record_assert(
+    step: StepRun, began: Instant, now: Instant, result: AssertResult, *, allowed: bool
+) -> StepRun:
+    judged = replace(step, assert_result=result, started_at=began)
     if result.passed:
-        return _move_step(judged, "succeeded", started_at=now, completed_at=now)
+        return _move_step(judged, "succeeded", completed_at=now)
     return fail_step(judged, now, result.message, allowed=allowed)
 
 

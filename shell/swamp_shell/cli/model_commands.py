@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from swamp_core.definition.schemas import alternatives
 from swamp_core.values import Document, as_text, mapping_at
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import gather_inputs, parse_inputs, parse_tags, parse_timeout
@@ -137,8 +138,11 @@ def _parameters(schema: Document) -> Iterator[str]:
     properties = mapping_at(schema, "properties")
     for name in properties:
         field = mapping_at(properties, name)
+        kinds = (
+            as_text(each.get("enum") or each.get("type")) for each in alternatives(field, schema)
+        )
         notes = (
-            as_text(field.get("enum") or field.get("type")),
+            " or ".join(kind for kind in kinds if kind not in ("", "null")),
             "required" if name in render.listed(schema, "required") else "",
             f"default {as_text(field['default'])}" if field.get("default") is not None else "",
             "sensitive" if field.get("sensitive") else "",

@@ -114,7 +114,10 @@ class DescribeType(Request[Reply[Document]]):
 
     def perform(self, workspace: Workspace, caller: Caller) -> Answer:
         def described(model_type: ModelType) -> Reply[Document]:
-            specs = [_about_spec(name, spec) for name, spec in (model_type.specs or {}).items()]
+            resources_first = sorted(
+                (model_type.specs or {}).items(), key=lambda each: each[1].kind != "resource"
+            )
+            specs = [_about_spec(name, spec) for name, spec in resources_first]
             document = {
                 "type": _spellings(model_type.name),
                 **_about(model_type),

@@ -82,8 +82,10 @@ class Modules:
     def own_frames(self, done: Done) -> list[str]:
         """The lines of a stack that are the extension's, and neither ours nor a library's."""
         frames = re.findall(r"(?m)^ +(at .*file://.*)$", plain(done.stack or ""))
-        ours = url_of(os.path.realpath(BRIDGE))
-        theirs = (f for f in frames if ours not in f and not re.search(r"/npm/[^/]+\.[^/]+/", f))
+        ours = os.path.realpath(BRIDGE)
+        theirs = (
+            f for f in frames if ours not in unquote(f) and not re.search(r"/npm/[^/]+\.[^/]+/", f)
+        )
         return [f"  {self._with_short_paths(frame)}" for frame in theirs]
 
     def _remembered(self, source: Source) -> Loaded | None:
@@ -129,7 +131,9 @@ class Modules:
 
     def _with_short_paths(self, text: str) -> str:
         root = os.path.realpath(self._workspace.layout.root)
-        return re.sub(r"file://(\S+)", lambda url: unquote(url[1]).removeprefix(f"{root}/"), text)
+        for spelling in (url_of(root), f"file://{root}"):
+            text = text.replace(f"{spelling}/", "")
+        return text
 
     def _heeding(self) -> Callable[[], None]:
         deadline = time.monotonic() + limits.MODULE_LOAD_SECONDS

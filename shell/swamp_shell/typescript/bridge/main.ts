@@ -28,7 +28,7 @@ class Turn {
     this.outcome = outcome;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.answer(false), SETTLING_MS);
-    Deno.unrefTimer(Number(this.timer));
+    Deno.unrefTimer(this.timer);
   }
 
   answer(isDry: boolean): void {
