@@ -202,10 +202,10 @@ MUTANTS = [
         EXPRESSIONS,
     ),
     Mutant(
-        "the analysis misses `.inputs`",
+        "the analysis misses what `has` reads",
         "expression/analysis.py",
-        'return operand.text in ("", "in") or',
-        "return False and",
+        "reads[*path, node.key] = None",
+        "pass",
         EXPRESSIONS,
     ),
     Mutant(

@@ -127,3 +127,48 @@ def test_damaged_data_fails_a_guard_and_is_not_taken_for_absent(project, damaged
     report = project.library.run("flow").unwrap()
     assert damaged in report.failures[0].error
     assert project.calls == {"once": 1}
+
+
+def test_a_fan_out_over_one_model_loses_nothing_and_older_runs_add_nothing(project):
+    each = shell(
+        "probe", "echo ${{ self.item }}${{ inputs.n }}", model="m", each="['a', 'b']", concurrency=1
+    )
+    finds = (
+        "data.findBySpec('m', 'result')",
+        "data.findByTag('specName', 'result').filter(r, r.modelName == 'm')",
+        """data.query('modelName == "m" && name == "result"')""",
+    )
+    source = f"[{', '.join(finds)}].map(found, found.map(r, r.attributes.stdout))"
+    for n in (1, 2):
+        assert read(project, source, job("make", each), inputs={"n": n}) == [[f"a{n}", f"b{n}"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("""'name == "result" && version == 1', 'attributes.stdout'""", ["one"]),
+        ("""'name == "result" && ns == ""', '[version, isLatest]'""", [[1, False], [2, True]]),
+        ("""'attributes.stdout == "two"', 'content.absent'""", [None]),
+        ("""'dataType == "file" && content.endsWith("one")', 'stepName'""", ["first"]),
+    ],
+)
+def test_a_query_leaves_out_what_has_no_value(project, arguments, expected):
+    assert read(project, f"data.query({arguments})", TWICE) == expected
+
+
+def test_a_record_has_all_of_swamps_fields(project):
+    record = read(project, "data.latest('my-model', 'log')", TWICE)
+    assert " ".join(record) == (
+        "id name version isLatest createdAt namespace attributes content tags modelName modelId "
+        "modelType specName dataType contentType lifetime streaming size ownerType ownerRef "
+        "workflowRunId workflowName jobName stepName source"
+    )
+    assert (record["attributes"], record["content"]) == ({}, "[stdout]\ntwo")
+
+
+def test_a_query_over_damaged_data_fails_and_does_not_leave_it_out(project):
+    read(project, "1", TWICE)
+    (path,) = project.root.glob(".swamp/data/command/shell/*/result/2/raw")
+    path.write_text("{")
+    project.define(job("main", probe("a", expr("""data.query('attributes.exitCode != 0')"""))))
+    assert "is damaged" in project.library.run("flow").unwrap().failures[0].error

@@ -75,6 +75,16 @@ def evaluate(project, template):
         ("[inputs.?n.hasValue(), inputs.?absent.hasValue()]", [True, False]),
         ("inputs.list[?9].orValue('default')", "default"),
         ("inputs.template", "${{ 1 + 1 }}"),
+        ("""bytes('{"a": [1, 2]}').json().a[1] / 4""", 0.5),
+        ("[b'hi'.base64(), b'hi'.hex(), b'hi'.at(1), b'hi'.string()]", ["aGk=", "6869", 105, "hi"]),
+        ("['ab', 'cb'].map(s, s.matches('^(?!a).(?<=c)b$'))", [False, True]),
+        (
+            "[true in [1], 1 in [true], true == 1, 1.0 in inputs.numbers]",
+            [False, False, False, True],
+        ),
+        ("[inputs.absent || true, inputs.absent && false]", [True, False]),
+        ("[1].map(inputs, inputs + .inputs.n)", [8]),
+        ("timestamp(0).getHours('Europe/Paris')", 1),
         ("timestamp(run.startedAt) > timestamp('2020-01-01T00:00:00Z')", True),
     ],
 )

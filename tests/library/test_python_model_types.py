@@ -4,14 +4,16 @@ import shutil
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import pytest
 
 from builders import direct_task, expr, job, shell, step
+from outcomes import files_holding
 from project import eventually
 from swamp_core import explain, refusals
-from swamp_shell import MethodFailed, MethodStopped, ModelType, Output, Repository, method
+from swamp_shell import MethodFailed, MethodStopped, ModelType, Output, Repository, Spec, method
 
 EXAMPLE = Path(__file__).parents[2] / "design/examples/model_type"
 
@@ -168,3 +170,38 @@ def test_a_broken_plug_in_is_named_and_spoils_no_other(project, install):
     message = project.cli("run", "flow", status=1).stderr
     assert "no_such_module:TYPE failed to load" in message
     assert "checksum:compute failed to load: it is not a ModelType" in message
+
+
+def test_a_method_reads_its_own_data_and_what_it_wrote_stays_when_it_fails(project):
+    def body(arguments, context):
+        tries = (context.read_resource("tries") or {"n": 0})["n"] + 1
+        context.write_resource("tries", "tries", {"n": tries})
+        if tries == 1:
+            raise MethodFailed("once")
+        return Output(resources={"done": {"ok": True}})
+
+    project.define(job("main", call({"hostCount": 1})))
+    library = library_with(project, body)
+    library.run("flow").unwrap()
+    assert [each["name"] for each in project.steps()["scale"]["dataArtifacts"]] == ["tries"]
+    library.resume("flow").unwrap()
+    assert library.outputs("flow").unwrap()["scale"] == {"n": 2, "ok": True}
+
+
+def test_a_method_can_declare_what_is_secret(project):
+    class Login(msgspec.Struct):
+        key: Annotated[str, msgspec.Meta(extra_json_schema={"sensitive": True})]
+
+    def body(arguments, context):
+        context.keep_secret("minted-value")
+        context.log(f"{arguments.key} minted-value")
+        return Output(resources={"session": {"cookie": "cookie-value"}})
+
+    specs = {"session": Spec(sensitive_output=True)}
+    fleet = ModelType("test/fleet", {"scale": method(Login, body)}, specs=specs)
+    project.keep_secrets()
+    project.define(job("main", call({"key": expr("'given' + '-value'")})))
+    report = Repository.open(project.root, model_types=[fleet]).unwrap().run("flow").unwrap()
+    assert report.run.status == "succeeded"
+    assert project.library.logs("flow").unwrap()[0].endswith("*** ***")
+    assert files_holding(project, "-value") == []

@@ -11,23 +11,36 @@ import pytest
 from pages import DESIGN, EXAMPLES, FENCED, README, blocks, file_name, files, rows
 
 from builders import gate, job, probe, traced
+from modules import needs_deno
+
+
+def follow(project, page, folder):
+    """Saves the page's files and runs its commands, which must print what it shows."""
+    for language, block in FENCED.findall((DESIGN / page).read_text(encoding="utf-8")):
+        if language == "yaml" and block.startswith("# "):
+            (folder / file_name(block)).write_text(block)
+        exchanges = re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]
+        for exchange in exchanges if language == "console" else ():
+            command, _, shown = exchange.partition("\n")
+            has_failed = re.search(r"^Run \.\.\. of \w+ failed\.", shown, re.MULTILINE)
+            result = project.sh(command, cwd=folder, status=int(bool(has_failed)))
+            printed = result.stdout + result.stderr
+            assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
 
 
 def test_the_tutorial_prints_what_it_shows(project, tmp_path):
     folder = tmp_path / "tutorial"
     folder.mkdir()
-    for language, block in FENCED.findall((DESIGN / "tutorial.md").read_text(encoding="utf-8")):
-        if language == "yaml":
-            (folder / file_name(block)).write_text(block)
-            continue
-        for exchange in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
-            command, _, shown = exchange.partition("\n")
-            result = project.sh(
-                command, cwd=folder, status=int("\nRun ... of deploy failed" in shown)
-            )
-            printed = result.stdout + result.stderr
-            assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+    follow(project, "tutorial.md", folder)
     assert len(list(folder.glob(".swamp/workflow-runs/*/*.yaml"))) == 3
+
+
+@needs_deno
+def test_the_typescript_example_prints_what_the_page_shows(project, tmp_path):
+    folder = shutil.copytree(EXAMPLES / "certificates", tmp_path / "certificates")
+    follow(project, "extensions.md", folder)
+    stored = b"".join(path.read_bytes() for path in folder.glob(".swamp/**/*") if path.is_file())
+    assert b"new-shop" in stored and b"not-a-real-token" not in stored
 
 
 def test_the_demo_fails_then_retries_and_leaves_nothing_behind(project, tmp_path):

@@ -4,7 +4,6 @@ It is given only what came from outside, such as output or a method's message, a
 sentence of ours: a secret that happens to be a common word must not garble that.
 """
 
-import json
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
@@ -125,6 +124,8 @@ def _spellings(secret: str) -> Iterator[str]:
     yield secret
     if re.fullmatch(r"[\w.-]+", secret, re.ASCII):
         return
+    import json  # Most secrets need no escaping, and most commands have none.
+
     for is_ascii in (False, True):
         escaped = json.dumps(secret, ensure_ascii=is_ascii)[1:-1]
         yield from (escaped, escaped.replace("/", "\\/"), json.dumps(escaped)[1:-1])

@@ -11,6 +11,7 @@ from returns.result import Result
 from swamp_core.data import vaulted, writes
 from swamp_core.data.stored import DataKey, Kind, Version, decoded, newest
 from swamp_core.data.writes import NewVersion
+from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Override, Spec
 from swamp_core.execution.preconditions import vault_named
 from swamp_core.execution.signals import MethodCall
@@ -96,9 +97,10 @@ class ModelData:
         if isinstance(content, str):
             raise CallFailed(f'The file "{name}" must be bytes, not text')
         _, new = self._planned("file", spec, name, asked)
+        is_masked = (new.key.model_type, spec) == (SHELL_TYPE, "log")
+        secrets = None if is_masked else self._secrets.redactor("data")
         try:
             with self._storing(new.key):
-                secrets = self._secrets.redactor("data")
                 version = self._store.write(new, lambda _: _chunks(content), secrets=secrets)
         except _ContentFailed as failure:
             raise failure.cause from None

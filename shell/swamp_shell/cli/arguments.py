@@ -1,6 +1,5 @@
 """The small languages of the command line: inputs, tags and durations."""
 
-import json
 import re
 import sys
 from collections.abc import Iterable
@@ -145,6 +144,8 @@ def _file_text(path: str, what: str) -> str:
 
 def _document(content: bytes, what: str) -> object:
     """JSON is tried first, since YAML misreads or refuses a few things that it allows."""
+    import json
+
     if len(content) <= limits.DOCUMENT_BYTES:
         with suppress(ValueError, RecursionError):
             return json.loads(content, object_pairs_hook=_without_duplicates)

@@ -27,7 +27,6 @@ from swamp_shell.cli.options import (
 )
 from swamp_shell.cli.session import Session
 from swamp_shell.events import Report
-from swamp_shell.operations.resume import PreviewResume, Resume
 from swamp_shell.operations.run import StartRun
 
 
@@ -122,6 +121,8 @@ def resume(
     timeout: Timeout = None,
 ) -> None:
     """Retry a run's failed steps, or go on with a suspended run."""
+    from swamp_shell.operations.resume import PreviewResume, Resume
+
     seconds, items = parse_timeout(timeout), gather_inputs(inputs, input_file, stdin)
     if len(items) != 1:
         raise BadArgument(f"resume takes one set of inputs, and --stdin gave {len(items)}")
