@@ -1,9 +1,9 @@
 """`vault`."""
 
 import sys
+from getpass import getpass
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from swamp_core import limits
@@ -65,8 +65,14 @@ def put(
 
 def _typed_or_piped(key: str) -> str:
     if sys.stdin and sys.stdin.isatty():
-        return str(typer.prompt(printable(f"The value of {key}"), hide_input=True, err=True))
-    content = sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1) if sys.stdin else b""
+        try:
+            content = getpass(printable(f"The value of {key}: "), sys.stderr).encode(
+                errors="surrogateescape"
+            )
+        except EOFError:
+            content = b""
+    else:
+        content = sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1) if sys.stdin else b""
     if not 0 < len(content) <= limits.DOCUMENT_BYTES:
         raise BadArgument("Give a value, of up to 16 MiB: as an argument, or on standard input.")
     try:
