@@ -210,9 +210,9 @@ MUTANTS = [
     ),
     Mutant(
         "a value in single quotes is split into words",
-        "expression/placement.py",
-        '\\"{self._variable(numeric)}\\"',
-        "{self._variable(numeric)}",
+        "scripts/scanner.py",
+        '\\"{variable}\\"',
+        "{variable}",
         PLACEMENT,
     ),
 ]

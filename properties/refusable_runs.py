@@ -107,6 +107,12 @@ def an_earlier_resume_gave_an_input(it):
     it.run = replace(it.run, resume_inputs=("token",))
 
 
+@earns(refusals.ApprovalOutdated)
+def an_input_changes_what_was_approved(it):
+    it.rerun_with(gate("asked", f"Ship {expr('inputs.?version')}?"), approve=True)
+    it.request["inputs"] = {"version": "6.6"}
+
+
 @earns(refusals.ItemDisplaced)
 def a_failed_object_left_its_collection(it, name="objects", **keys):
     objects = [{"n": number} for number in range(it.pick(2, 3))]

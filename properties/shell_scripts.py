@@ -25,6 +25,18 @@ single_quoted = form("'{}'", joined([IN_SINGLE_QUOTES], [*'a "#)\\\n', "$(", "${
 arithmetic = st.sampled_from(
     [f"$(({NUMBER} + 1))", f"$(( (2 * ({NUMBER})) ))", f"$((1 << 2 | {NUMBER}))", "$((1<<2))"]
 )
+bashisms = st.sampled_from(
+    [
+        *("(( n = 1 << 2 ))", f"(( n = {NUMBER} << 1, 1 )); echo $n", "echo $'it\\'s'"),
+        *(
+            f"[[ {NUMBER} -lt 5 ]]; echo $?",
+            f'[[ "{VALUE}" == a* ]]; echo $?',
+            f'cat <<< "{VALUE}"',
+        ),
+        f"for (( n = {NUMBER}; n < 1; n++ )); do echo '{IN_SINGLE_QUOTES}'; done",
+        f"list=(a '{IN_SINGLE_QUOTES}'); printf '<%s>' \"${{list[@]}}\"",
+    ]
+)
 
 
 @cache

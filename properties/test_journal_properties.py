@@ -39,7 +39,7 @@ def test_every_prefix_replays_to_a_valid_run_and_a_torn_line_counts_for_nothing(
         run = replayed.run
         assert replayed.is_whole
         assert decode_run(encode_run(run)).unwrap() == run
-        assert check_structure(workflow, Templates(workflow), run).unwrap()
+        assert check_structure(workflow, Templates(workflow, run), run).unwrap()
 
         earlier, finished = finished, dict(run.steps_in(*FINISHED))
         assert earlier.keys() <= finished.keys()
@@ -77,7 +77,9 @@ def test_recovering_from_any_prefix_repeats_no_finished_step_and_ends_the_same(j
     for _, step in seen.run.steps_in("pending", "unknown"):
         if step.child_run:
             del simulation.world.runs[step.child_run.run.run_id]
-    (simulation.run,) = recover([seen], assess([seen], lambda _: False), acknowledged=True).unwrap()
+    (simulation.run,) = recover(
+        [seen], assess([seen], lambda _: False), simulation.now(), acknowledged=True
+    ).unwrap()
     simulation.execute(simulation.plan().unwrap().launch)
 
     finished = dict(seen.run.steps_in(*FINISHED))

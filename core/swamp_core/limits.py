@@ -19,8 +19,7 @@ SHOWN_CHARACTERS = 16 * MIB
 DEFAULT_METHOD_CALLS = 64
 DEFAULT_TYPESCRIPT_HOSTS = 16
 MODULE_LOAD_SECONDS = 120
-# Each child holds threads and files. The cap is per parent, so nesting cannot deadlock.
-CHILDREN_AT_ONCE = 64
+CHILDREN_AT_ONCE = 128  # At each depth, in one process.
 OPEN_REQUESTS = 100
 
 LISTED_IN_A_MESSAGE = 20

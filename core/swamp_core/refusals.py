@@ -200,6 +200,15 @@ class ApprovalExpired(Value, tag=True):
     gate: Gate
 
 
+class ApprovalOutdated(Value, tag=True):
+    """A resume's inputs change what a kept gate had asked, so its approval does not cover them."""
+
+    run: RunRef
+    gate: StepKey
+    template: StepKey | None
+    """What `--from` would take to ask again; None for a suspended run, which has no `--from`."""
+
+
 class ChildRefused(Value, tag=True):
     run: RunRef
     step: StepKey
@@ -252,6 +261,7 @@ Refusal: TypeAlias = (
     | AwaitingApproval
     | NotWaiting
     | ApprovalExpired
+    | ApprovalOutdated
     | ChildRefused
     | StepStillAlive
     | CannotCancel

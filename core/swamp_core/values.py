@@ -131,7 +131,8 @@ def digest(value: object, salt: str) -> str:
 def closest(word: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
-    return next(iter(get_close_matches(word, list(known), n=1)), None)
+    names = list(known)
+    return near_miss(word, names) or next(iter(get_close_matches(word, names, n=1)), None)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
@@ -152,7 +153,7 @@ def _letters(name: str) -> str:
 
 
 def _is_slip(one: str, other: str) -> bool:
-    """Equal; or, of long names, one letter is changed, missing or swapped, and not at the end."""
+    """Equal; or, of long names, one letter is changed, missing or swapped, but no ending added."""
     if one == other:
         return True
     short, long = sorted((one, other), key=len)

@@ -35,6 +35,8 @@ class Started(_Event, tag="started"):
     age: str | None = None
     """On a resume: when the run started, and whether later ones exist."""
     warnings: tuple[str, ...] = ()
+    file_warnings: tuple[str, ...] = ()
+    """Those that `validate` gives."""
 
 
 class JobStarted(_Event, tag="job_started"):

@@ -9,7 +9,7 @@ from typing import TypeVar
 from returns.result import Failure, Result
 
 from swamp_core.errors import DataUnreadable
-from swamp_core.refusals import Refusal, StorageFailed
+from swamp_core.refusals import BadRequest, Refusal, StorageFailed
 from swamp_core.run.foreign import fit_to_show
 from swamp_core.run.record import Run
 from swamp_shell.catalog import FileCatalog
@@ -85,5 +85,7 @@ def guarded(action: Callable[[], Result[T, Refusal]]) -> Result[T, Refusal]:
         return action()
     except OSError as error:
         return Failure(StorageFailed(describe(error)))
+    except MemoryError:
+        return Failure(BadRequest("There is not enough memory for that.", "out_of_memory"))
     except DataUnreadable as error:
         return Failure(StorageFailed(str(error)))

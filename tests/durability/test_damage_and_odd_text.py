@@ -63,7 +63,7 @@ def test_the_command_line_names_a_damaged_record_and_says_what_to_do(project):
 def test_a_damaged_cache_changes_no_answer(project, content):
     project.define(job("main", probe("work")))
     run_id = project.failed_run("work")
-    (cache,) = project.root.glob(".swamp/cache/*.index")
+    (cache,) = project.root.glob(".swamp/cache/*.summaries")
     cache.write_bytes(content)
     assert project.library.resume("flow").unwrap().run.id == run_id
 

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
+from swamp_core.definition.workflow import StepKey
 from swamp_core.run.record import RunRef
 from swamp_core.values import Value
 
@@ -49,6 +50,10 @@ def to_start_anew(workflow_name: str) -> Advice:
 
 def to_retry(run: RunRef) -> Advice:
     return Advice("To retry failed steps", on_run("resume", run))
+
+
+def to_ask_again(run: RunRef, gate: StepKey, text: str = "To ask for a new decision") -> Advice:
+    return Advice(text, on_run("resume", run, "--from", gate.step, "--job", gate.job))
 
 
 def to_recover(run: RunRef) -> Advice:

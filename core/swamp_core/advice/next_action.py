@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from returns.pipeline import is_successful
 from returns.result import Result, Success
 
 from swamp_core.advice.command import (
     Advice,
     on_run,
+    to_ask_again,
     to_follow,
     to_inspect,
     to_recover,
@@ -15,16 +17,16 @@ from swamp_core.advice.command import (
     to_start_anew,
 )
 from swamp_core.advice.wording import explain, input_options, to_decide
+from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
 from swamp_core.definition.workflow import Workflow
 from swamp_core.instants import Instant
-from swamp_core.refusals import Refusal
+from swamp_core.refusals import ChildRefused, Refusal, UnfinishedWork, WrongStatus
 from swamp_core.results import or_none
-from swamp_core.retry.checks import check_all_finished
-from swamp_core.retry.plan import RetryPlan, plan_retry
 from swamp_core.retry.withheld import inputs_needed_again
 from swamp_core.run.family import descendants, is_superseded, readable_run
 from swamp_core.run.gates import gates_below
-from swamp_core.run.record import Run, StepRun
+from swamp_core.run.record import Run
+from swamp_core.run.rejection import steps_over_a_rejection
 from swamp_core.run.transitions import rename_workflow
 from swamp_core.validation.checks import load_workflow
 from swamp_core.world import World
@@ -54,7 +56,7 @@ def _for_its_status(
     match run.status:
         case "failed":
             loaded = Success(workflow) if workflow else load_workflow(run.workflow_id, world)
-            return (*_crashed_children(run, world), *_after_failure(run, loaded, world))
+            return (*_crashed_children(run, world), *_after_failure(run, loaded, world, now))
         case "suspended":
             return (*_crashed_children(run, world), *_while_suspended(run, world, now))
         case "interrupted" | "cancelled":
@@ -79,6 +81,9 @@ def _while_suspended(run: Run, world: World, now: Instant) -> Iterator[Advice]:
     if run.steps_in("unknown"):
         yield to_recover(run.ref)
         return
+    if steps_over_a_rejection(run, world):
+        yield Advice("A gate in its child was rejected. To end it so", on_run("resume", run.ref))
+        return
     gates = list(gates_below(run, world, now))
     waiting = [gate for gate in gates if not gate.is_expired]
     yield from to_decide(waiting)
@@ -90,45 +95,70 @@ def _while_suspended(run: Run, world: World, now: Instant) -> Iterator[Advice]:
         yield from _inputs_again(workflow, run, world)
 
 
-def _after_failure(run: Run, loaded: Result[Workflow, Refusal], world: World) -> Iterator[Advice]:
+def _after_failure(
+    run: Run, loaded: Result[Workflow, Refusal], world: World, now: Instant
+) -> Iterator[Advice]:
+    """All that is said here comes from the planner that `resume` itself uses."""
     if not run.failed_steps():
         yield Advice("No failed step is recorded, so there is nothing to retry.")
         yield from to_inspect(run.ref)
         return
     if current := or_none(loaded):
         run = rename_workflow(run, current.name)
-    yield to_retry(run.ref)
-    planned = loaded.bind(lambda workflow: plan_retry(workflow, run))
+
+    def plan(options: ResumeOptions) -> Result[ResumePlan, Refusal]:
+        presuming = replace(options, presumes_inputs=True)
+        planned = loaded.bind(lambda workflow: plan_resume(workflow, run, presuming, world, now))
+        return planned.alt(lambda refusal: with_next_action(refusal, world, now))
+
+    options, advice = ResumeOptions(), to_retry(run.ref)
+    planned = plan(options)
+    refusal = None if is_successful(planned) else planned.failure()
+    if isinstance(refusal, UnfinishedWork) and (gate := refusal.rejected_gate):
+        options, advice = ResumeOptions(gate.step, gate.job), to_ask_again(run.ref, gate)
+        planned = plan(options)
+    yield advice
     if not is_successful(planned):
         explanation = explain(planned.failure())
         yield Advice(f"That would be refused now. {explanation.message}")
         yield from explanation.advice
         return
-    yield from _inputs_again(loaded.unwrap(), planned.unwrap().run, world)
-    if _could_repeat_less(run, planned.unwrap(), world):
-        command = on_run("resume", run.ref, "--keep-succeeded")
+    launch, repeats = planned.unwrap().launch, planned.unwrap().preview.repeats()
+    if repeats:
+        yield Advice(f"That repeats {_steps(repeats)} that had succeeded; --dry-run shows which.")
+    yield from _inputs_again(launch.workflow, launch.run, world)
+    keeping = (
+        or_none(plan(replace(options, keep_succeeded=True)))
+        if repeats and _has_parts(run)
+        else None
+    )
+    if keeping and keeping.preview.repeats() < repeats and advice.command:
+        command = replace(advice.command, options=(*advice.command.options, "--keep-succeeded"))
         yield Advice("To keep succeeded iterations and child steps", command)
+
+
+def _has_parts(run: Run) -> bool:
+    """Whether something that failed is an iteration or has a child."""
+    return any(step.for_each_template or step.child_run for _, step in run.steps_in("failed"))
+
+
+def _steps(count: int) -> str:
+    return f"{count:,} step{'s' * (count != 1)}"
 
 
 def _inputs_again(workflow: Workflow, run: Run, world: World) -> Iterator[Advice]:
     if names := inputs_needed_again(workflow, run, world.catalog):
-        yield Advice(f"A resume's inputs are never stored, so add: {input_options(names)}")
+        yield Advice(f"These inputs are never stored, so add: {input_options(names)}")
 
 
-def _could_repeat_less(run: Run, plan: RetryPlan, world: World) -> bool:
-    for template in plan.reset_set.entries - plan.reset_set.dependents:
-        for step in plan.members[template]:
-            if step.status == "succeeded" and step.item_digest:
-                return True
-            if step.child_run and _has_work_to_keep(step, world):
-                return True
-    return False
-
-
-def _has_work_to_keep(step: StepRun, world: World) -> bool:
-    """Only if the child runs would pass their checks."""
-    below = list(descendants([step], world))
-    are_clean = all(
-        run.status == "failed" and is_successful(check_all_finished(run)) for run in below
-    )
-    return are_clean and any(run.steps_in("succeeded") for run in below)
+def with_next_action(refusal: Refusal, world: World, now: Instant) -> Refusal:
+    """The planner gives no advice, since advice is made with the planner."""
+    match refusal:
+        case WrongStatus(_, ref, _, ()) if run := readable_run(ref, world):
+            return replace(refusal, next_action=next_action(run, world, now))
+        case ChildRefused(
+            parent, step, WrongStatus(_, child, "interrupted" | "cancelled", ()) as cause
+        ):
+            return ChildRefused(parent, step, replace(cause, next_action=(to_recover(child),)))
+        case _:
+            return refusal

@@ -10,6 +10,7 @@ from swamp_core.advice.command import (
     Advice,
     Command,
     on_run,
+    to_ask_again,
     to_follow,
     to_inspect,
     to_list_runs,
@@ -17,7 +18,8 @@ from swamp_core.advice.command import (
     to_start_anew,
 )
 from swamp_core.run.record import RunRef
-from swamp_core.values import Value
+from swamp_core.run.summary import RunSummary
+from swamp_core.values import Value, as_text, leaves
 
 
 class Explanation(Value):
@@ -69,7 +71,12 @@ def _words(refusal: r.Refusal) -> Explanation:
         case r.NoCandidate(purpose, workflow, latest, next_action):
             return _say(
                 f'The workflow "{workflow}" has no {_accepted(purpose)} run. '
-                f"Its latest, {latest.run_id}, is {latest.status}.",
+                f"Its latest, {latest.run_id}, is {latest.status}"
+                + (
+                    ", and a retry has replaced it."
+                    if latest.status in r.ACCEPTED[purpose]
+                    else "."
+                ),
                 *next_action,
             )
         case r.AmbiguousRun():
@@ -109,9 +116,8 @@ def _words(refusal: r.Refusal) -> Explanation:
             return _cannot_retry(
                 run,
                 f'the step name "{step}" is repeated, in {_jobs(jobs)}',
-                Advice(
-                    "Name the step to start from, and its job", Command("resume", (), ("--help",))
-                ),
+                Advice("Give the steps names of their own, so that later runs can be retried."),
+                to_start_anew(run.workflow_name),
             )
         case r.StructureChanged(run, changes):
             return _say(
@@ -167,6 +173,16 @@ def _words(refusal: r.Refusal) -> Explanation:
                 f'The approval of "{gate.step}" in run {gate.run.run_id} has timed out.',
                 Advice("To ask again, with a new deadline", on_run("resume", root)),
             )
+        case r.ApprovalOutdated(run, gate, template):
+            message = (
+                f"Run {run.run_id} cannot take those inputs: they change what the gate "
+                f'"{gate.step}" asked, and its approval covers only that.'
+            )
+            if template is None:
+                return _say(
+                    message, Advice("Resume without them."), to_start_anew(run.workflow_name)
+                )
+            return _say(message, to_ask_again(run, template, "With the same --input, to ask again"))
         case r.ChildRefused(run, step, cause):
             inner = explain(cause)
             message = f"Run {run.run_id} is held up by the child run of {step}.\n{inner.message}"
@@ -224,18 +240,12 @@ def _unfinished_work(refusal: r.UnfinishedWork) -> Explanation:
     reason = f"{subject} is {refusal.status}"
     if gate is None:
         return _cannot_retry(run, reason)
-    command = on_run("resume", run, "--from", gate.step, "--job", gate.job)
-    return _cannot_retry(
-        run,
-        f'{reason}, and the gate "{gate.step}" was rejected',
-        Advice("To ask for a new decision", command),
-    )
+    reason += f', and the gate "{gate.step}" was rejected'
+    return _cannot_retry(run, reason, to_ask_again(run, gate))
 
 
 def _ambiguous_run(refusal: r.AmbiguousRun) -> Explanation:
-    lines = "".join(
-        f"\n  {run.run_id}  {run.status}  started {run.started_at}" for run in refusal.newest
-    )
+    lines = "".join(f"\n  {_candidate(run)}" for run in refusal.newest)
     rest = f"\n  and {refusal.others} more" if refusal.others else ""
     count = len(refusal.newest) + refusal.others
     if refusal.purpose is None:
@@ -245,6 +255,22 @@ def _ambiguous_run(refusal: r.AmbiguousRun) -> Explanation:
     )
 
 
+def _candidate(run: RunSummary) -> str:
+    inputs = (
+        f"{'.'.join(path)}={_shortened(as_text(value), 40)}" for path, value in leaves(run.inputs)
+    )
+    facts = (
+        *(run.run_id, run.status, f"started {run.started_at}", _shortened(" ".join(inputs), 160)),
+        run.failed_step and f'failed at "{run.failed_step}"',
+    )
+    return "  ".join(filter(None, facts))
+
+
+def _shortened(text: str, most: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def _unknown_outcome(refusal: r.UnknownOutcome) -> Explanation:
     message = f"Run {refusal.run.run_id} stopped before it could record everything."
     if refusal.steps:
@@ -252,7 +278,9 @@ def _unknown_outcome(refusal: r.UnknownOutcome) -> Explanation:
             f" These steps may have had all, some or none of their effect:{_list(refusal.steps)}"
         )
     if not refusal.is_accounted_for:
-        message += "\nNo whole journal vouches for it, so steps shown as pending may have run too."
+        message += (
+            "\nIts journal is missing or damaged, so steps shown as pending may have run too."
+        )
     command = on_run("recover", refusal.run, "--acknowledge-unknown")
     return _say(
         message,

@@ -2,6 +2,7 @@
 
 from returns.result import Failure, Result, Success
 
+from swamp_core.advice.command import Advice
 from swamp_core.advice.next_action import next_action
 from swamp_core.control.selection import check_status
 from swamp_core.definition.workflow import StepKey, Workflow
@@ -11,6 +12,7 @@ from swamp_core.retry.structure import check_waiting_tasks
 from swamp_core.run import transitions
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.record import ApprovalDecision, Run
+from swamp_core.run.rejection import is_abandoned, rejected
 from swamp_core.world import World
 
 
@@ -24,6 +26,11 @@ def decide(
     now: Instant,
 ) -> Result[Run, Refusal]:
     def find_gate(run: Run) -> Result[StepKey, Refusal]:
+        if decision.approved and is_abandoned(run, world):
+            why = Advice(
+                "Its parent no longer waits for it, so an approval would run its steps unasked."
+            )
+            return Failure(NotWaiting(run.ref, step, (why, *next_action(run, world, now))))
         gates = [
             gate
             for gate in waiting_gates(run, workflow, now)
@@ -40,19 +47,11 @@ def decide(
     checked = check_status(run, "approve" if decision.approved else "reject", world, now)
     if decision.approved:  # Or a step that is now a command would succeed without running.
         checked = checked.bind(lambda run: check_waiting_tasks(workflow, run))
-    return checked.bind(find_gate).map(lambda gate: _record(run, gate, decision, now))
+    return checked.bind(find_gate).map(lambda gate: _record(run, gate, decision, world, now))
 
 
-def _record(run: Run, gate: StepKey, decision: ApprovalDecision, now: Instant) -> Run:
+def _record(run: Run, gate: StepKey, decision: ApprovalDecision, world: World, now: Instant) -> Run:
     run = transitions.map_steps(
         run, lambda key, step: transitions.decide_gate(step, now, decision) if key == gate else step
     )
-    if decision.approved:
-        return run
-    jobs = (
-        transitions.end_job(job, now, "failed")
-        if job.job_name == gate.job and job.status == "running"
-        else job
-        for job in run.jobs
-    )
-    return transitions.end_run(transitions.with_jobs(run, jobs), now, "failed")
+    return run if decision.approved else rejected(run, world, now)

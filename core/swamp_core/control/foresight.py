@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from swamp_core.definition.workflow import StepKey, WorkflowTask
+from swamp_core.definition.workflow import GateTask, StepKey, WorkflowTask
 from swamp_core.errors import Unevaluated
 from swamp_core.execution.children import input_digests, overrides_for
 from swamp_core.execution.fan_out import Item, items_of
@@ -66,6 +66,25 @@ class Foresight:
             )
         except (KeyError, Unevaluated):
             return {}
+
+    def prompts(self, template: StepKey) -> dict[str, str]:
+        """What a gate would ask now, by the name of its step or iteration. Raises Unevaluated."""
+        definition, scope = (
+            self._state.program.templates.by_key[template],
+            step_scope(self._state, template.job),
+        )
+        if not isinstance(definition.task, GateTask):
+            return {}
+        items = self._items_of(template) if definition.for_each else None
+        scopes = (
+            {template.step: scope}
+            if items is None
+            else {name: item.bind(scope) for name, item in items.items()}
+        )
+        prompt = definition.task.prompt
+        return {
+            name: each.shown_text(prompt, shows_resume_inputs=True) for name, each in scopes.items()
+        }
 
     def _scope(self, template: StepKey, step: StepRun) -> Scope:
         scope = step_scope(self._state, template.job)

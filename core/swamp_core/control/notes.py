@@ -1,12 +1,17 @@
 """What a resume tells the operator as it opens, and as it closes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from swamp_core.definition.graph import levels
 from swamp_core.definition.workflow import StepKey
-from swamp_core.run.family import is_superseded, nested_steps
+from swamp_core.run.conditions import holds, template_status
+from swamp_core.run.family import child_of, is_superseded, nested_key, nested_steps
+from swamp_core.run.gates import current_workflow
 from swamp_core.run.outputs import Resource, resources_of
 from swamp_core.run.record import Run
+from swamp_core.run.rejection import steps_over_a_rejection
 from swamp_core.run.summary import RunSummary
+from swamp_core.run.templates import Templates
 from swamp_core.world import World
 
 
@@ -20,6 +25,8 @@ def age_of(run: Run, all_runs: Iterable[RunSummary]) -> str:
 
 
 def opening_warnings(before: Run, after_reset: Run, world: World) -> Iterator[str]:
+    for key in steps_over_a_rejection(before, world):
+        yield f"A gate in the child of {key} was rejected, so the run ends there, as failed."
     if is_superseded(before, world):
         yield "Its parent has since started another child, and will not use this one's outcome."
     for key in _with_stale_data(before, after_reset, world):
@@ -40,6 +47,48 @@ def closing_notes(run: Run, had_failed: frozenset[StepKey], world: World) -> Ite
     for key, step in nested_steps(run, world) if had_failed else ():
         if step.status == "skipped" and key in had_failed:
             yield f"The {key} had failed, and this time it was skipped: it did not run again."
+    for key, cause in _cost_of_guards(run, had_failed, world) if had_failed else ():
+        yield f'The {key} never ran, because "{cause}" was skipped.'
+
+
+def _cost_of_guards(
+    run: Run, had_failed: Collection[StepKey], world: World
+) -> Iterator[tuple[StepKey, str]]:
+    """The steps that would have run had a guard not skipped a failed one, each with that one."""
+    workflow = current_workflow(run, world)
+    members = Templates(workflow, run).members(run) if workflow else {}
+    for job in workflow.jobs if workflow else ():
+        stored = {step.name: members.get(StepKey(job.name, step.name), []) for step in job.steps}
+        causes = {
+            name: name
+            for name, steps in stored.items()
+            if StepKey(job.name, name) in had_failed
+            and all(step.status == "skipped" and not step.skipped_by_condition for step in steps)
+        }
+        for step in (step for level in levels(job.steps) for step in level) if causes else ():
+            cause = next((causes[d.name] for d in step.depends_on if d.name in causes), None)
+            would_run = cause and all(
+                holds(
+                    d.condition,
+                    "succeeded" if d.name in causes else template_status(stored[d.name]),
+                )
+                for d in step.depends_on
+            )
+            if cause and would_run and any(each.skipped_by_condition for each in stored[step.name]):
+                causes[step.name] = cause
+                yield StepKey(job.name, step.name), cause
+    for key, caller in run.steps():
+        prefix = nested_key(key, "").step
+        inner = (
+            {k.step.removeprefix(prefix) for k in had_failed if k.step.startswith(prefix)}
+            if caller.child_run
+            else None
+        )
+        if inner and (child := child_of(caller, world)):
+            keys = {StepKey(job.job_name, name) for job in child.jobs for name in inner}
+            yield from (
+                (nested_key(key, k.step), cause) for k, cause in _cost_of_guards(child, keys, world)
+            )
 
 
 def _with_stale_data(before: Run, after_reset: Run, world: World) -> Iterable[StepKey]:

@@ -7,6 +7,7 @@ from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.workflow import StepKey
+from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal, StepStillAlive, UnknownOutcome
 from swamp_core.run import transitions
 from swamp_core.run.journal import ProcessStarted
@@ -40,7 +41,7 @@ def needs_recovery(run: Run) -> bool:
 
 def unfinished_children(run: Run) -> list[RunRef]:
     steps = run.steps_in("unknown", "running", "pending")
-    return [step.child_run.run for _, step in steps if step.child_run]
+    return [link.run for _, step in steps if (link := step.child_run) and not link.is_abandoned]
 
 
 def stopped_tree(
@@ -76,7 +77,7 @@ def assess(tree: Sequence[Observation], is_alive: Callable[[ProcessStarted], boo
 
 
 def recover(
-    tree: Sequence[Observation], assessment: Assessment, *, acknowledged: bool
+    tree: Sequence[Observation], assessment: Assessment, now: Instant, *, acknowledged: bool
 ) -> Result[list[Run], Refusal]:
     """The runs to save, children first, so that a crash part-way leaves the root recoverable."""
     root = tree[0].run.ref
@@ -88,14 +89,16 @@ def recover(
         risky = (step for step in assessment.unknown_steps if step.needs_acknowledgement)
         keys = tuple(StepKey(step.job, step.step) for step in risky)
         return Failure(UnknownOutcome(root, keys, all(seen.is_accounted_for for seen in tree)))
-    return Success([_recovered(seen.run) for seen in reversed(tree)])
+    return Success([_recovered(seen.run, now) for seen in reversed(tree)])
 
 
-def _recovered(run: Run) -> Run:
-    return transitions.suspend_run(transitions.map_steps(run, _pending_again))
+def _recovered(run: Run, now: Instant) -> Run:
+    return transitions.suspend_run(transitions.map_steps(run, lambda _, step: _ready(step, now)))
 
 
-def _pending_again(_: StepKey, step: StepRun) -> StepRun:
+def _ready(step: StepRun, now: Instant) -> StepRun:
+    if step.status == "waiting_approval":  # It could not be answered until now.
+        return transitions.start_clock(step, now)
     if step.status != "unknown":
         return step
     link = step.child_run

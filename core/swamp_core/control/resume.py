@@ -1,6 +1,6 @@
 """Everything that `resume` decides, for a run of any status and for its children."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 from returns.pipeline import is_successful
@@ -8,14 +8,15 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import to_recover
 from swamp_core.advice.wording import explain
+from swamp_core.control.approved_prompts import check_approvals_cover
 from swamp_core.control.foresight import Foresight
-from swamp_core.control.selection import check_status
 from swamp_core.definition.schemas import coerce
 from swamp_core.definition.workflow import StepKey, Workflow
-from swamp_core.execution.children import retries
+from swamp_core.execution.children import retries, without_nulls
 from swamp_core.execution.signals import ChildStopped, ChildWaits, ContinueChild, Outcome, Raised
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
+    ACCEPTED,
     AwaitingApproval,
     BadRequest,
     ChildRefused,
@@ -36,7 +37,8 @@ from swamp_core.run.family import child_of, descendants, nested_steps, readable_
 from swamp_core.run.gates import waiting_gates
 from swamp_core.run.inputs import Inputs
 from swamp_core.run.launch import Launch, check_inputs
-from swamp_core.run.record import Run, StepRun
+from swamp_core.run.record import Run, RunRef, StepRun
+from swamp_core.run.rejection import steps_over_a_rejection, suspended_below
 from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, KeyPath, Value, deep_merge, value_at
 from swamp_core.world import World
@@ -47,6 +49,8 @@ class ResumeOptions(Value):
     job: str | None = None
     inputs: Document = {}
     keep_succeeded: bool = False
+    presumes_inputs: bool = False
+    """For advice: plans as if every input that must be given again were."""
 
     @property
     def purpose(self) -> Purpose:
@@ -56,6 +60,8 @@ class ResumeOptions(Value):
 class ResumePlan(Value):
     launch: Launch
     preview: Preview
+    replaced: tuple[RunRef, ...] = ()
+    """The suspended children that it replaces, which are to be cancelled."""
 
 
 def plan_resume(
@@ -66,6 +72,10 @@ def plan_resume(
             BadRequest("--job says which job the --from step is in, so it needs --from.")
         )
     run = transitions.rename_workflow(run, workflow.name)
+    if run.status not in ACCEPTED[options.purpose]:
+        return Failure(WrongStatus(options.purpose, run.ref, run.status, ()))
+    if adopting := steps_over_a_rejection(run, world):
+        return _plan_adoption(workflow, run, adopting)
     overrides = coerce(workflow.inputs, options.inputs)
     supplied = overridden_paths(run.inputs, overrides)
 
@@ -75,21 +85,34 @@ def plan_resume(
             world.secrets.learn("resume input", value_at(inputs.values, path))
         foresight = Foresight(Launch(workflow, withholding, inputs), world)
         return Result.do(
-            ResumePlan(Launch(workflow, retry.run, inputs), _with_children(retry, below, world))
+            _resume_plan(Launch(workflow, retry.run, inputs), retry, below, world)
             for retry in _plan_reset(workflow, withholding, options, supplied, foresight, now)
             for _ in check_waiting_tasks(workflow, retry.run)
-            for _ in _check_inputs_supplied(workflow, retry.run, supplied, world)
+            for _ in _check_inputs_supplied(workflow, retry.run, options, supplied, world)
+            for _ in check_approvals_cover(
+                Launch(workflow, retry.run, inputs), run, supplied, world
+            )
             for _ in _check_no_failure_displaced(retry, foresight)
             for _ in _check_old_children_at_rest(retry, world)
-            for below in _plan_children(retry.run, foresight, world, now)
+            for below in _plan_children(retry.run, options, foresight, world, now)
         )
 
     merged, unstored = deep_merge(run.inputs, overrides), run.withheld_inputs()
-    return (
-        check_status(run, options.purpose, world, now)
-        .bind(lambda _: check_inputs(workflow, merged, world, unstored, run.secret_inputs))
-        .bind(plan)
-    )
+    return check_inputs(workflow, merged, world, unstored, run.secret_inputs, run.inputs).bind(plan)
+
+
+def _plan_adoption(
+    workflow: Workflow, run: Run, adopting: Collection[StepKey]
+) -> Result[ResumePlan, Refusal]:
+    """A gate below was rejected. All that is left is to record that, whatever else is waiting."""
+
+    def plan(retry: RetryPlan) -> ResumePlan:
+        steps = tuple(step for step in retry.preview.reset if (step.job, step.step) in adopting)
+        preview = replace(retry.preview, reset=steps, undecided=())
+        return ResumePlan(Launch(workflow, run, Inputs(run.inputs)), preview)
+
+    checked = check_waiting_tasks(workflow, run)
+    return checked.bind(lambda _: plan_continuation(workflow, run, frozenset())).map(plan)
 
 
 def continue_child(
@@ -108,16 +131,19 @@ def continue_child(
 
 
 def _plan_continued(
-    call: ContinueChild, child: Run, world: World, now: Instant
+    call: ContinueChild, child: Run, world: World, now: Instant, *, presumes_inputs: bool = False
 ) -> Result[ResumePlan | None, Refusal]:
     """None if the child has ended, and its parent is to adopt the outcome."""
     has_ended = ("succeeded",) if call.retries else ("succeeded", "failed", "cancelled")
     if child.status in has_ended:
         return Success(None)
-    options = ResumeOptions(inputs=call.overrides, keep_succeeded=call.retries)
-    return load_workflow(child.workflow_id, world).bind(
-        lambda workflow: plan_resume(workflow, child, options, world, now)
-    )
+
+    def plan(workflow: Workflow) -> Result[ResumePlan, Refusal]:
+        inputs = without_nulls(call.overrides, workflow.inputs)
+        options = ResumeOptions(None, None, inputs, call.retries, presumes_inputs)
+        return plan_resume(workflow, child, options, world, now)
+
+    return load_workflow(child.workflow_id, world).bind(plan)
 
 
 def _plan_reset(
@@ -148,10 +174,10 @@ def _plan_reset(
 
 
 def _check_inputs_supplied(
-    workflow: Workflow, run: Run, supplied: frozenset[KeyPath], world: World
+    workflow: Workflow, run: Run, options: ResumeOptions, supplied: frozenset[KeyPath], world: World
 ) -> Result[Run, Refusal]:
     names = inputs_needed_again(workflow, run, world.catalog, supplied)
-    if not names:
+    if not names or options.presumes_inputs:
         return Success(run)
     given = (
         name for name in inputs_needed_again(workflow, run, world.catalog) if name not in names
@@ -185,35 +211,51 @@ def _check_old_children_at_rest(retry: RetryPlan, world: World) -> Result[Run, R
     return Success(retry.run)
 
 
-def _with_children(retry: RetryPlan, continued: tuple[Preview, ...], world: World) -> Preview:
-    still_linked = {step.child_run.run for _, step in retry.run.steps() if step.child_run}
-    replaced = []
-    for key, step in _reset_child_steps(retry):
-        if (child := child_of(step, world)) and child.ref not in still_linked:
-            done = (
-                k.step for k, inner in nested_steps(child, world) if inner.status == "succeeded"
-            )
+def _resume_plan(
+    launch: Launch, retry: RetryPlan, below: tuple[ResumePlan, ...], world: World
+) -> ResumePlan:
+    """With the children that go on in place, and those that new ones replace."""
+    links = [(key, step, step.child_run) for key, step in retry.run.steps() if step.child_run]
+    going_on = {link.run for _, _, link in links if not link.is_abandoned}
+    abandoned = ((key, step) for key, step, link in links if link.is_abandoned)
+    replaced, suspended = [], [ref for plan in below for ref in plan.replaced]
+    for key, step in (*_reset_child_steps(retry), *abandoned):
+        if (child := child_of(step, world)) and child.ref not in going_on:
+            done = (k.step for k, inner in nested_steps(child, world) if _did_work(inner))
             replaced.append(ReplacedChild(*key, tuple(done)))
-    return replace(retry.preview, children=continued, replaced_children=tuple(replaced))
+            suspended += suspended_below([step], world)
+    children = tuple(plan.preview for plan in below)
+    preview = replace(retry.preview, children=children, replaced_children=tuple(replaced))
+    return ResumePlan(launch, preview, tuple(suspended))
+
+
+def _did_work(step: StepRun) -> bool:
+    """A workflow step does none of its own."""
+    return step.status == "succeeded" and step.child_run is None
 
 
 def _plan_children(
-    run: Run, foresight: Foresight, world: World, now: Instant
-) -> Result[tuple[Preview, ...], Refusal]:
-    previews = []
+    run: Run, options: ResumeOptions, foresight: Foresight, world: World, now: Instant
+) -> Result[tuple[ResumePlan, ...], Refusal]:
+    plans = []
     for key, step in run.steps_in("running", "pending"):
-        planned = _plan_child_of(key.job, step, foresight, world, now)
+        planned = _plan_child_of(key.job, step, options, foresight, world, now)
         if not is_successful(planned):
             return Failure(ChildRefused(run.ref, key, planned.failure()))
         if plan := planned.unwrap():
-            previews.append(plan.preview)
-    return Success(tuple(previews))
+            plans.append(plan)
+    return Success(tuple(plans))
 
 
 def _plan_child_of(
-    job: str, step: StepRun, foresight: Foresight, world: World, now: Instant
+    job: str,
+    step: StepRun,
+    options: ResumeOptions,
+    foresight: Foresight,
+    world: World,
+    now: Instant,
 ) -> Result[ResumePlan | None, Refusal]:
-    if step.child_run is None:
+    if step.child_run is None or step.child_run.is_abandoned:
         return Success(None)
 
     def plan(child: Run | None) -> Result[ResumePlan | None, Refusal]:
@@ -221,6 +263,6 @@ def _plan_child_of(
             return Success(None)
         overrides = foresight.child_overrides(job, step, child)
         call = ContinueChild(child.ref, overrides, retries(step, child))
-        return _plan_continued(call, child, world, now)
+        return _plan_continued(call, child, world, now, presumes_inputs=options.presumes_inputs)
 
     return world.archive.run(step.child_run.run).bind(plan)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
 from swamp_core import limits
@@ -20,7 +21,7 @@ from swamp_core.refusals import (
     UnreadableRecord,
     WrongStatus,
 )
-from swamp_core.run.family import readable_run
+from swamp_core.run.family import readable_run, was_replaced
 from swamp_core.run.record import Run, RunRef
 from swamp_core.run.summary import RunSummary, newest_first
 from swamp_core.values import Value
@@ -45,8 +46,10 @@ def select_run(
     if listing.unreadable:
         return Failure(listing.unreadable[0])
     candidates = [run for run in listing.runs if run.status in ACCEPTED[purpose]]
+    if purpose in ("resume", "resume --from", "approve", "reject"):
+        candidates = [run for run in candidates if not _was_replaced(run, world)]
     if candidates:
-        return _the_only(candidates, purpose)
+        return _the_only([_fit_to_list(run, world) for run in candidates], purpose)
     if not listing.runs:
         return Failure(NoRuns(workflow))
     latest = newest_first(listing.runs)[0]
@@ -85,6 +88,15 @@ def check_status(run: Run, purpose: Purpose, world: World, now: Instant) -> Resu
     if run.status in ACCEPTED[purpose]:
         return Success(run)
     return Failure(WrongStatus(purpose, run.ref, run.status, next_action(run, world, now)))
+
+
+def _was_replaced(summary: RunSummary, world: World) -> bool:
+    run = readable_run(summary.ref, world) if summary.parent_run_id else None
+    return run is not None and was_replaced(run, world)
+
+
+def _fit_to_list(run: RunSummary, world: World) -> RunSummary:
+    return replace(run, inputs=world.secrets.redactor("output").value(run.inputs, run.inputs))
 
 
 def _the_only(runs: Sequence[RunSummary], purpose: Purpose | None) -> Result[RunRef, Refusal]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import TypeVar
 
 from swamp_core.definition.problem import Problem
-from swamp_core.values import Document, as_text, did_you_mean, kind_of
+from swamp_core.values import Document, as_text, did_you_mean, kind_of, near_miss
 
 T = TypeVar("T")
 Choice = TypeVar("Choice", bound=str)
@@ -36,12 +36,18 @@ class Fields:
     def allow(
         self, known: Collection[str], unbuilt: Mapping[str, str], *, warn: bool = False
     ) -> None:
-        """Reports every other key; `unbuilt` gives the workaround for keys that swamp honours."""
+        """Reports every other key; `unbuilt` gives the workaround for keys that swamp honours.
+
+        With `warn`, only a near miss of a known key is an error.
+        """
         for key in self.values:
             if key in unbuilt:
                 self.report(key, f'"{key}" is not built yet: {unbuilt[key]}')
             elif key not in known:
-                self.report(key, f'unknown key "{key}"{did_you_mean(key, known)}', is_warning=warn)
+                is_warning = warn and not near_miss(key, known)
+                self.report(
+                    key, f'unknown key "{key}"{did_you_mean(key, known)}', is_warning=is_warning
+                )
 
     def child(self, key: str) -> "Fields":
         return Fields(self.values.get(key), self.file, self._path_to(key), self.problems)

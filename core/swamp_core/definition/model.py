@@ -46,6 +46,17 @@ def normalised_type(name: str) -> str:
     return SHELL_TYPE if spelt == f"@{SHELL_TYPE}" else spelt
 
 
+def is_namespaced(name: str) -> bool:
+    """`ns:name`; but not a name with a port or a time in it, such as `web:80`."""
+    return re.fullmatch(r"(\*|[a-z0-9-]+):[A-Za-z@].*", name) is not None
+
+
+def namespaces_not_built(name: str) -> str:
+    return (
+        f'"{name}" is a namespaced model, and namespaces are not built: use one of this repository'
+    )
+
+
 def automatic_model(model_type: str, name: str) -> Model:
     """Its id follows from its name, so two processes that define it at once agree."""
     return Model(model_type, str(uuid.uuid5(uuid.NAMESPACE_OID, f"{model_type}:{name}")), name)

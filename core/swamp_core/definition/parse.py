@@ -168,6 +168,7 @@ def _method_task(fields: Fields) -> MethodTask:
         model_type=fields.text("modelType", required=True) if is_direct else None,
         inputs=_map_or_expression(fields, "inputs"),
         global_args=_map_or_expression(fields, "globalArgs"),
+        other_keys=tuple(key for key in fields.values if key not in TASK_KEYS["model_method"]),
     )
 
 

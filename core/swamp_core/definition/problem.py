@@ -8,6 +8,8 @@ class Problem(Value):
     path: str
     message: str
     is_warning: bool = False
+    unless_input: str | None = None
+    """It is no error in a run that has an input of this name."""
 
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.file, self.path, self.message)))

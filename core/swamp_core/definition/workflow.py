@@ -48,6 +48,8 @@ class MethodTask(Value):
     model_type: str | None = None
     inputs: Document | str = {}
     global_args: Document | str = {}
+    other_keys: tuple[str, ...] = ()
+    """Those that no task has. One of them may be an argument in the wrong place."""
 
 
 class WorkflowTask(Value):
@@ -140,13 +142,25 @@ class Workflow(Value):
     """A JSON Schema; empty if the workflow declares no inputs."""
     concurrency: int = 0
     reports: Selection = Selection()
+    findings: tuple[Problem, ...] = ()
+    """Once it is checked: its warnings, and the errors that depend on a run's inputs."""
 
     @property
     def ref(self) -> WorkflowRef:
         return WorkflowRef(self.id, self.name)
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(str(problem) for problem in self.findings if problem.is_warning)
+
     def steps(self) -> Iterator[tuple[StepKey, Step]]:
         return ((StepKey(job.name, step.name), step) for job in self.jobs for step in job.steps)
+
+    def located_steps(self) -> Iterator[tuple[str, str, Step]]:
+        """Each step with its key path and the name of its job."""
+        for job_index, job in enumerate(self.jobs):
+            for step_index, step in enumerate(job.steps):
+                yield f"jobs[{job_index}].steps[{step_index}]", job.name, step
 
 
 class Draft(Value):

@@ -6,6 +6,7 @@ from typing import TypeVar
 from returns.result import Result
 
 from swamp_core.advice.wording import explain
+from swamp_core.definition.signature import parameters_of
 from swamp_core.definition.workflow import StepKey, WorkflowTask
 from swamp_core.errors import StepError, required
 from swamp_core.execution.signals import ContinueChild
@@ -33,7 +34,7 @@ def child_call(
     now: Instant,
 ) -> tuple[ChildLink, Launch | ContinueChild]:
     """Raises StepError."""
-    link = step.child_run
+    link = None if step.child_run and step.child_run.is_abandoned else step.child_run
     goes_on = link and (
         step.is_under_way or link.input_digests == input_digests(task, scope, parent.id)
     )
@@ -75,6 +76,14 @@ def overrides_for(child: Run, task: WorkflowTask, scope: Scope) -> Document:
     }
 
 
+def without_nulls(inputs: Document, schema: Document) -> Document:
+    """A null that is passed to a child counts as not given, unless its schema allows null."""
+    if None not in inputs.values():
+        return inputs
+    mismatch = parameters_of(schema).mismatch
+    return {k: v for k, v in inputs.items() if v is not None or mismatch(k, None) is None}
+
+
 def _digests(values: Document, salt: str) -> dict[str, str]:
     return {name: digest(value, salt) for name, value in values.items()}
 
@@ -93,7 +102,7 @@ def _new_child(
     if error := nesting_error([run.workflow_name for run in ancestors], workflow.name):
         raise StepError(f"The child cannot start: {error}")
     origin = Origin(parent.initiated_by, fail_on=parent.fail_on, ancestors=ancestors)
-    inputs = scope.resolve_map(task.inputs, "inputs")
+    inputs = without_nulls(scope.resolve_map(task.inputs, "inputs"), workflow.inputs)
     sources = dict.fromkeys(inputs, task.inputs) if isinstance(task.inputs, str) else task.inputs
     withheld = [(name,) for name in inputs if scope.secrecy.withholds(sources[name])]
     secret = [path for path, value in leaves(inputs) if scope.holds_secret(value)]

@@ -25,7 +25,8 @@ from swamp_core.expression.template import escaped, expressions_in, reads_any
 from swamp_core.run.inputs import settle_inputs
 from swamp_core.secrecy.kinds import likely_secrets
 from swamp_core.secrecy.sensitive import sensitive_parts
-from swamp_core.validation.arguments import literal_secrets, routed, unknown_global
+from swamp_core.validation.arguments import literal_secrets, routed, slips, unknown_global
+from swamp_core.validation.reads import model_reads, names_under
 from swamp_core.values import Document, KeyPath, as_text, did_you_mean, mapping_at
 
 _GLOBALS: KeyPath = ("self", "globalArguments")
@@ -58,6 +59,8 @@ def method_call(
         own = {k: v for k, v in model.arguments(method).items() if k not in overriding}
         given = evaluated(own, _model_scope(model, step_scope, inputs), "arguments", inputs)
         given |= overriding
+    for why in slips((*given, *shared), task, model, method, signature).values():
+        raise StepError(why)
     arguments = _taken(signature.arguments, shared, given)
     secret = _learn_secrets(model, signature, arguments, shared, scope)
     _check_globals(model, signature, shared, own_globals)
@@ -91,15 +94,8 @@ def call_by_itself(
     call = call_with_values(name, method, inputs, scope, model_type)
     model = call.model
     parameters = required(scope.world.catalog.signature(model.type, method)).arguments
-    read = (
-        path[:2]
-        for each in expressions_in([model.global_arguments, model.arguments(method)])
-        for path in each.reads
-    )
-    used = {
-        *mapping_at(model.inputs, "properties"),
-        *(path[-1] for path in read if path[0] == "inputs"),
-    }
+    read = names_under(("inputs",), model_reads(model, model.arguments(method)))
+    used = {*mapping_at(model.inputs, "properties"), *read}
     for key in inputs.keys() - used - (call.global_arguments.keys() if model_type else set()):
         if not parameters.takes(key):
             raise StepError(

@@ -50,9 +50,19 @@ def _iterations(
         items = items_of(template, step_scope(turn.state, job), turn.state.run.id)
         if StepKey(job, template.name) in unfinished:
             _expand(turn, StepKey(job, template.name), template, items)
+        else:
+            _name_the_template(turn, StepKey(job, template.name))
     except StepError as failure:
         items, error = {}, str(failure)
     return list(_matched(turn, job, template, lane, items, error))
+
+
+def _name_the_template(turn: Turn, key: StepKey) -> None:
+    """swamp's iterations have no `forEachTemplate`. They get it together, or not at all."""
+    stored = turn.state.stored_steps(key)
+    if any(step.for_each_template is None for step in stored):
+        named = tuple(as_iteration(step, key.step, step.item_digest) for step in stored)
+        turn.record(Expanded(key.job, turn.state.members[key], named))
 
 
 def _matched(

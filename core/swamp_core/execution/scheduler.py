@@ -32,6 +32,7 @@ from swamp_core.run import transitions
 from swamp_core.run.conditions import holds, job_status
 from swamp_core.run.ledger import Change, JobChanged
 from swamp_core.run.record import FINISHED, Run, StepRun
+from swamp_core.run.rejection import rejected, steps_over_a_rejection
 
 
 def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Change], list[Effect]]:
@@ -43,6 +44,9 @@ def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Cha
     match signal:
         case Begin() if state.is_halted:
             pass
+        case Begin() if adopting := steps_over_a_rejection(state.run, state.program.world):
+            level = tuple(_adoption(state, key) for key in adopting)
+            turn.update(standing=_fill(turn, LaneId(), _lane(0, [level])))
         case Begin():
             workflow = state.program.workflow
             turn.update(
@@ -67,10 +71,31 @@ def conclude(state: State, now: Instant) -> Run:
     """The run at rest, once the state's standing is no longer `busy`."""
     run = state.ledger.to_run()
     if state.standing == "parked":
-        return transitions.suspend_run(run)
+        if any(step.child_rejected for _, step in run.steps_in("failed")):
+            return rejected(run, state.program.world, now)
+        return transitions.suspend_run(_with_clocks_started(run, state.run, now))
     jobs_passed = all(job.status in ("succeeded", "skipped") for job in run.jobs)
     return transitions.end_run(
         run, now, "succeeded" if jobs_passed and not run.failed_steps() else "failed"
+    )
+
+
+def _adoption(state: State, key: StepKey) -> Work:
+    """A rejection below stops the run as its own would, so this is all that the attempt does."""
+    template = state.program.templates.of(key.job, state.ledger.steps[key])
+    assert template is not None, "the structure is checked first"
+    return Work(key, template, LaneId(), only_adopts=True)
+
+
+def _with_clocks_started(run: Run, before: Run, now: Instant) -> Run:
+    waited_before = dict(before.steps_in("waiting_approval"))
+    return transitions.map_steps(
+        run,
+        lambda key, step: (
+            transitions.start_clock(step, now)
+            if step.status == "waiting_approval" and key not in waited_before
+            else step
+        ),
     )
 
 

@@ -51,6 +51,8 @@ class Work(Value):
     transcript: tuple[Answer, ...] = ()
     """What its guard or assert has been told, if they call `model.method`."""
     first_called_at: Instant | None = None
+    only_adopts: bool = False
+    """It takes over a rejection from its child, and evaluates nothing."""
 
 
 LaneEntry: TypeAlias = Job | Step | Work
@@ -90,7 +92,7 @@ class State(Value):
 
     @classmethod
     def of(cls, launch: Launch, world: World) -> State:
-        templates = Templates(launch.workflow)
+        templates = Templates(launch.workflow, launch.run)
         jobs = {job.name: job for job in launch.workflow.jobs}
         program = Program(launch.workflow, jobs, templates, world, _run_scope(launch, world))
         members = {

@@ -16,6 +16,7 @@ from swamp_core.execution.signals import (
     Call,
     ChildStopped,
     ChildWaits,
+    ContinueChild,
     NeverCalled,
     Outcome,
     Raised,
@@ -27,13 +28,12 @@ from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse
 from swamp_core.expression.scope import Scope
 from swamp_core.run import transitions
-from swamp_core.run.family import nested_steps
 from swamp_core.run.ledger import StepChanged
 from swamp_core.run.outputs import child_output
 from swamp_core.run.record import AssertResult, Run
+from swamp_core.run.rejection import holds_a_rejection
 from swamp_core.run.summary import summarise
 from swamp_core.values import is_truthy
-from swamp_core.world import World
 
 
 def begin(turn: Turn, work: Work) -> Standing:
@@ -96,7 +96,10 @@ def end(turn: Turn, work: Work, signal: Outcome) -> Standing:
                 return end(turn, work, Returned(key, child_output(child), ()))
             if child.status not in ("failed", "cancelled"):
                 return "parked"
-            allowed = allowed and not _holds_a_rejection(child, turn.state.program.world)
+            if holds_a_rejection(child, turn.state.program.world):
+                adopted = transitions.adopt_rejection(step, turn.now, _why_it_ended(child))
+                turn.record(StepChanged(key.job, adopted))
+                return "parked"
             turn.fail(key, _why_it_ended(child), allowed=allowed)
     return "done"
 
@@ -119,6 +122,9 @@ def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Standing:
             call = method_call(task, scope, work.template.overrides, iteration=iteration)
             turn.record(StepChanged(key.job, transitions.start_step(step, now)))
             turn.effects.append(Call(key, call))
+            return "busy"
+        case WorkflowTask() if work.only_adopts and step.child_run:
+            turn.effects.append(Call(key, ContinueChild(step.child_run.run, {}, retries=False)))
             return "busy"
         case WorkflowTask() as task:
             link, child = child_call(task, key, step, turn.state.run, scope, world, now)
@@ -153,11 +159,6 @@ def _assert_message(task: AssertTask, scope: Scope, passed: bool) -> str:
         if passed:
             return task.message
         raise
-
-
-def _holds_a_rejection(child: Run, world: World) -> bool:
-    """A rejection is never an allowed failure, however deep the gate is."""
-    return any(step.is_rejected for _, step in nested_steps(child, world))
 
 
 def _why_it_ended(child: Run) -> str:

@@ -25,6 +25,12 @@ def select_template(
     return Failure(UnknownStep(run.ref, name, job, owner or closest(name, known)))
 
 
+def and_rejections(entry: StepKey, members: Members) -> list[StepKey]:
+    """Several children may each have been rejected. None can be left out, so all ask again."""
+    rejected = [key for key, steps in members.items() if any(s.child_rejected for s in steps)]
+    return rejected if entry in rejected else [entry]
+
+
 def check_nothing_left_behind(
     run: Run, members: Members, reset: ResetSet
 ) -> Result[ResetSet, Refusal]:

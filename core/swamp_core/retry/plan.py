@@ -10,7 +10,7 @@ from swamp_core.expression.template import reads_any
 from swamp_core.refusals import Refusal, WrongStatus
 from swamp_core.retry.checks import entry_templates
 from swamp_core.retry.freed import freed_templates
-from swamp_core.retry.from_step import check_nothing_left_behind, select_template
+from swamp_core.retry.from_step import and_rejections, check_nothing_left_behind, select_template
 from swamp_core.retry.preview import KeptStep, Preview, ResetStep, Undecided
 from swamp_core.retry.reset import Reset, StillMatches
 from swamp_core.retry.reset_set import ResetSet, reset_set
@@ -48,7 +48,7 @@ def plan_retry(
     """Execution compares digests again, so presuming that they match never keeps stale work."""
     if run.status != "failed":
         return Failure(WrongStatus("a retry", run.ref, run.status, ()))
-    templates = Templates(workflow)
+    templates = Templates(workflow, run)
     keeps = still_matches if keep_succeeded else None
 
     def with_dependents(members: Members, entries: Collection[StepKey]) -> ResetSet:
@@ -70,7 +70,9 @@ def plan_retry(
         plan(members, chosen)
         for entry in select_template(templates, run, from_step, job)
         for members in check_structure(workflow, templates, run)
-        for chosen in check_nothing_left_behind(run, members, with_dependents(members, [entry]))
+        for chosen in check_nothing_left_behind(
+            run, members, with_dependents(members, and_rejections(entry, members))
+        )
     )
 
 
@@ -78,7 +80,7 @@ def plan_continuation(
     workflow: Workflow, run: Run, expired_gates: frozenset[StepKey]
 ) -> Result[RetryPlan, Refusal]:
     """A suspended run goes on with nothing reset, except that expired gates ask again."""
-    templates = Templates(workflow)
+    templates = Templates(workflow, run)
     reset = Reset(templates, ResetSet(), expired_gates=expired_gates)
     return check_structure(workflow, templates, run).map(
         lambda members: _apply(workflow, run, members, reset)

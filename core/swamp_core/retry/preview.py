@@ -47,3 +47,9 @@ class Preview(Value):
     children: tuple["Preview", ...] = ()
     """The plans of the child runs that go on in place."""
     replaced_children: tuple[ReplacedChild, ...] = ()
+
+    def repeats(self) -> int:
+        """How many steps that had succeeded it runs again, at every depth."""
+        own = sum(step.status == "succeeded" for step in self.reset)
+        in_replaced = sum(len(child.repeats) for child in self.replaced_children)
+        return own + in_replaced + sum(child.repeats() for child in self.children)

@@ -28,7 +28,7 @@ def check_waiting_tasks(workflow: Workflow, run: Run) -> Result[Run, Refusal]:
     waiting = run.steps_in("waiting_approval", "running")
     if not waiting:
         return Success(run)
-    templates, changes = Templates(workflow), []
+    templates, changes = Templates(workflow, run), []
     for key, step in waiting:
         is_gate = step.status == "waiting_approval"
         template = templates.of(key.job, step)

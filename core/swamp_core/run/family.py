@@ -46,8 +46,29 @@ def nested_steps(
                 yield nested_key(key, inner.step), stored
 
 
+def failed_so_far(run: Run, world: World) -> Iterator[tuple[StepKey, StepRun]]:
+    """Its failed steps, and those of the children that it waits for."""
+    for key, step in run.steps_in("failed", "running"):
+        if step.is_failure:
+            yield key, step
+        elif step.status == "running" and (child := child_of(step, world)):
+            yield from ((nested_key(key, k.step), s) for k, s in failed_so_far(child, world))
+
+
 def is_superseded(run: Run, world: World) -> bool:
     """Whether a retry of its parent has started another child in its place."""
     parent = readable_run(run.ancestors[-1], world) if run.ancestors else None
     links = [step.child_run for _, step in parent.steps() if step.child_run] if parent else []
-    return bool(links) and all(link.run.run_id != run.id for link in links)
+    keeps_links = bool(links or (parent and parent.is_redacted))  # swamp drops them as it saves.
+    return keeps_links and all(link.run.run_id != run.id for link in links)
+
+
+def lineage(run: Run, world: World) -> Iterator[Run]:
+    """The run, its parent, and so on up to the root."""
+    yield run
+    yield from filter(None, (readable_run(ref, world) for ref in reversed(run.ancestors)))
+
+
+def was_replaced(run: Run, world: World) -> bool:
+    """Whether a retry has replaced it, or a run that it is nested in."""
+    return any(is_superseded(each, world) for each in lineage(run, world))

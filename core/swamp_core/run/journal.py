@@ -76,16 +76,21 @@ def may_have_crashed(record: Run) -> bool:
     return is_marked or record.status in ("running", "pending", "interrupted")
 
 
+def may_have_a_journal(record: Run) -> bool:
+    """swamp cancels a live run by saving its own stale copy of the record."""
+    return record.status == "cancelled" or may_have_crashed(record)
+
+
 def _extends(line: bytes, record: Run) -> bool:
     try:
         header = msgspec.json.decode(line, type=Header)
     except (msgspec.DecodeError, UnicodeError):
         return False
-    if header.format != FORMAT or not may_have_crashed(record):
+    if header.format != FORMAT or not may_have_a_journal(record):
         return False
     if record.journal_id is not None:
         return record.journal_id == header.journal_id
-    return record.status == "failed" and header.fingerprint == _fingerprint(record)
+    return record.status in ("failed", "cancelled") and header.fingerprint == _fingerprint(record)
 
 
 def _fingerprint(run: Run) -> str:

@@ -2,15 +2,16 @@
 
 from collections.abc import Collection
 
-from returns.result import Result
+from returns.result import Failure, Result
 
 from swamp_core.definition.schemas import coerce
 from swamp_core.definition.workflow import Severity, Workflow
 from swamp_core.instants import Instant
-from swamp_core.refusals import InvalidInputs, Refusal
+from swamp_core.refusals import InvalidDefinition, InvalidInputs, Refusal
 from swamp_core.run.inputs import Inputs, given_within, settle_inputs
 from swamp_core.run.record import JobRun, Run, RunRef, StepRun
 from swamp_core.run.transitions import withhold_inputs
+from swamp_core.validation.input_names import misspelt_inputs
 from swamp_core.values import Document, KeyPath, Value, without
 from swamp_core.world import World
 
@@ -38,10 +39,20 @@ def check_inputs(
     world: World,
     excused: Collection[KeyPath] = (),
     secret: Collection[KeyPath] = (),
+    stored: Document | None = None,
 ) -> Result[Inputs, Refusal]:
+    """`given` has a resume's inputs merged over the `stored` ones."""
+
     def refusal(errors: tuple[str, ...]) -> Refusal:
         return InvalidInputs(workflow.name, errors)
 
+    names = {*given, *(path[0] for path in excused)}
+    if errors := tuple(
+        p for p in workflow.findings if p.unless_input and p.unless_input not in names
+    ):
+        return Failure(InvalidDefinition(workflow.name, errors))
+    if slips := tuple(misspelt_inputs(workflow, given, stored or {}, excused, world.catalog)):
+        return Failure(refusal(slips))
     return settle_inputs(workflow.inputs, given, world, excused=excused, secret=secret).alt(refusal)
 
 

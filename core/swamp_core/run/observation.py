@@ -3,7 +3,13 @@
 from swamp_core.instants import Instant
 from swamp_core.run.journal import ProcessStarted, Replay, may_have_crashed
 from swamp_core.run.record import FINISHED, Run
-from swamp_core.run.transitions import cancel_run, interrupt_run, lose_step, map_steps
+from swamp_core.run.transitions import (
+    cancel_run,
+    interrupt_run,
+    lose_step,
+    map_steps,
+    still_running,
+)
 from swamp_core.values import Value
 
 
@@ -15,15 +21,20 @@ class Observation(Value):
     """False if no whole journal vouches for it, so that even a pending step may have run."""
 
 
-def observe(record: Run, replayed: Replay | None, *, owner_is_alive: bool) -> Observation:
+def observe(
+    record: Run, replayed: Replay | None, *, owner_is_alive: bool, has_journal: bool = False
+) -> Observation:
     run = replayed.run if replayed else record
-    if not may_have_crashed(record):
+    is_stale_cancel = record.status == "cancelled" and (
+        has_journal or record.journal_id is not None
+    )
+    if not (may_have_crashed(record) or is_stale_cancel):
         return Observation(_at_rest(run))
     if owner_is_alive and record.status != "interrupted":
-        return Observation(run, is_accounted_for=replayed is not None)
+        return Observation(still_running(run), is_accounted_for=replayed is not None)
     if record.status == "failed" and replayed is None and _is_complete(run):
         return Observation(run)
-    run = _losing_steps(run if run.status == "interrupted" else interrupt_run(run))
+    run = _losing_steps(run if run.status in ("interrupted", "cancelled") else interrupt_run(run))
     unknown = dict(run.steps_in("unknown"))
     processes = tuple(p for p in replayed.processes if p.key in unknown) if replayed else ()
     return Observation(run, processes, is_accounted_for=bool(replayed and replayed.is_whole))

@@ -31,6 +31,8 @@ class ChildLink(Value):
     """When the child had failed, if the step started in order to retry it in place."""
     is_recovered: bool = False
     """The step had already started, so the child goes on whatever its guard and inputs say now."""
+    is_abandoned: bool = False
+    """It was cancelled when its parent was rejected, and a new child will take its place."""
 
 
 class ApprovalDecision(Value):
@@ -60,6 +62,8 @@ class StepRun(Value):
     for_each_template: str | None = None
     item_digest: str | None = None
     child_run: ChildLink | None = None
+    child_rejected: bool | None = None
+    """It failed because a gate in its child, at some depth, was rejected."""
     in_expression_call: bool | None = None
     """What runs is a `model.method` of its guard or assert, and not yet its task."""
     approval_prompt: str | None = None
@@ -92,7 +96,8 @@ class StepRun(Value):
     @property
     def is_rejected(self) -> bool:
         decision = self.approval_decision
-        return self.status == "failed" and decision is not None and not decision.approved
+        is_refused = decision is not None and not decision.approved
+        return self.status == "failed" and (is_refused or bool(self.child_rejected))
 
 
 class JobRun(Value, kw_only=True):

@@ -19,11 +19,13 @@ class RunSummary(Value):
     completed_at: Instant | None = None
     duration: int | None = None
     inputs: Document = {}
+    resume_inputs: tuple[str, ...] = ()
     tags: dict[str, str] = {}
     trigger_source: str | None = None
     failed_step: str | None = None
     failure_reason: str | None = None
     step_progress: StepProgress | None = None
+    parent_run_id: str | None = None
 
     @property
     def ref(self) -> RunRef:
@@ -42,6 +44,8 @@ def summarise(run: Run) -> RunSummary:
         completed_at=run.completed_at,
         duration=milliseconds_between(run.started_at, run.completed_at),
         inputs=run.current_inputs(),
+        resume_inputs=run.resume_inputs,
+        parent_run_id=run.ancestors[-1].run_id if run.ancestors else None,
         tags=run.tags,
         trigger_source=run.trigger_source,
         failed_step=failed.step_name if failed else None,

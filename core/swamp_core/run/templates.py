@@ -13,9 +13,9 @@ Members: TypeAlias = Mapping[StepKey, list[StepRun]]
 
 
 class Templates:
-    """A workflow's steps, indexed."""
+    """A workflow's steps, indexed, and as they stand to the stored steps of one run."""
 
-    def __init__(self, workflow: Workflow) -> None:
+    def __init__(self, workflow: Workflow, run: Run | None = None) -> None:
         self.by_key = dict(workflow.steps())
         self.jobs_by_name: dict[str, list[str]] = {}
         self.fan_outs: dict[str, list[Step]] = {}
@@ -23,6 +23,14 @@ class Templates:
             self.jobs_by_name.setdefault(key.step, []).append(key.job)
             if step.for_each:
                 self.fan_outs.setdefault(key.job, []).append(step)
+        # Where a record names a forEach at all, it names it on every iteration. So no other step
+        # belongs to that one, however well its name fits: it is a step that has been removed.
+        self._named = {
+            (job.job_name, step.for_each_template or step.step_name)
+            for job in (run.jobs if run else ())
+            if job.job_name in self.fan_outs
+            for step in job.steps
+        }
 
     def of(self, job: str, stored: StepRun) -> Step | None:
         if stored.for_each_template is None:
@@ -39,7 +47,8 @@ class Templates:
         return fits[0] if len(fits) == 1 else None
 
     def patterns_fitting(self, job: str, name: str) -> list[str]:
-        return [step.name for step in self.fan_outs.get(job, ()) if _fits(step.name, name)]
+        unnamed = (s.name for s in self.fan_outs.get(job, ()) if (job, s.name) not in self._named)
+        return [template for template in unnamed if _fits(template, name)]
 
     def jobs_fitting(self, name: str) -> list[str]:
         return self.jobs_by_name.get(name) or [j for j in self.fan_outs if self.fitting(j, name)]

@@ -95,6 +95,15 @@ def decide_gate(step: StepRun, now: Instant, decision: ApprovalDecision) -> Step
     return fail_step(decided, now, decision.reason or "Approval rejected", allowed=False)
 
 
+def start_clock(gate: StepRun, now: Instant) -> StepRun:
+    """A gate's timeout counts from its start, which is when it can first be answered."""
+    return replace(gate, started_at=now)
+
+
+def adopt_rejection(step: StepRun, now: Instant, error: str) -> StepRun:
+    return replace(fail_step(step, now, error, allowed=False), child_rejected=True)
+
+
 def lose_step(step: StepRun) -> StepRun:
     return _move_step(step, "unknown")
 
@@ -177,6 +186,22 @@ def cancel_run(run: Run, now: Instant, reason: str | None) -> Run:
 def interrupt_run(run: Run) -> Run:
     tags = {name: value for name, value in run.tags.items() if name != INTERRUPT_TAG}
     return _move_run(run, "interrupted", completed_at=None, tags=tags)
+
+
+def still_running(run: Run) -> Run:
+    """For reading: its owner is alive, though swamp may have saved it as cancelled."""
+    return replace(run, status="running", completed_at=None) if run.status == "cancelled" else run
+
+
+def end_by_rejection(run: Run, now: Instant) -> Run:
+    """The jobs that hold a rejection fail with the run. All later work stays pending."""
+    jobs = (
+        end_job(job, now, "failed")
+        if job.status == "running" and any(step.is_rejected for step in job.steps)
+        else job
+        for job in run.jobs
+    )
+    return end_run(with_jobs(run, jobs), now, "failed")
 
 
 def withhold_inputs(run: Run, paths: Iterable[KeyPath]) -> Run:

@@ -1,7 +1,9 @@
 """A run as `--json`, the wire and the library show it."""
 
+from msgspec.structs import replace
+
 from swamp_core.instants import milliseconds_between
-from swamp_core.run.record import AssertResult, JobRun, Run, RunStatus, Status, StepRun
+from swamp_core.run.record import FINISHED, AssertResult, JobRun, Run, RunStatus, Status, StepRun
 from swamp_core.values import Document, Value
 
 
@@ -36,9 +38,11 @@ class RunView(Value, kw_only=True):
     path: str | None = None
     workflow_data_artifacts: tuple[Document, ...] | None = None
     initiated_by: str | None = None
+    cancel_reason: str | None = None
 
 
 def view_run(run: Run, path: str) -> RunView:
+    has_stopped = run.status in ("cancelled", "interrupted")
     return RunView(
         id=run.id,
         workflow_id=run.workflow_id,
@@ -46,12 +50,24 @@ def view_run(run: Run, path: str) -> RunView:
         inputs=run.current_inputs(),
         resume_inputs=run.resume_inputs,
         status=run.status,
-        jobs=tuple(map(_view_job, run.jobs)),
+        jobs=tuple(_stopped(job) if has_stopped else job for job in map(_view_job, run.jobs)),
+        cancel_reason=run.cancel_reason,
         duration=milliseconds_between(run.started_at, run.completed_at),
         path=path,
         workflow_data_artifacts=run.workflow_data_artifacts or None,
         initiated_by=run.initiated_by,
     )
+
+
+def _stopped(job: JobView) -> JobView:
+    """In a run that has stopped, nothing runs and no gate can be answered."""
+    steps = tuple(
+        replace(s, status="pending") if s.status == "waiting_approval" else s for s in job.steps
+    )
+    if job.status in FINISHED:
+        return replace(job, steps=steps)
+    is_unknown = job.status == "unknown" or any(step.status == "unknown" for step in steps)
+    return replace(job, steps=steps, status="unknown" if is_unknown else "pending")
 
 
 def _view_job(job: JobRun) -> JobView:

@@ -1,6 +1,6 @@
 """Whether what a step gives to a method fits it, as far as that is known from the text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Override
@@ -9,7 +9,8 @@ from swamp_core.definition.signature import Parameters, Signature
 from swamp_core.definition.workflow import MethodTask
 from swamp_core.expression.template import expressions_in, templates_in
 from swamp_core.secrecy.sensitive import sensitive_parts
-from swamp_core.values import Document, did_you_mean, mapping_at
+from swamp_core.validation.reads import model_reads, names_under
+from swamp_core.values import Document, did_you_mean, mapping_at, near_miss
 
 
 def routed(
@@ -64,11 +65,20 @@ def argument_problems(
         yield from global_problems(own_globals, model.type, shared, file, where)
         for name, why in literal_secrets(own_globals, shared).items():
             yield Problem(file, f"{where}.{name}", why)
+    for key in filter(parameters.names.__contains__, task.other_keys):
+        yield Problem(
+            file, f"{path}.{key}", f"is an argument of {task.method}: put it under inputs"
+        )
+    misspelt: dict[str, str] = {}
+    for key, given in (("inputs", inputs), (globals_key, {} if shared else own_globals)):
+        if not isinstance(given, str):
+            misspelt |= (found := slips(given, task, model, task.method, signature))
+            yield from (Problem(file, f"{path}.{key}.{name}", why) for name, why in found.items())
     if isinstance(inputs, str):
         return
     declared = mapping_at(model.inputs, "properties")
     for name, value in inputs.items():
-        if name in declared:
+        if name in declared or name in misspelt:
             continue
         if not parameters.takes(name):
             if model.file is None:
@@ -78,10 +88,27 @@ def argument_problems(
         elif mismatch := _mismatch(name, value, parameters):
             yield Problem(file, f"{path}.inputs.{name}", mismatch)
     if not isinstance(own_globals, str):
-        given = (inputs, own_globals, model.global_arguments, model.arguments(task.method))
-        for name in sorted(parameters.required.difference(*given)):
+        sources = (inputs, own_globals, model.global_arguments, model.arguments(task.method))
+        for name in sorted(parameters.required.difference(*sources)):
             if not (shared and name in shared.names):  # A global may have a default.
                 yield Problem(file, f"{path}.inputs", f'{task.method} needs the argument "{name}"')
+
+
+def slips(
+    names: Iterable[str], task: MethodTask, model: Model, method: str, signature: Signature
+) -> dict[str, str]:
+    """Why each of those arguments or globals is a near miss. One that is read by name is none."""
+    shared = signature.global_arguments.names if signature.global_arguments else ()
+    known = {*signature.arguments.names, *shared, *mapping_at(model.inputs, "properties")}
+    if not (unknown := [name for name in names if name not in known]):
+        return {}
+    reads = model_reads(model, {"own": model.arguments(method), "step": task.inputs})
+    known |= {*names_under(("self", "globalArguments"), reads)}
+    known |= {*names_under(("inputs",), model_reads(model, model.arguments(method)))}
+    meant = ((name, near_miss(name, known)) for name in unknown)
+    return {
+        name: f'{method} has no "{name}": did you mean "{other}"?' for name, other in meant if other
+    }
 
 
 def global_problems(

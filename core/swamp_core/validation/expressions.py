@@ -7,10 +7,14 @@ from returns.pipeline import is_successful
 
 from swamp_core.cel import syntax
 from swamp_core.cel.parser import OUTSIDE_FUNCTIONS
+from swamp_core.definition.model import is_namespaced, namespaces_not_built
+from swamp_core.definition.problem import Problem
 from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression
 from swamp_core.expression.soundness import flaws
 from swamp_core.expression.template import split
+from swamp_core.results import or_none
+from swamp_core.validation.reads import names_under
 from swamp_core.values import near_miss
 from swamp_core.world import World
 
@@ -25,34 +29,29 @@ _ALLOWED: dict[Place, tuple[Collection[str], Collection[str]]] = {
 }
 
 
-def template_errors(
-    text: str, place: Place, inputs: Collection[str], world: World
-) -> Iterator[str]:
-    """`inputs` are the names that are declared."""
+def template_problems(
+    text: str, at: Problem, place: Place, inputs: Collection[str], world: World
+) -> Iterator[Problem]:
+    """`at` says where the text is, and `inputs` are the names that are known there."""
     try:
         expressions = [part for part in split(text) if isinstance(part, Expression)]
     except ExpressionError as error:
-        yield str(error)
+        yield Problem(at.file, at.path, str(error))
         return
     note = "; a default may read only env and vaults" if place == "default" else ""
     for expression in expressions:
         for flaw in flaws(expression, *_ALLOWED[place]):
-            yield f"{expression.spelling} {flaw}{note}"
-        for name in inputs_read(expression):
+            yield Problem(at.file, at.path, f"{expression.spelling} {flaw}{note}")
+        for name in names_under(("inputs",), expression.reads):
             if meant := near_miss(name, inputs):
-                yield f'{expression.spelling} reads the input "{name}": did you mean "{meant}"?'
-        yield from _literal_argument_errors(expression, world)
-
-
-def inputs_read(expression: Expression) -> Iterator[str]:
-    for path in expression.reads:
-        below = path[1:] if path[0] == "run" else path
-        if below[:1] == ("inputs",) and below[1:]:
-            yield below[1]
+                why = f'{expression.spelling} reads the input "{name}": did you mean "{meant}"?'
+                yield Problem(at.file, at.path, why, unless_input=name)
+        for why in _literal_argument_errors(expression, world):
+            yield Problem(at.file, at.path, why)
 
 
 def _literal_argument_errors(expression: Expression, world: World) -> Iterator[str]:
-    if expression.tree is None or not expression.calls & {"vault.get", "data.query"}:
+    if expression.tree is None or not expression.calls & OUTSIDE_FUNCTIONS.keys():
         return
     for node in (node for level in syntax.levels(expression.tree) for node in level):
         match node:
@@ -66,5 +65,13 @@ def _literal_argument_errors(expression: Expression, world: World) -> Iterator[s
                 for query in (parse_query(text) for text in texts if isinstance(text, str)):
                     if not is_successful(query):
                         yield f"{expression.spelling}: {query.failure()}"
+            case syntax.Call(function, [syntax.Constant(str(model)), *_]) if ":" in model:
+                is_a_model = function in OUTSIDE_FUNCTIONS and function != "data.findByTag"
+                if (
+                    is_a_model
+                    and is_namespaced(model)
+                    and not or_none(world.catalog.known_model(model))
+                ):
+                    yield f"{expression.spelling}: {namespaces_not_built(model)}"
             case _:
                 pass

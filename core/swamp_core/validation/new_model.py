@@ -2,11 +2,12 @@
 
 from returns.result import Failure, Result, Success
 
+from swamp_core.definition.problem import Problem
 from swamp_core.definition.schemas import coerce
 from swamp_core.definition.signature import Parameters
 from swamp_core.expression.template import templates_in
 from swamp_core.validation.arguments import global_problems, literal_secrets
-from swamp_core.validation.expressions import template_errors
+from swamp_core.validation.expressions import template_problems
 from swamp_core.values import Document, mapping_at
 from swamp_core.world import World
 
@@ -16,7 +17,10 @@ def new_globals(
 ) -> Result[Document, str]:
     """Given only literals, the required ones are enforced and the defaults filled in."""
     templates = [text for _, text in templates_in(given)]
-    errors = [error for text in templates for error in template_errors(text, "value", (), world)]
+    at = Problem("", "globalArguments", "")
+    errors = [
+        str(each) for text in templates for each in template_problems(text, at, "value", (), world)
+    ]
     if errors or parameters is None or not given:
         return Failure("\n".join(errors)) if errors else Success(given)
     errors += map(str, global_problems(given, model_type, parameters, "", "globalArguments"))

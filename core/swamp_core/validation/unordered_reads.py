@@ -1,24 +1,24 @@
 """Warnings about expressions that parse, yet may have no value when they are reached."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from swamp_core.definition.graph import Ancestry
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft, StepKey, Workflow
 from swamp_core.expression.template import expressions_in
 from swamp_core.run.templates import Templates
-from swamp_core.validation.checks import located_steps
 
 
 def doubtful_reads(draft: Draft) -> Iterator[Problem]:
     """Reads of `steps.<name>` with no dependency path. The draft must be free of errors."""
-    order = _Order(draft.workflow)
-    for path, job, step in located_steps(draft.workflow):
+    order = cache(lambda: _Order(draft.workflow))
+    for path, job, step in draft.workflow.located_steps():
         for key, source in step.sources().items():
             reads = (read for expression in expressions_in(source) for read in expression.reads)
             names = dict.fromkeys(read[1] for read in reads if read[0] == "steps" and read[1:])
             for name in names:
-                if doubt := order.doubt(StepKey(job, step.name), name):
+                if doubt := order().doubt(StepKey(job, step.name), name):
                     message = f'reads the step "{name}", {doubt}'
                     yield Problem(draft.file, f"{path}.{key}", message, is_warning=True)
 

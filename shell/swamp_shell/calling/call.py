@@ -45,7 +45,7 @@ def call_method(call: MethodCall, site: Site) -> Called:
     context = _Context(call, model_type, site)
     try:
         called = Called(call, _results(call, model_type, context))
-    except MethodStopped:
+    except (MethodStopped, MemoryError):
         raise
     except EngineFault as fault:
         raise fault.cause from None

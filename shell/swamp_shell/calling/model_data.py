@@ -172,7 +172,7 @@ def _chunks(content: bytes | Iterable[bytes]) -> Iterator[bytes]:
     try:
         for chunk in [content] if isinstance(content, bytes) else content:
             yield b"" + chunk  # Raises here, and not in the store, if it is not bytes.
-    except EngineFault:
+    except (EngineFault, MemoryError):
         raise
     except Exception as error:
         raise _ContentFailed(error) from None

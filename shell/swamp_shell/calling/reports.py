@@ -133,7 +133,7 @@ def _store(
 
 def _executions(run: Run, workflow: Workflow, workspace: Workspace) -> Iterator[Document]:
     """Every method step that ran, in this attempt or an earlier one."""
-    templates = Templates(workflow)
+    templates = Templates(workflow, run)
     for key, step in run.steps_in("succeeded", "failed"):
         template = templates.of(key.job, step)
         if template and isinstance(template.task, MethodTask):

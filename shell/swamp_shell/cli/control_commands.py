@@ -73,9 +73,12 @@ def approvals(session: Session) -> None:
             )
             for gate in found.approvals
         ]
-        return render.table(
+        yield from render.table(
             ("WORKFLOW", "STEP", "RUN", "SINCE", "PROMPT"), rows, "No gate is waiting."
         )
+        for run_id, failed in {g.run_id: g.failed_steps for g in found.approvals}.items():
+            if failed:
+                yield printable(f"Failed so far, with run {run_id}: {', '.join(failed)}")
 
     session.answer(ListApprovals(), as_text)
 

@@ -27,6 +27,8 @@ def follow(
     with stopping_on_signals(stop), _listener(session, is_text) as listener:
 
         def listen(event: Event) -> None:
+            if isinstance(event, Started):
+                session.warn(event.file_warnings)
             if session.is_verbose or not is_detail(event):
                 listener(event)
 

@@ -14,8 +14,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    from swamp_shell.cli.app import run
+    try:
+        from swamp_shell.cli.app import run
 
-    status = run(sys.argv[1:])
+        status = run(sys.argv[1:])
+    except MemoryError:
+        sys.exit("There is not enough memory for that.")
     gc.freeze()  # Spares the full collections that Python would make on its way out.
     sys.exit(status)

@@ -65,6 +65,8 @@ def fields(document: Document) -> Iterator[str]:
 
 def run_tree(run: RunView, out: Channel) -> Iterator[str]:
     yield _headline(run, out) + (f" ({duration(run.duration)})" if run.duration is not None else "")
+    if run.cancel_reason:
+        yield printable(f"Reason: {run.cancel_reason}")
 
     def of_job(job: JobView) -> str:
         return f"{out.mark(job.status)} {_words(job.name, job.status, duration(job.duration))}"

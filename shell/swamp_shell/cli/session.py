@@ -80,6 +80,7 @@ class Session:
     ) -> T:
         """Performs the request and prints the reply. The lines of `as_text` must be printable."""
         reply = self.value_of(self.perform(request))
+        self.warn(reply.warnings)
         if self.is_json:
             self.out.json(as_json(reply.data))
         elif lines := list(as_text(reply.data, self.out)):
@@ -97,6 +98,10 @@ class Session:
             self.fail(Explanation(otherwise, code="confirmation_needed"))
         if not typer.confirm(printable(question), err=True):
             self.fail(Explanation("Nothing was changed.", code="confirmation_needed"))
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            self.terminal.err.say(f"warning: {warning}")
 
     def advise(self, advice: Iterable[Advice], channel: Channel | None = None) -> None:
         channel = channel or (self.terminal.err if self.is_json else self.out)

@@ -29,13 +29,15 @@ from swamp_core.run.record import Run
 from swamp_core.values import Value
 from swamp_shell.clock import now
 from swamp_shell.events import Listener, Started, StepFailure
+from swamp_shell.execute.abandoning import abandon_children_of
 from swamp_shell.execute.method_runner import MethodRunner
 from swamp_shell.execute.narrator import Narrator, Parent
-from swamp_shell.execute.slots import Claims, Slots
+from swamp_shell.execute.slots import Claims, Pools
 from swamp_shell.execute.stop import Stop
 from swamp_shell.execute.supervisor import Supervisor
 from swamp_shell.execute.watchdog import watching
 from swamp_shell.execute.workers import Workers
+from swamp_shell.shortages import out_of_memory
 from swamp_shell.store.journal_file import JournalFile
 from swamp_shell.store.run_log import RunLog
 from swamp_shell.workspace import Workspace
@@ -49,10 +51,11 @@ class Surroundings(Value):
     """What an attempt is given by its caller, or by its parent run."""
 
     workspace: Workspace
-    method_slots: Slots
+    pools: Pools
     stop: Stop
     audience: Listener | Parent
     skips: Skips
+    depth: int = 0
 
 
 class Ending(Value):
@@ -95,8 +98,11 @@ def execute(launch: Launch, around: Surroundings, started: Started | None = None
             ended = _Attempt(opened, around, journal, log, narrator).run()
             if ended.status != "interrupted":
                 runs.save(ended)
+                abandon_children_of(ended, around.workspace)
         except OSError as error:
             raise ProgressLost(error) from None
+        except MemoryError:
+            raise ProgressLost(out_of_memory()) from None
     return Ending(ended, narrator.failures(around.workspace.fit_to_show(ended)), narrator.reports)
 
 
@@ -120,7 +126,7 @@ class _Attempt:
         self.methods = MethodRunner(workspace, launch, around.skips, narrator, self.supervisor)
         self.workers = Workers()
         self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
-        self.claims = Claims(around.method_slots, wake=partial(self.inbox.put, None))
+        self.claims = Claims(around.pools, around.depth, wake=partial(self.inbox.put, None))
         self.calls: dict[StepKey, Call] = {}
         self.unsaved: list[Change] = []
         self.fault: BaseException | None = None
@@ -152,6 +158,7 @@ class _Attempt:
             self._turn(received)
             if not self._is_busy():
                 return
+            self.workers.provide_for(len(self.calls))
             received = self._receive()
 
     def _is_busy(self) -> bool:
@@ -236,7 +243,7 @@ class _Attempt:
     def _perform(self, action: Release | Call) -> None:
         if isinstance(action, Call):
             self.calls[action.step] = action
-            self.workers.submit(partial(self._answer, action), len(self.calls))
+            self.workers.submit(partial(self._answer, action))
         else:
             self.claims.release(action.step)
 
@@ -255,7 +262,8 @@ class _Attempt:
         self.inbox.put(_Answer(call.step, outcome))
 
     def _run_child(self, key: StepKey, call: Launch | signals.ContinueChild) -> Signal | None:
-        around = replace(self.around, stop=self.stop, audience=Parent(self.narrator, key))
+        audience, depth = Parent(self.narrator, key), self.around.depth + 1
+        around = replace(self.around, stop=self.stop, audience=audience, depth=depth)
         workspace = around.workspace
         with workspace.runs.own(call.run.ref if isinstance(call, Launch) else call.run) as owned:
             if not is_successful(owned):

@@ -1,5 +1,7 @@
 """Caps on how much runs at once."""
 
+import resource
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -9,6 +11,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import limits
 from swamp_core.definition.workflow import StepKey
+from swamp_core.execution.capacity import Capacity, capacity
 from swamp_core.execution.signals import Pool
 from swamp_core.refusals import BadRequest, Refusal
 
@@ -61,11 +64,11 @@ class Slots:
 class Claims:
     """The slots that one attempt's steps hold and wait for. `wake` is called when one is free."""
 
-    def __init__(self, method_slots: Slots, wake: Claimant) -> None:
+    def __init__(self, pools: "Pools", depth: int, wake: Claimant) -> None:
         self._wake = wake
         self._pools: dict[Pool, Slots] = {
-            "methods": method_slots,
-            "children": Slots(limits.CHILDREN_AT_ONCE),
+            "methods": pools.methods,
+            "children": pools.children[depth],
         }
         self._waiting: dict[Pool, deque[StepKey]] = {pool: deque() for pool in self._pools}
         self._held: dict[StepKey, Slots] = {}
@@ -94,11 +97,26 @@ class Claims:
             self.release(step)
 
 
-_process_wide = cache(Slots)
+class Pools:
+    """A process's slots: for method calls, and for child runs at each depth."""
+
+    def __init__(self, room: Capacity) -> None:
+        self.methods = Slots(room.methods)
+        self.children = [Slots(room.children_at(n)) for n in range(limits.WORKFLOW_NESTING + 2)]
 
 
-def method_slots(environment: Mapping[str, str]) -> Result[Slots, Refusal]:
+_process_wide = cache(Pools)
+
+
+def process_pools(environment: Mapping[str, str]) -> Result[Pools, Refusal]:
     setting = environment.get(_VARIABLE, "").strip() or "0"
     if not setting.isdecimal():
         return Failure(BadRequest(f'{_VARIABLE} must be a whole number, not "{setting}".'))
-    return Success(_process_wide(int(setting) or limits.DEFAULT_METHOD_CALLS))
+    wanted = int(setting) or limits.DEFAULT_METHOD_CALLS
+    room = capacity(wanted, _limit(resource.RLIMIT_NOFILE), _limit(resource.RLIMIT_AS))
+    return Success(_process_wide(room))
+
+
+def _limit(kind: int) -> int:
+    soft, _ = resource.getrlimit(kind)
+    return sys.maxsize if soft == resource.RLIM_INFINITY else soft

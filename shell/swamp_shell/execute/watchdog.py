@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from swamp_shell.execute.stop import Stop
 from swamp_shell.execute.supervisor import Supervisor
+from swamp_shell.shortages import patiently, start_thread
 
 _POLL_SECONDS = 0.1
 
@@ -28,8 +29,7 @@ def watching(
                 stop.cancel(reason or None)
         supervisor.end_all()
 
-    watchdog = threading.Thread(target=watch, daemon=True)
-    watchdog.start()
+    watchdog = patiently(lambda: start_thread(watch), lambda: stop.request is not None)
     try:
         yield
     finally:

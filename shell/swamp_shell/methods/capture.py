@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import IO
 
 from swamp_core import limits
+from swamp_shell.methods.context import EngineFault
+from swamp_shell.store.files import write_all
 
 _CHUNK = limits.MIB
 
@@ -14,9 +16,11 @@ class Capture:
         self._spill_folder = spill_folder
         self._spilled: IO[bytes] | None = None
         self._recent = bytearray()
+        self._fault: OSError | None = None
         self.size = 0
 
     def add(self, chunk: bytes) -> None:
+        """It never fails, since the process must be read to its end whatever the disk does."""
         if len(self._recent) > _CHUNK:
             self._spill()
         self._recent += chunk
@@ -29,6 +33,8 @@ class Capture:
 
     def chunks(self) -> Iterator[bytes]:
         """One final newline is lost, as in swamp, unless this is the only copy."""
+        if self._fault:
+            raise EngineFault(self._fault)
         if spilled := self._spilled:
             spilled.seek(0)
             yield from iter(lambda: spilled.read(_CHUNK), b"")
@@ -42,6 +48,10 @@ class Capture:
     def _spill(self) -> None:
         from tempfile import TemporaryFile
 
-        self._spilled = self._spilled or TemporaryFile(dir=self._spill_folder)  # noqa: SIM115
-        self._spilled.write(self._recent)
+        try:
+            if not self._fault:
+                self._spilled = self._spilled or TemporaryFile(buffering=0, dir=self._spill_folder)  # noqa: SIM115
+                write_all(self._spilled.fileno(), bytes(self._recent))
+        except OSError as error:
+            self._fault = error
         self._recent.clear()

@@ -4,8 +4,11 @@ import os
 import select
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from swamp_shell.methods.context import Stream
+from swamp_shell.shortages import patiently
 
 EXIT_CHECK_MS = 50
 _READ_BYTES = 64 * 1024
@@ -50,12 +53,17 @@ class OutputPipes:
         """
         self.drain(lambda *_: None)
         for descriptor in self.open:
-            subprocess.run(
-                ["/bin/sh", "-c", "exec 3<&0; cat <&3 >/dev/null 2>&1 &"],
-                stdin=descriptor,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                env={"PATH": os.defpath},
-                start_new_session=True,
-            )
+            with suppress(OSError):  # The step itself has ended, and its result stands.
+                patiently(partial(_discard_for_ever, descriptor), lambda: False)
+
+
+def _discard_for_ever(descriptor: int) -> None:
+    subprocess.run(
+        ["/bin/sh", "-c", "exec 3<&0; cat <&3 >/dev/null 2>&1 &"],
+        stdin=descriptor,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env={"PATH": os.defpath},
+        start_new_session=True,
+    )

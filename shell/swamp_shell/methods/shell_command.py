@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Annotated
 
 from msgspec import Meta
@@ -12,15 +13,22 @@ from returns.pipeline import is_successful
 
 from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Spec
-from swamp_core.expression.placement import place
 from swamp_core.expression.script import Script
+from swamp_core.scripts.placement import place
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Value, as_text
 from swamp_shell.clock import now
 from swamp_shell.methods.capture import Capture
-from swamp_shell.methods.context import CallFailed, MethodContext, Stream
+from swamp_shell.methods.context import (
+    CallFailed,
+    EngineFault,
+    MethodContext,
+    MethodNeverStarted,
+    Stream,
+)
 from swamp_shell.methods.model_type import ModelType, Output, method
 from swamp_shell.methods.pipes import OutputPipes
+from swamp_shell.shortages import is_shortage, patiently
 from swamp_shell.store.files import describe
 
 # The shell waits for a line that is sent only once its pid is in the journal. If we die first
@@ -79,7 +87,7 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
 
 
 def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[bytes]:
-    placed = place(arguments.run)
+    placed = place(arguments.run, sh_is_bash=_sh_is_bash())
     if not is_successful(placed):
         raise CallFailed(placed.failure())
     script = placed.unwrap()
@@ -88,9 +96,20 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
     if arguments.run.is_hidden or redactor.finds_in(source):
         source, own[_SCRIPT_VARIABLE] = _FROM_THE_ENVIRONMENT, source
     is_inherited = not own and context.environment is os.environ  # Saves encoding it all again.
-    try:
+    words = [_AWAIT_SUPERVISION + source]
+    if chosen := script.interpreter:
+        words = [
+            f'{_AWAIT_SUPERVISION}exec "$@"',
+            "sh",
+            chosen.program,
+            *chosen.flags,
+            "-c",
+            source,
+        ]
+
+    def start() -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            ["sh", "-c", _AWAIT_SUPERVISION + source],
+            ["sh", "-c", *words],
             executable="/bin/sh",
             cwd=os.path.join(context.root, arguments.working_dir or ""),
             env=None if is_inherited else {**context.environment, **own},
@@ -100,13 +119,24 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
             bufsize=0,
             start_new_session=True,
         )
+
+    try:
+        return patiently(start, lambda: context.is_stopping)
     except OSError as error:
+        if is_shortage(error):
+            raise MethodNeverStarted if context.is_stopping else EngineFault(error) from None
         error.filename = error.filename and redactor.text(str(error.filename))
         raise CallFailed(f"The command could not start: {describe(error)}") from None
     except ValueError as error:
         raise CallFailed(
             f"The command could not start with that text or environment: {error}"
         ) from None
+
+
+@cache
+def _sh_is_bash() -> bool:
+    """Any other than dash is taken for bash, whose rules for values are the stricter."""
+    return os.path.basename(os.path.realpath("/bin/sh")) != "dash"
 
 
 def _supervise(

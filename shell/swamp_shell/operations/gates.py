@@ -8,13 +8,15 @@ from swamp_core.advice.next_action import next_action
 from swamp_core.control.approval import decide
 from swamp_core.definition.workflow import Workflow
 from swamp_core.refusals import Purpose, Refusal
-from swamp_core.run.family import readable_run
+from swamp_core.run.family import failed_so_far, lineage, readable_run
 from swamp_core.run.gates import current_workflow, waiting_gates
 from swamp_core.run.record import ApprovalDecision, Run, RunRef, RunStatus
+from swamp_core.run.rejection import is_abandoned
 from swamp_core.run.summary import newest_first
 from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, Value
 from swamp_shell.clock import now
+from swamp_shell.execute.abandoning import abandon_children_of
 from swamp_shell.operations.finding import as_owner, find_run
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.workspace import Workspace
@@ -45,6 +47,7 @@ class Decide(Request[Reply[Decision]]):
 
         def save(run: Run) -> Reply[Decision]:
             workspace.runs.save(run)
+            abandon_children_of(run, workspace)
             status = None if self.approves else run.status
             decided = Decision(
                 run.id,
@@ -93,7 +96,10 @@ class PendingApproval(Value, kw_only=True):
     suspended_at: str | None = None
     prompt: str = ""
     inputs: Document
+    resume_inputs: tuple[str, ...] = ()
     expired: bool = False
+    failed_steps: tuple[str, ...] = ()
+    """Those that have failed so far, anywhere in the outermost run."""
 
 
 class Approvals(Value):
@@ -117,9 +123,18 @@ class ListApprovals(Request[Reply[Approvals]]):
                 suspended_at=gate.asked_at,
                 prompt=gate.prompt,
                 inputs=run.current_inputs(),
+                resume_inputs=run.resume_inputs,
                 expired=gate.is_expired,
+                failed_steps=failed,
             )
             for run in map(workspace.fit_to_show, filter(None, stored))
+            if run.steps_in("waiting_approval") and not is_abandoned(run, workspace)
+            for failed in [_failed_so_far(run, workspace)]
             for gate in waiting_gates(run, current_workflow(run, workspace), now())
         )
         return Success(Reply(Approvals(approvals), listing.omissions()))
+
+
+def _failed_so_far(run: Run, workspace: Workspace) -> tuple[str, ...]:
+    *_, outermost = lineage(run, workspace)
+    return tuple(key.step for key, _ in failed_so_far(outermost, workspace))

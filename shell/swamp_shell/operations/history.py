@@ -80,7 +80,7 @@ class Logs(Value, tag="log"):
 
 class GetLogs(Request[Reply[Logs]]):
     kind = "workflow.history.logs"
-    swamp_fields = ("runIdOrWorkflow",)
+    swamp_fields = ("runIdOrWorkflow", "tail")
 
     run_id_or_workflow: str
     tail: Count | None = None
@@ -145,7 +145,7 @@ class RunsFound(Value):
 
 class SearchRuns(Request[Reply[RunsFound]]):
     kind = "workflow.history.search"
-    swamp_fields = ()
+    swamp_fields = ("query", "inputs")
 
     query: str = ""
     status: RunStatus | None = None

@@ -12,6 +12,7 @@ from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
 from swamp_core.refusals import Refusal, StorageFailed
 from swamp_core.results import or_none
+from swamp_core.run.family import NESTING, failed_so_far
 from swamp_core.run.gates import gates_below
 from swamp_core.run.launch import Launch
 from swamp_core.run.record import FINISHED
@@ -29,7 +30,7 @@ from swamp_shell.events import (
 )
 from swamp_shell.execute.attempt import Ending, ProgressLost, Surroundings, execute
 from swamp_shell.execute.listeners import SerialListener
-from swamp_shell.execute.slots import Slots
+from swamp_shell.execute.slots import Pools
 from swamp_shell.operations.request import Caller
 from swamp_shell.store.files import describe
 from swamp_shell.workspace import Workspace
@@ -51,7 +52,7 @@ class _About(TypedDict):
 
 def carry_out(
     workspace: Workspace,
-    slots: Slots,
+    pools: Pools,
     caller: Caller,
     launch: Launch,
     skips: Skips,
@@ -61,7 +62,7 @@ def carry_out(
     listener, started = SerialListener(caller.listener), _started(launch, resumption)
     try:
         ending = execute(
-            launch, Surroundings(workspace, slots, caller.stop, listener, skips), started
+            launch, Surroundings(workspace, pools, caller.stop, listener, skips), started
         )
     except ProgressLost as lost:
         return Failure(StorageFailed(describe(lost.cause), launch.run.ref))
@@ -95,10 +96,14 @@ def _started(launch: Launch, resumption: Resumption | None) -> Started:
         )
         for job in launch.run.jobs
     )
-    if resumption is None:
-        return Started(launch.run.id, launch.workflow.name, jobs)
     return Started(
-        launch.run.id, launch.workflow.name, jobs, True, resumption.age, resumption.warnings
+        launch.run.id,
+        launch.workflow.name,
+        jobs,
+        is_resume=resumption is not None,
+        age=resumption.age if resumption else None,
+        warnings=resumption.warnings if resumption else (),
+        file_warnings=launch.workflow.warnings,
     )
 
 
@@ -113,9 +118,13 @@ def _report(
     advice = (
         () if run.status == "succeeded" else next_action(run, workspace, now(), launch.workflow)
     )
+    failures = {(each.job, each.step): each for each in ending.failures}
+    for key, failed in failed_so_far(run, workspace) if run.status == "suspended" else ():
+        if NESTING in key.step:
+            failures.setdefault(key, StepFailure(*key, failed.error or ""))
     about: _About = {
         "run": view_run(run, workspace.layout.run_file(run.ref, "yaml")),
-        "failures": tuple(ending.failures),
+        "failures": tuple(failures.values()),
         "notes": (*closing_notes(run, had_failed, workspace), *warnings),
         "advice": advice,
         "reports": tuple(ending.reports),

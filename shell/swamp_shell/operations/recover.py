@@ -68,7 +68,7 @@ class Recover(Request[Reply[Assessment]]):
                 workspace.runs.save(run)
             return Reply(assessment, next_action(runs[-1], workspace, now()))
 
-        return recover(tree, assessment, acknowledged=self.acknowledge_unknown).map(save)
+        return recover(tree, assessment, now(), acknowledged=self.acknowledge_unknown).map(save)
 
 
 def _tree(

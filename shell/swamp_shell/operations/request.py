@@ -28,6 +28,7 @@ class Caller(Value):
 class Reply(Value, Generic[T]):
     data: T
     advice: tuple[Advice, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 class Request(Value, Generic[T]):

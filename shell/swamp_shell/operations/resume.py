@@ -4,6 +4,7 @@ from msgspec import field
 from returns.result import Result
 
 from swamp_core.advice.command import Advice
+from swamp_core.advice.next_action import with_next_action
 from swamp_core.control.notes import age_of, failures_in, opening_warnings
 from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
 from swamp_core.definition.selection import Skips
@@ -15,7 +16,8 @@ from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document
 from swamp_shell.clock import now
 from swamp_shell.events import Report
-from swamp_shell.execute.slots import Slots, method_slots
+from swamp_shell.execute.abandoning import abandon
+from swamp_shell.execute.slots import Pools, process_pools
 from swamp_shell.operations.finding import as_owner, find_run, observed
 from swamp_shell.operations.launching import Resumption, announce, carry_out
 from swamp_shell.operations.request import Caller, Reply, Request
@@ -44,7 +46,8 @@ class _ResumeRequest(Skips):
     def _plan(
         self, workspace: Workspace, workflow: Workflow, run: Run
     ) -> Result[ResumePlan, Refusal]:
-        return plan_resume(workflow, run, self._options, workspace, now())
+        planned = plan_resume(workflow, run, self._options, workspace, now())
+        return planned.alt(lambda refusal: with_next_action(refusal, workspace, now()))
 
 
 class Resume(_ResumeRequest, Request[Report]):
@@ -52,20 +55,20 @@ class Resume(_ResumeRequest, Request[Report]):
     swamp_fields = ("workflowIdOrName", "runId", "from", "inputs")
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Report, Refusal]:
-        def resume(workflow: Workflow, ref: RunRef, slots: Slots) -> Result[Report, Refusal]:
+        def resume(workflow: Workflow, ref: RunRef, pools: Pools) -> Result[Report, Refusal]:
             return as_owner(
                 workspace,
                 ref,
                 lambda seen: self._plan(workspace, workflow, seen.run).bind(
-                    lambda plan: _execute(plan, seen.run, workspace, slots, caller, self)
+                    lambda plan: _execute(plan, seen.run, workspace, pools, caller, self)
                 ),
             )
 
         ended: Result[Report, Refusal] = Result.do(
             report
-            for slots in method_slots(workspace.environment)
+            for pools in process_pools(workspace.environment)
             for workflow, ref in self._select(workspace)
-            for report in resume(workflow, ref, slots)
+            for report in resume(workflow, ref, pools)
         )
         return announce(ended, caller)
 
@@ -83,17 +86,18 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
 
 
 def _execute(
-    plan: ResumePlan, before: Run, workspace: Workspace, slots: Slots, caller: Caller, skips: Skips
+    plan: ResumePlan, before: Run, workspace: Workspace, pools: Pools, caller: Caller, skips: Skips
 ) -> Result[Report, Refusal]:
     age, warnings = _opening(plan, before, workspace)
     resumption = Resumption(age, warnings, failures_in(before, workspace))
     workspace.runs.remember_listings()
-    return carry_out(workspace, slots, caller, plan.launch, skips, resumption)
+    abandon(plan.replaced, "a retry of its parent run replaced it", workspace)
+    return carry_out(workspace, pools, caller, plan.launch, skips, resumption)
 
 
 def _preview(plan: ResumePlan, before: Run, workspace: Workspace) -> Reply[Preview]:
     age, warnings = _opening(plan, before, workspace)
-    return Reply(plan.preview, tuple(map(Advice, (age, *warnings))))
+    return Reply(plan.preview, tuple(map(Advice, (age, *warnings))), plan.launch.workflow.warnings)
 
 
 def _opening(plan: ResumePlan, before: Run, workspace: Workspace) -> tuple[str, tuple[str, ...]]:

@@ -9,7 +9,6 @@ from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft
 from swamp_core.refusals import InvalidDefinition, Refusal
 from swamp_core.validation.checks import find_problems
-from swamp_core.validation.unordered_reads import doubtful_reads
 from swamp_core.values import Value
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.workspace import Workspace
@@ -29,6 +28,8 @@ class Verdict(Value, kw_only=True):
     workflow_name: str | None = None
     validations: tuple[Validation, ...] | None = None
     workflows: tuple["Verdict", ...] | None = None
+    total_passed: int | None = None
+    total_failed: int | None = None
     total_warnings: int
     passed: bool
 
@@ -49,8 +50,15 @@ class Validate(Request[Reply[Verdict]]):
             *(_verdict(None, problem.file, [problem]) for problem in workflow_files.unreadable),
         )
         warnings = sum(verdict.total_warnings for verdict in verdicts)
-        passed = all(verdict.passed for verdict in verdicts)
-        return Success(Reply(Verdict(workflows=verdicts, total_warnings=warnings, passed=passed)))
+        failed = sum(not verdict.passed for verdict in verdicts)
+        verdict = Verdict(
+            workflows=verdicts,
+            total_passed=len(verdicts) - failed,
+            total_failed=failed,
+            total_warnings=warnings,
+            passed=not failed,
+        )
+        return Success(Reply(verdict))
 
 
 def _judge(workspace: Workspace, name: str) -> Result[Verdict, Refusal]:
@@ -65,14 +73,12 @@ def _judge(workspace: Workspace, name: str) -> Result[Verdict, Refusal]:
 
 def _judge_draft(workspace: Workspace, draft: Draft) -> Verdict:
     problems = find_problems(draft, workspace)
-    if all(problem.is_warning for problem in problems):
-        problems += tuple(doubtful_reads(draft))
     return _verdict(draft.workflow.id, draft.workflow.name, problems)
 
 
 def _verdict(workflow_id: str | None, name: str, problems: Sequence[Problem]) -> Verdict:
     validations = [
-        Validation(problem.path or problem.file, True, warning=str(problem))
+        Validation(problem.path or problem.file or "Extensions", True, warning=str(problem))
         if problem.is_warning
         else Validation(problem.path or problem.file, False, error=str(problem))
         for problem in problems

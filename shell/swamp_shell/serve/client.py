@@ -13,33 +13,41 @@ from returns.result import Failure, Result, Success
 from swamp_core.advice.command import to_follow, to_list_runs, to_retry
 from swamp_core.advice.wording import Explanation
 from swamp_core.run.record import RunRef
+from swamp_core.values import Document, as_text, mapping_at
 from swamp_shell.events import Event, Report, Started
 from swamp_shell.operations.request import Caller, Request
 from swamp_shell.serve import protocol
 from swamp_shell.serve.address import Address
+from swamp_shell.serve.pings import keep_pinging
 from swamp_shell.serve.protocol import ClientFrame, ServerFrame
+from swamp_shell.serve.unreachable import why_unreachable
 
 T = TypeVar("T")
 
 _CONNECT_SECONDS = 15
 _HEARTBEAT_SECONDS = 60
 _POLL_SECONDS = 0.05
+_CANCEL_SECONDS = 8
+_CLOSE_SECONDS = 1
 
 
 def send(address: Address, request: Request[T], caller: Caller) -> Result[T, Explanation]:
     exchange = _Exchange(request, caller)
     if len(exchange.frame) > protocol.LARGEST_FRAME:
-        return Failure(Explanation(protocol.TOO_LARGE))
+        return Failure(Explanation(protocol.TOO_LARGE, code="invalid_request"))
     try:
         trust = ssl.create_default_context(cafile=address.ca_cert) if address.is_secure else True
     except OSError as error:
-        return Failure(Explanation(f"--ca-cert {address.ca_cert} cannot be used: {error.strerror}"))
+        why = f"--ca-cert {address.ca_cert} cannot be used: {error.strerror}"
+        return Failure(Explanation(why, code="bad_argument"))
     try:
         return cast(Result[T, Explanation], asyncio.run(exchange.over(address, trust)))
     except (aiohttp.ClientError, OSError) as error:
-        return Failure(exchange.lost() if exchange.is_sent else _unreachable(address, error))
+        if exchange.is_sent:
+            return Failure(exchange.lost())
+        return Failure(Explanation(why_unreachable(address, error), code="server_unreachable"))
     except (msgspec.DecodeError, UnicodeError) as error:
-        return Failure(Explanation(f"The server's answer could not be understood: {error}"))
+        return Failure(exchange.not_understood(str(error)))
 
 
 class _Exchange:
@@ -51,6 +59,7 @@ class _Exchange:
         self.is_sent = False
         self.run_id: str | None = None
         self.report: Report | None = None
+        self.bad_ending: Explanation | None = None
 
     async def over(
         self, address: Address, trust: ssl.SSLContext | bool
@@ -64,54 +73,77 @@ class _Exchange:
                 ssl=trust,
                 max_msg_size=0,
                 heartbeat=_HEARTBEAT_SECONDS,
+                timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_SECONDS),
             ) as socket,
         ):
             if self.caller.stop.request:
-                return Failure(Explanation("Stopped before the request was sent."))
+                return Failure(Explanation("Stopped before the request was sent.", code="stopped"))
             self.is_sent = True
             await socket.send_str(self.frame.decode())
+            reader = asyncio.create_task(self._read(socket))
             watcher = asyncio.create_task(self._relay_stop(socket))
-            try:
-                async for message in socket:
-                    if message.type is aiohttp.WSMsgType.TEXT and (
-                        answer := self._take(message.data)
-                    ):
-                        return answer
-            finally:
-                watcher.cancel()
-        return Failure(self.lost())
+            pinger = asyncio.create_task(keep_pinging(socket))
+            await asyncio.wait([reader, watcher], return_when=asyncio.FIRST_COMPLETED)
+            answer = reader.result() if reader.done() else Failure(watcher.result())
+            for task in (reader, watcher, pinger):
+                task.cancel()
+            return answer
 
     def lost(self) -> Explanation:
+        if self.bad_ending:
+            return self.bad_ending
         if self.run_id is None:
-            return Explanation(
+            return self._unsure(
                 "The connection was lost before the server answered. The request may have been "
                 "carried out, so look before you repeat it.",
-                (to_list_runs(),),
+                "connection_lost",
             )
-        return Explanation(
+        return self._unsure(
             f"The connection was lost. Run {self.run_id} goes on, unless the server has stopped.",
-            (to_follow(self.run_id),),
+            "connection_lost",
         )
 
-    async def _relay_stop(self, socket: aiohttp.ClientWebSocketResponse) -> None:
+    def not_understood(self, why: str) -> Explanation:
+        return self._unsure(f"The server's answer could not be understood: {why}", "bad_answer")
+
+    def _unsure(self, message: str, code: str) -> Explanation:
+        return Explanation(
+            message, (to_follow(self.run_id) if self.run_id else to_list_runs(),), code
+        )
+
+    async def _read(self, socket: aiohttp.ClientWebSocketResponse) -> Result[Any, Explanation]:
+        async for message in socket:
+            if message.type is aiohttp.WSMsgType.TEXT and (answer := self._take(message.data)):
+                return answer
+        return Failure(self.lost())
+
+    async def _relay_stop(self, socket: aiohttp.ClientWebSocketResponse) -> Explanation:
         """Ctrl-C and `--timeout` cancel the run. Any other way of leaving lets it go on."""
         while (stop := self.caller.stop.request) is None:
             await asyncio.sleep(_POLL_SECONDS)
+        if not stop.is_cancel:
+            return self.lost()
+        frame = ClientFrame("cancel", self.id, reason=stop.reason)
         with suppress(aiohttp.ClientError, OSError):
-            if stop.is_cancel:
-                frame = ClientFrame("cancel", self.id, reason=stop.reason)
+            async with asyncio.timeout(_CANCEL_SECONDS):
                 await socket.send_str(msgspec.json.encode(frame).decode())
-            else:
-                await socket.close()
+                await asyncio.Event().wait()  # The reader ends the exchange if the server answers.
+        return self._unsure(
+            f"The server was asked to cancel ({stop.reason}), and has not said that it did.",
+            "cancel_unconfirmed",
+        )
 
     def _take(self, text: str) -> Result[Any, Explanation] | None:
         frame = msgspec.json.decode(text, type=ServerFrame)
         if frame.error:
-            return Failure(frame.error.explanation or Explanation(frame.error.message))
+            error = frame.error
+            return Failure(error.explanation or Explanation(error.message, code=error.code))
         if frame.type == "event":
             self._hear(frame.event)
         elif frame.type == "done":
-            return Success(_with_retry_line(self.report)) if self.report else Failure(self.lost())
+            if self.report:
+                return Success(_with_retry_line(self.report))
+            return Failure(self.bad_ending or self.not_understood("it ended with no result"))
         elif not protocol.is_streamed(self.request):
             return Success(msgspec.convert(frame.payload, protocol.reply_type(type(self.request))))
         return None
@@ -119,13 +151,25 @@ class _Exchange:
     def _hear(self, encoded: object) -> None:
         try:
             event = cast(Event, msgspec.convert(encoded, Event))
-        except msgspec.ValidationError:
-            return  # swamp's server has events for what we do not have, such as reports.
+        except msgspec.ValidationError as error:
+            self._note_if_an_ending(encoded if isinstance(encoded, dict) else {}, error)
+            return
         if isinstance(event, Started):
             self.run_id = event.run_id
         elif isinstance(event, Report):
             self.report = event
         self.caller.listener(event)
+
+    def _note_if_an_ending(self, event: Document, error: Exception) -> None:
+        """swamp's server also has events for what we do not have, which are passed over."""
+        if (kind := event.get("kind")) == "error":
+            details = mapping_at(event, "error")
+            message = details.get("message") or event.get("error") or event.get("message") or event
+            self.bad_ending = Explanation(
+                as_text(message), code=as_text(details.get("code")) or "error"
+            )
+        elif kind in ("completed", "suspended", "cancelled"):
+            self.bad_ending = self.not_understood(f'in its event "{kind}": {error}')
 
 
 def _with_retry_line(report: Report) -> Report:
@@ -135,27 +179,3 @@ def _with_retry_line(report: Report) -> Report:
         return report
     retry = to_retry(RunRef(run.workflow_id, run.workflow_name, run.id))
     return msgspec.structs.replace(report, advice=(retry,))
-
-
-def _unreachable(address: Address, error: Exception) -> Explanation:
-    server = f"The server at {address.url}"
-    match error:
-        case aiohttp.WSServerHandshakeError(status=401 | 403):
-            problem = "refused the token" if address.token else "needs a token"
-            return Explanation(f"{server} {problem}. Give it with --token or SWAMP_SERVER_TOKEN.")
-        case aiohttp.WSServerHandshakeError(status=status):
-            return Explanation(f"{server} answered HTTP {status}, and not as a swamp server.")
-        case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
-            reason = getattr(cause, "verify_message", cause)
-            return Explanation(
-                f"{server} has a certificate that is not trusted: {reason}. "
-                "If it is yours, give its authority with --ca-cert or SWAMP_CA_CERT."
-            )
-        case aiohttp.ClientSSLError() | aiohttp.ServerDisconnectedError():
-            other = "ws://" if address.is_secure else "wss://"
-            return Explanation(f"{server} broke off the handshake. Does it speak {other}?")
-        case _:
-            detail = getattr(error, "strerror", None) or str(error) or "it did not answer in time"
-            return Explanation(
-                f"{server} cannot be reached ({detail}). Is swamp serve running there?"
-            )

@@ -13,6 +13,7 @@ from swamp_core import limits
 from swamp_shell.operations.request import Request
 from swamp_shell.serve import protocol
 from swamp_shell.serve.host import Host, ServedRun
+from swamp_shell.serve.pings import keep_pinging
 from swamp_shell.serve.protocol import Attach, BadFrame, ClientFrame, ServerFrame, error_frame
 from swamp_shell.store.files import describe
 
@@ -31,12 +32,13 @@ class Connection:
         self._followed: dict[str, ServedRun] = {}
 
     async def serve(self) -> None:
+        pinger = asyncio.create_task(keep_pinging(self._socket))
         try:
             async for message in self._socket:
                 if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
                     await self._take(message.data)
         finally:
-            for answer in self._answers.values():
+            for answer in (pinger, *self._answers.values()):
                 answer.cancel()
 
     async def flush(self, seconds: float) -> None:

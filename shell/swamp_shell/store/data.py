@@ -18,6 +18,7 @@ from swamp_core.errors import DataUnreadable
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.world import Secrets
 from swamp_shell.clock import now
+from swamp_shell.shortages import is_shortage
 from swamp_shell.store import files
 from swamp_shell.store.documents import DocumentError, dump, load_stored
 from swamp_shell.store.layout import Layout, segment
@@ -173,6 +174,8 @@ class DataStore:
         try:
             yield
         except OSError as error:
+            if is_shortage(error):
+                raise
             raise DataUnreadable(files.describe(error)) from None
         except (msgspec.ValidationError, DocumentError) as error:
             raise DataUnreadable(f"{self._layout.relative(path)} is damaged: {error}") from None

@@ -18,7 +18,7 @@ def save_upgrade(path: str, before: Model, after: Model) -> None:
     """A file that has changed since it was read is left alone: the next run will upgrade it."""
     path = os.path.realpath(path)
     content = files.read_bytes(path)
-    plain = load_definition(content)
+    plain = load_definition(content, may_be_swamps=True)
     if (
         not isinstance(plain, dict)
         or mapping_at(plain, "globalArguments") != before.global_arguments
@@ -26,7 +26,9 @@ def save_upgrade(path: str, before: Model, after: Model) -> None:
         return
     wanted = plain | {"typeVersion": after.type_version, "globalArguments": after.global_arguments}
     edited = _edited(content, before.global_arguments, after)
-    if load_definition(edited) != wanted:  # An anchor or a merge stood in the way.
+    if (
+        load_definition(edited, may_be_swamps=True) != wanted
+    ):  # An anchor or a merge stood in the way.
         edited = block_yaml(wanted).encode()
     files.replace(path, edited, durably=True, mode=stat.S_IMODE(os.stat(path).st_mode))
 

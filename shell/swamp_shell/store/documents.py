@@ -25,19 +25,25 @@ class DocumentError(Exception):
     """Says what is wrong with the content, without naming the file."""
 
 
-def read_definition(path: str) -> object:
+def read_definition(path: str, *, may_be_swamps: bool = False) -> object:
     """A file that people write. Raises DocumentError."""
     try:
-        return load_definition(files.read_bytes(path, limits.DOCUMENT_BYTES + 1))
+        content = files.read_bytes(path, limits.DOCUMENT_BYTES + 1)
+        return load_definition(content, may_be_swamps=may_be_swamps)
     except OSError as error:
         raise DocumentError(error.strerror) from None
 
 
-def load_definition(content: bytes) -> object:
+def load_definition(content: bytes, *, may_be_swamps: bool = False) -> object:
     from swamp_shell.store.yaml_reader import load_yaml
 
     check_size(content)
-    return load_yaml(content, max_depth=limits.DOCUMENT_DEPTH, counts_every_node=True)
+    return load_yaml(
+        content,
+        max_depth=limits.DOCUMENT_DEPTH,
+        counts_every_node=True,
+        may_be_swamps=may_be_swamps,
+    )
 
 
 def check_size(content: bytes) -> None:
@@ -54,7 +60,9 @@ def load_stored(content: bytes) -> object:
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         from swamp_shell.store.yaml_reader import load_yaml
 
-        return load_yaml(content, max_depth=_RECORD_DEPTH, counts_every_node=False)
+        return load_yaml(
+            content, max_depth=_RECORD_DEPTH, counts_every_node=False, may_be_swamps=True
+        )
 
 
 def dump(document: object) -> bytes:

@@ -1,8 +1,10 @@
 """Writes that a crash or a full disk cannot leave half done."""
 
+import errno
+import fcntl
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 # Nothing under `.swamp` is open to other users. The umask decides for the group.
@@ -16,6 +18,18 @@ def write_all(descriptor: int, content: bytes) -> None:
     written = os.write(descriptor, content)
     while written < len(content):
         written += os.write(descriptor, memoryview(content)[written:])
+
+
+def sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.EINVAL, errno.ENOTTY):  # As on a share.
+                raise
+    os.fsync(descriptor)
 
 
 def write_new(
@@ -32,7 +46,7 @@ def write_new(
         for chunk in chunks:
             write_all(descriptor, chunk)
         if durably:
-            os.fsync(descriptor)
+            sync(descriptor)
     except OSError as error:
         error.filename = error.filename or path
         raise
@@ -99,7 +113,7 @@ def ensure_folder(path: str, mode: int = FOLDER_MODE) -> None:
 def sync_folder(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -120,8 +134,8 @@ def describe(error: OSError) -> str:
     return f"{error.strerror}: {error.filename}" if error.filename else error.strerror or str(error)
 
 
-def under(folder: str) -> Iterator[str]:
+def under(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
     """Every file at any depth, in order. Hidden ones are what editors and archivers leave."""
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=on_error):
         folders[:] = sorted(name for name in folders if name != "node_modules")
         yield from (f"{parent}/{name}" for name in sorted(names) if not name.startswith("."))

@@ -40,7 +40,7 @@ class JournalFile:
             self._size += len(lines)
 
     def sync(self) -> None:
-        os.fsync(self._descriptor)
+        files.sync(self._descriptor)
 
     def close(self) -> None:
         with self._writing:

@@ -11,7 +11,13 @@ from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.fields import UUID
-from swamp_core.definition.model import Model, automatic_model, parse_model
+from swamp_core.definition.model import (
+    Model,
+    automatic_model,
+    is_namespaced,
+    namespaces_not_built,
+    parse_model,
+)
 from swamp_core.results import or_none
 from swamp_core.values import Document, did_you_mean
 from swamp_shell.store import files
@@ -30,8 +36,8 @@ class ModelFiles:
         self._layout = layout
         self._type_name = type_name
         self._lock = threading.RLock()
-        self._folder = _Arrivals(layout.path("models"))
-        self._automatic_folder = _Arrivals(layout.automatic_definitions)
+        self._folder = _Arrivals(layout.path("models"), self._note_unlistable)
+        self._automatic_folder = _Arrivals(layout.automatic_definitions, self._note_unlistable)
         self._filed: dict[str, Result[Model, str]] = {}
         self._homes: dict[str, str] = {}
         self._automatic: dict[str, Model] = {}
@@ -56,6 +62,8 @@ class ModelFiles:
 
     def find(self, name_or_id: str) -> Result[Model, str]:
         def missing() -> Result[Model, str]:
+            if is_namespaced(name_or_id):
+                return Failure(namespaces_not_built(name_or_id))
             hint = did_you_mean(name_or_id, (model.name for model in self.filed()))
             return Failure(f'there is no model "{name_or_id}"{hint}')
 
@@ -140,6 +148,11 @@ class ModelFiles:
                 saved = Success(replace(model, is_upgraded=False))
                 self._filed |= {model.id: saved, model.name: saved}
 
+    def _note_unlistable(self, error: OSError) -> None:
+        problem = f"{self._layout.relative(error.filename)} cannot be read: {error.strerror}"
+        if not isinstance(error, FileNotFoundError) and problem not in self._unreadable:
+            self._unreadable.append(problem)
+
     def _by_key(self) -> dict[str, Result[Model, str]]:
         if not self._folder.has_looked:
             self._read_filed_arrivals()
@@ -153,7 +166,9 @@ class ModelFiles:
 
     def _load_filed(self, file: str) -> None:
         try:
-            model, problems = parse_model(read_definition(self._layout.path(file)), file)
+            model, problems = parse_model(
+                read_definition(self._layout.path(file), may_be_swamps=True), file
+            )
         except DocumentError as error:
             self._unreadable.append(f"{file} cannot be read: {error}")
             return
@@ -201,7 +216,8 @@ class ModelFiles:
 class _Arrivals:
     """The definition files under a folder, each given once."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, on_error: Callable[[OSError], None]) -> None:
+        self._on_error = on_error
         self._folder = folder
         self._folders: set[str] = set()
         self._next_listing = 0.0
@@ -212,7 +228,7 @@ class _Arrivals:
         """A file of the expected name is looked for even when no listing is due."""
         paths = [f"{folder}/{expected_name}" for folder in self._folders if expected_name]
         if len(self.seen) < _FEW_FILES or time.monotonic() > self._next_listing:
-            paths = list(files.under(self._folder))
+            paths = list(files.under(self._folder, self._on_error))
             self._folders = {path.rpartition("/")[0] for path in paths}
             self._next_listing = time.monotonic() + 1
         for path in paths:

@@ -10,7 +10,7 @@ from returns.result import Failure, Result, Success
 from swamp_core.control.selection import Listing
 from swamp_core.refusals import Refusal, RunOwned, UnreadableRecord
 from swamp_core.run.codec import decode_run, encode_run
-from swamp_core.run.journal import header_for, may_have_crashed, replay
+from swamp_core.run.journal import header_for, may_have_a_journal, replay
 from swamp_core.run.observation import Observation, observe
 from swamp_core.run.record import Run, RunRef
 from swamp_core.run.summary import RunSummary, summarise
@@ -123,15 +123,16 @@ class RunStore:
         return summarise(self._fit_to_show(run))
 
     def _index(self, workflow_id: str) -> str:
-        return self._layout.cache(f"{workflow_id}.index")
+        return self._layout.cache(f"{workflow_id}.summaries")
 
     def _with_journal(self, record: Run) -> Observation:
-        if not may_have_crashed(record):
+        if not may_have_a_journal(record):
             return observe(record, None, owner_is_alive=False)
         journal, is_held = read_journal(self._layout.run_file(record.ref, "journal"))
         replayed = replay(record, journal)
-        if replayed or (is_held and record.journal_id):
-            return observe(record, replayed, owner_is_alive=is_held)
+        if replayed or (is_held and record.journal_id) or record.status == "cancelled":
+            is_alive = is_held and bool(replayed or record.journal_id)
+            return observe(record, replayed, owner_is_alive=is_alive, has_journal=bool(journal))
         from swamp_shell.processes import is_running
 
         is_alive = record.status != "failed" and record.pid is not None and is_running(record.pid)

@@ -4,6 +4,7 @@ PyYAML's own loader is YAML 1.1, recurses, and expands aliases before any limit 
 """
 
 import re
+from collections.abc import Callable
 from typing import NoReturn
 
 import yaml
@@ -22,6 +23,8 @@ _NUMBER = re.compile(
     r"|(?P<real>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
     r"|(?P<special>[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))"
 )
+# Numbers in YAML 1.2 that swamp takes for text, and so writes without quotes.
+_TEXT_TO_SWAMP = re.compile(r"[-+]?0([0-9]*[89][0-9]*|[0-9]+[.eE].*)|0o.*|[-+]\.[0-9].*")
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", f"{_TAG}str")
 _CORE_TAGS = {f"{_TAG}{name}" for name in ("int", "float", "bool", "null", "map", "seq")}
@@ -31,10 +34,13 @@ _MERGE = object()
 _NO_KEY = object()
 
 
-def load_yaml(content: bytes, *, max_depth: int, counts_every_node: bool) -> object:
+def load_yaml(
+    content: bytes, *, max_depth: int, counts_every_node: bool, may_be_swamps: bool = False
+) -> object:
     """Raises DocumentError. Unless `counts_every_node`, only aliased nodes count to the limit."""
+    plain = _as_swamp_reads if may_be_swamps else plain_scalar
     try:
-        return _Builder(CParser(content), max_depth, counts_every_node).document()
+        return _Builder(CParser(content), max_depth, counts_every_node, plain).document()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         assert mark is not None
@@ -65,7 +71,14 @@ class _Open:
 
 
 class _Builder:
-    def __init__(self, parser: CParser, max_depth: int, counts_every_node: bool) -> None:
+    def __init__(
+        self,
+        parser: CParser,
+        max_depth: int,
+        counts_every_node: bool,
+        plain: Callable[[str], object],
+    ) -> None:
+        self.plain = plain
         self.parser = parser
         self.max_depth = max_depth
         self.counts_every_node = counts_every_node
@@ -113,7 +126,7 @@ class _Builder:
         if is_key:
             value = _MERGE if text == "<<" and not event.style else text
         elif event.tag is None:
-            value = text if event.style else plain_scalar(text)
+            value = text if event.style else self.plain(text)
         elif event.tag not in _TEXT_TAGS:
             self._check_tag(event.tag, event)
             value = plain_scalar(text)
@@ -181,6 +194,10 @@ def plain_scalar(text: str) -> object:
     if number["decimal"] or number["based"]:
         return int(text, 10 if number["decimal"] else 0)
     return float(text.replace(".", "") if number["special"] else text)
+
+
+def _as_swamp_reads(text: str) -> object:
+    return text if _TEXT_TO_SWAMP.fullmatch(text) else plain_scalar(text)
 
 
 def _too_deep(max_depth: int) -> str:

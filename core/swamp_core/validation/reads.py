@@ -1,0 +1,56 @@
+"""What a step may read, through its own expressions and those of its model."""
+
+from collections.abc import Iterable, Iterator
+
+from swamp_core.definition.model import Model
+from swamp_core.definition.workflow import MethodTask, Step
+from swamp_core.errors import ExpressionError
+from swamp_core.expression.template import OPENER, expressions_in
+from swamp_core.results import or_none
+from swamp_core.values import Document, KeyPath
+from swamp_core.world import Catalog
+
+
+def step_reads(step: Step, catalog: Catalog) -> Iterator[KeyPath]:
+    for expression in expressions_in(step.sources()):
+        yield from expression.reads
+        if "model.method" in expression.calls:  # Of any model, since that may be computed.
+            for model in catalog.models():
+                yield from model_reads(model, model.methods)
+    if not isinstance(step.task, MethodTask):
+        return
+    yield from (("inputs", name) for each in step.overrides for name in each.vary)
+    overlaid = step.task.inputs if isinstance(step.task.inputs, dict) else {}
+    for model in _possible_models(step.task, catalog):
+        arguments = (
+            model.methods if OPENER in step.task.method else model.arguments(step.task.method)
+        )
+        reads = model_reads(model, arguments)
+        yield from (r for r in reads if not (r[0] == "inputs" and r[1:] and r[1] in overlaid))
+
+
+def model_reads(model: Model, arguments: Document) -> list[KeyPath]:
+    try:
+        expressions = expressions_in([model.global_arguments, arguments])
+        return [path for expression in expressions for path in expression.reads]
+    except ExpressionError:
+        return []  # It would fail before it read anything.
+
+
+def _possible_models(task: MethodTask, catalog: Catalog) -> Iterable[Model]:
+    if OPENER in task.model or OPENER in (task.model_type or ""):
+        return catalog.models()
+    found = (
+        catalog.direct_model(task.model_type, task.model)
+        if task.model_type
+        else catalog.model(task.model)
+    )
+    return filter(None, [or_none(found)])
+
+
+def names_under(prefix: KeyPath, reads: Iterable[KeyPath]) -> Iterator[str]:
+    """The keys that are read directly below `prefix`. `run.inputs` counts as `inputs`."""
+    for path in reads:
+        path = path[1:] if path[:2] == ("run", "inputs") else path
+        if path[: len(prefix)] == prefix and len(path) > len(prefix):
+            yield path[len(prefix)]

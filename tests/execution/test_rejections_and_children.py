@@ -1,0 +1,124 @@
+"""A rejection stops every run above it, and no gate waits on for a parent that has gone."""
+
+import pytest
+
+from builders import expr, gate, job, nested, probe, traced
+from outcomes import approve, refusal_of, reject, resume, run, values
+from project import eventually
+
+
+def waiting(project):
+    return [each["stepName"] for each in project.json("approvals")["approvals"]]
+
+
+@pytest.fixture
+def gated(project):
+    project.define(job("main", gate("inner-ok"), probe("go", needs="inner-ok")), name="inner")
+    return project
+
+
+def test_a_rejection_two_levels_down_leaves_later_work_pending(gated):
+    gated.define(job("main", nested("deeper", "inner", allowFailure=True)), name="middle")
+    cleanup = probe("cleanup", needs={"call": "always"})
+    gated.define(
+        job("main", nested("call", "middle"), cleanup),
+        job("later", probe("z"), needs={"main": "always"}),
+    )
+    run(gated)
+    reject(gated, "inner-ok", name="inner")
+    assert resume(gated) == "failed"
+    assert gated.statuses() == {"call": "failed", "cleanup": "pending", "z": "pending"}
+    assert (gated.record("middle")["status"], gated.calls) == ("failed", {})
+
+
+def test_a_rejection_in_one_child_cancels_its_waiting_sibling(gated):
+    gated.define(job("main", gate("other-ok")), name="other")
+    gated.define(job("main", nested("call", "inner"), nested("ask", "other")))
+    run(gated)
+    reject(gated, "other-ok", name="other")
+    assert resume(gated) == "failed"
+    assert (gated.record("inner")["status"], waiting(gated)) == ("cancelled", [])
+
+
+@pytest.mark.parametrize("ending", ["reject", "cancel"])
+def test_a_waiting_child_is_cancelled_with_its_parent(gated, ending):
+    gated.define(job("main", gate("ok"), nested("call", "inner")))
+    run(gated)
+    reject(gated, "ok") if ending == "reject" else gated.library.cancel("flow").unwrap()
+    assert (gated.record("inner")["status"], waiting(gated)) == ("cancelled", [])
+    refusal_of(gated, "decide", "inner", "inner-ok", approve=True)
+
+
+def test_a_waiting_child_is_cancelled_when_its_live_parent_times_out(gated):
+    gated.define(job("main", traced("slow"), nested("call", "inner")))
+    gated.block("slow")
+    process = gated.start("swamp", "workflow", "run", "flow")
+    eventually(lambda: waiting(gated))
+    gated.cli("cancel", "flow")
+    process.wait(30)
+    assert (gated.record("inner")["status"], waiting(gated)) == ("cancelled", [])
+
+
+def test_asking_again_after_a_rejection_starts_a_new_child(gated):
+    gated.define(job("main", gate("ok"), nested("call", "inner")))
+    run(gated)
+    reject(gated, "ok")
+    assert resume(gated, from_step="ok") == "suspended"
+    assert [each["status"] for each in gated.records("inner")] == ["cancelled", "suspended"]
+    approve(gated, "ok")
+    approve(gated, "inner-ok", name="inner")
+    assert (resume(gated), gated.calls) == ("succeeded", {"go": 1})
+
+
+def test_a_retry_cancels_the_waiting_child_that_it_replaces(project):
+    project.define(job("main", probe("a"), gate("ok", needs="a")), name="inner")
+    project.define(job("main", nested("call", "inner")))
+    project.failed_run("a")
+    assert resume(project, "inner") == "suspended"
+    assert resume(project) == "suspended"
+    assert [each["status"] for each in project.records("inner")] == ["cancelled", "suspended"]
+
+
+def test_failures_beside_a_gate_are_named_at_every_depth(project):
+    project.define(job("main", probe("smoke"), gate("ok")), name="inner")
+    project.define(job("main", probe("canary"), nested("call", "inner")))
+    project.sabotage("smoke", "canary")
+    failures = project.library.run("flow").unwrap().failures
+    assert [each.step for each in failures] == ["canary", "call > smoke"]
+    assert project.json("approvals")["approvals"][0]["failedSteps"] == ["canary", "call > smoke"]
+
+
+def test_a_gates_clock_starts_when_the_run_suspends(project):
+    project.define(job("main", gate("ok", timeout=60), traced("build")))
+    project.cli("run", "flow")
+    steps = project.steps()
+    assert steps["ok"]["startedAt"] >= steps["build"]["completedAt"]
+
+
+def test_a_cancelled_run_shows_nothing_running_or_waiting(project):
+    project.define(job("main", gate("ok"), traced("slow")), job("asks", gate("also")))
+    project.block("slow")
+    view = project.json("run", "flow", "--timeout", "1.5s", status=1)
+    shown = {each["name"]: each["status"] for j in view["jobs"] for each in (j, *j["steps"])}
+    assert shown == {
+        "main": "unknown",
+        "ok": "pending",
+        "slow": "unknown",
+        "asks": "pending",
+        "also": "pending",
+    }
+    assert "timed out" in view["cancelReason"]
+    assert "timed out" in project.cli("history", "get", "flow").stdout
+
+
+def test_a_null_passed_to_a_child_is_not_given_unless_null_is_allowed(project):
+    schema = {
+        "limit": {"type": "integer", "default": 5},
+        "note": {"type": ["string", "null"], "default": "x"},
+    }
+    project.define(job("main", probe("a", expr("inputs"))), name="inner", inputs=schema)
+    project.define(
+        job("main", nested("call", "inner", dict.fromkeys(schema, expr("inputs.?none"))))
+    )
+    assert run(project) == "succeeded"
+    assert values(project, "inner") == {"a": {"limit": 5, "note": None}}
