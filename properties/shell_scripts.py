@@ -76,7 +76,7 @@ def commands(depth):
         form("x={}; printf '<%s>' \"$x\"", words(depth)),
         form("case {} in (b) :;; a|*) {};; esac", words(0) | st.just('"a b"'), printing),
         form("cat <<EOF; {}\n{}\nEOF\n:", st.just(f"echo '{IN_SINGLE_QUOTES}'"), body),
-        form("cat <<-EOF\n\t{}{}\n\tEOF\n:", body, expansions(depth)),
+        form(f"cat <<-END{depth}\n\t{{}}{{}}\n\tEND{depth}\n:", body, expansions(depth)),
         st.just("cat <<'EOF'\nit's \"$( `\nEOF\n:"),
     )
     return joined(one, least=1, most=2, between="\n")

@@ -1,7 +1,8 @@
 """The secrets that one request has met, and the way to its vaults: the core's Secrets."""
 
+import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -56,6 +57,11 @@ class KnownSecrets:
                 for key in self._keys_of(name):
                     self.read(name, key)
             self._has_read_every_vault = True
+
+    def learn_from_vaults(self, keys: Iterable[tuple[str, str]]) -> None:
+        """In a repository with no vault, `keys` is not even consumed."""
+        for vault, key in set(keys) if os.path.isdir(self._layout.path("vaults")) else ():
+            self.read(vault, key)
 
     def with_vaults(self, action: Callable[["Vaults"], T]) -> Result[T, str]:
         from swamp_shell.vaults.local_encryption import VaultError

@@ -61,7 +61,7 @@ def test_a_slip_in_a_file_is_refused_before_anything_runs(project, slip, named):
 def test_a_slip_in_a_models_file_is_refused(project):
     project.write(
         "models/m.yaml",
-        "{type: command/shell, name: m, methods: {execute: {arguments: {run: 'true', working_dir: x}}}}",
+        "type: command/shell\nname: m\nmethods: {execute: {arguments: {run: ls, working_dir: x}}}",
     )
     project.define(job("main", step("a", model_task("m"))))
     assert '"workingDir"' in words(refusal_of(project, "run", "flow"))

@@ -110,7 +110,7 @@ class TestAGateInAGrandchild:
         reject(project, "ask", "leaf", reason="not today")
         assert resume(project) == "failed"
         assert "not today" in project.steps()["call"]["error"]
-        assert resume(project) == "suspended"
+        assert resume(project, from_step="call") == "suspended"
         assert [each["status"] for each in project.records("leaf")] == ["failed", "suspended"]
 
     def test_the_root_asks_again_after_a_timeout(self, project, root):
@@ -153,8 +153,8 @@ def test_each_child_of_a_fan_out_waits_for_its_own_decision(project):
     assert second in words(refused_resume(project))
     reject(project, "ask", "child", run_id=second)
     assert resume(project) == "failed"
-    assert project.statuses() == {"call-1": "succeeded", "call-2": "failed"}
-    assert project.calls == {"before": 2, "after": 1}
+    assert project.statuses() == {"call-1": "pending", "call-2": "failed"}
+    assert project.calls == {"before": 2}
 
 
 def test_the_guard_of_a_step_whose_child_waits_is_not_judged_again(project):

@@ -49,7 +49,8 @@ def test_a_waiting_child_is_cancelled_with_its_parent(gated, ending):
     refusal_of(gated, "decide", "inner", "inner-ok", approve=True)
 
 
-def test_a_waiting_child_is_cancelled_when_its_live_parent_times_out(gated):
+def test_a_waiting_child_is_cancelled_when_its_live_parent_is(gated):
+    gated.define(job("main", gate("inner-ok")), name="inner")
     gated.define(job("main", traced("slow"), nested("call", "inner")))
     gated.block("slow")
     process = gated.start("swamp", "workflow", "run", "flow")

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from builders import assertion, expr, job, probe, shell
+from builders import assertion, expr, job, nested, probe, shell
 from outcomes import errors, resume, run, values
 from project import eventually
 from swamp_core import limits
@@ -77,3 +77,17 @@ def test_a_stop_ends_a_slow_expression_and_keeps_the_result_before_it(project, s
         "cancelled",
         {"first": "succeeded", "slow": "pending"},
     )
+
+
+@pytest.mark.parametrize("source", ["has(OUT.stdout)", "OUT.?stdout.orValue('') == ''"])
+def test_a_stream_too_large_to_keep_does_not_read_as_absent(project, source):
+    check = assertion("check", source.replace("OUT", "steps.big.outputs"), needs="big")
+    project.define(job("main", shell("big", "head -c 17000000 /dev/zero"), check))
+    assert run(project) == "failed" and "16 MiB" in errors(project)["check"]
+
+
+def test_a_name_that_two_jobs_of_a_child_use_is_ambiguous(project):
+    project.define(job("one", probe("a", 1)), job("two", probe("a", 2)), name="inner")
+    read = probe("read", expr("steps.call.outputs.a.value"), needs="call")
+    project.define(job("main", nested("call", "inner"), read))
+    assert run(project) == "failed" and "ambiguous" in errors(project)["read"]

@@ -55,7 +55,8 @@ def test_a_replaced_child_is_not_offered_for_a_retry(project, family):
     shown = project.cli("history", "get", old).stdout
     assert "which has succeeded" in shown
     assert "resume" not in shown
-    assert "will not use this one's outcome" in project.cli("resume", "inner", "--dry-run").stdout
+    planned = project.cli("resume", "inner", "--run", old, "--dry-run").stdout
+    assert "will not use this one's outcome" in planned
 
 
 def test_a_rejection_at_any_depth_is_never_an_allowed_failure(project):
@@ -106,13 +107,3 @@ def test_a_value_from_the_environment_reaches_a_child_and_not_the_disk(project, 
     assert resume(project) == "succeeded"
     assert (project.trace / "seen").read_text() == "hunter2"
     assert files_holding(project, "hunter2") == []
-
-
-def test_a_rejected_gate_can_be_asked_again_while_a_sibling_waits_for_its_child(project):
-    project.define(job("main", gate("deep")), name="inner")
-    project.define(job("main", gate("ask"), nested("call", "inner")))
-    run(project)
-    reject(project, "ask")
-    approve(project, "deep", name="inner")
-    assert resume(project, from_step="ask") == "suspended"
-    assert project.statuses() == {"ask": "waiting_approval", "call": "succeeded"}

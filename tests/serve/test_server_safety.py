@@ -90,7 +90,7 @@ def test_over_tls_only_a_trusted_certificate_will_do(project):
     for options in ([], ["--ca-cert", "other.pem"]):
         refusal = server.cli("run", "flow", *options, status=1).stderr
         assert "certificate that is not trusted" in refusal
-        assert "--ca-cert" in refusal
+        assert ("other.pem did not issue it" if options else "with --ca-cert") in refusal
     assert "none.pem" in server.cli("run", "flow", "--ca-cert", "none.pem", status=1).stderr
     plain = ("--server", server.url.replace("wss:", "ws:"))
     assert "wss://" in project.cli("run", "flow", *plain, status=1).stderr

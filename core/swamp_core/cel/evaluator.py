@@ -18,6 +18,12 @@ Program = Callable[[Document, Outside], object]
 """Gives a plain JSON value, or a NoValue."""
 
 _TAKE_AN_OPTIONAL = ("hasValue", "value", "type", "dyn")
+_RESHAPE_TEXT = frozenset(
+    (
+        *("base64", "hex", "json", "format", "strings.quote", "split", "substring", "replace"),
+        *("trim", "lowerAscii", "upperAscii", "reverse"),
+    )
+)
 
 
 def program(tree: Node) -> Program:
@@ -188,7 +194,10 @@ def _applied(function: str, values: list[object], outside: Outside) -> object:
 
             return matches(text, pattern, outside.is_stopping)
         case _:
-            return functions.call(function, values)
+            result = functions.call(function, values)
+            if function in _RESHAPE_TEXT:
+                outside.note_reshaping(values, result)
+            return result
 
 
 def _binary(operation: Callable[..., object], left_code: Code, right_code: Code) -> Code:

@@ -16,6 +16,9 @@ class Outside(Protocol):
     def call(self, function: str, arguments: Sequence[object]) -> object:
         """The value of a function such as `data.latest`, or a NoValue."""
 
+    def note_reshaping(self, arguments: Sequence[object], result: object) -> None:
+        """Told of each function that makes new text of old, since the old may hold a secret."""
+
     def is_stopping(self) -> bool: ...
 
 

@@ -134,6 +134,8 @@ class _Parser:
 
     def integer(self) -> Node:
         sign, text = -1 if self.accept("-") else 1, self.take().text.lower()
+        if len(text.lstrip("0x")) > 100:
+            raise ValueError("a number is out of range for an integer")
         number = sign * int(text.removesuffix("u"), 16 if "x" in text else 10)
         value = unsigned(number) if text.endswith("u") else integer(number)
         if isinstance(value, NoValue):

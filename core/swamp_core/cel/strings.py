@@ -91,6 +91,8 @@ def _clause(clause: str, value: Any) -> object:
     if clause in ("x", "X") and kind in ("string", "bytes"):
         digits = (value.encode() if kind == "string" else value).hex()
         return digits.upper() if clause == "X" else digits
+    if clause.isdecimal():
+        return NoValue("format takes no width, as in %05d")
     return not_for(f"%{clause} in format", value)
 
 

@@ -29,8 +29,12 @@ def opening_warnings(before: Run, after_reset: Run, world: World) -> Iterator[st
         yield f"A gate in the child of {key} was rejected, so the run ends there, as failed."
     if is_superseded(before, world):
         yield "Its parent has since started another child, and will not use this one's outcome."
-    for key in _with_stale_data(before, after_reset, world):
-        yield f"The data of the kept {key} is no longer the latest."
+    for key, is_gone in _with_stale_data(before, after_reset, world).items():
+        yield f"The data of the kept {key} " + (
+            "is gone, being ephemeral or removed. To write it again, resume --from that step."
+            if is_gone
+            else "is no longer the latest."
+        )
 
 
 def failures_in(run: Run, world: World) -> frozenset[StepKey]:
@@ -91,8 +95,11 @@ def _cost_of_guards(
             )
 
 
-def _with_stale_data(before: Run, after_reset: Run, world: World) -> Iterable[StepKey]:
-    """Steps of one run that share a model supersede one another by design, so that is no news."""
+def _with_stale_data(before: Run, after_reset: Run, world: World) -> dict[StepKey, bool]:
+    """Each, and whether its data is gone altogether.
+
+    Steps of one run that share a model supersede one another by design, so that is no news.
+    """
     kept = {key for key, _ in after_reset.steps_in("succeeded")}
     newest: dict[tuple[str, str], Resource] = {}
     writers: dict[tuple[str, str], list[StepKey]] = {}
@@ -103,9 +110,10 @@ def _with_stale_data(before: Run, after_reset: Run, world: World) -> Iterable[St
                 newest[data] = resource
             if key in kept:
                 writers.setdefault(data, []).append(key)
-    stale = (
-        data
+    latest = {data: world.data.latest(newest[data].key) or 0 for data in writers}
+    return {
+        key: not latest[data]
         for data in writers
-        if (world.data.latest(newest[data].key) or 0) > newest[data].version
-    )
-    return dict.fromkeys(key for data in stale for key in writers[data])
+        if latest[data] > newest[data].version or not (latest[data] or newest[data].attributes)
+        for key in writers[data]
+    }

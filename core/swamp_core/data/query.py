@@ -9,6 +9,7 @@ from swamp_core.cel.values import LazyMap, NoValue
 from swamp_core.data.records import record
 from swamp_core.data.stored import current_versions, every_version
 from swamp_core.expression.analysis import analyse
+from swamp_core.expression.outside import Lookups
 from swamp_core.expression.soundness import flaws
 from swamp_core.values import Value
 from swamp_core.world import World
@@ -73,11 +74,8 @@ def _names(row: LazyMap) -> LazyMap:
     return LazyMap(lambda: FIELDS, lookup)
 
 
-class _Inside:
+class _Inside(Lookups):
     """A query reaches nothing beyond its row."""
-
-    def __init__(self, world: World) -> None:
-        self.is_stopping = world.is_stopping
 
     def call(self, function: str, arguments: object) -> object:
         return NoValue(f"{function} does not work in a query")

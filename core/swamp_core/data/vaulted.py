@@ -7,7 +7,7 @@ from swamp_core.data.stored import DataKey
 from swamp_core.definition.output import Spec
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.secrecy.sensitive import Place, marks_anything, replaced, sensitive_parts
-from swamp_core.values import mapping_at
+from swamp_core.values import digest, mapping_at
 
 _REFERENCE = r"\$\{\{ vault\.get\('([^']*)', '(.*)'\) \}\}"
 
@@ -18,7 +18,13 @@ def spelt_as_key(text: str) -> str:
 
 def vault_key(key: DataKey, method: str, spec: str, place: Place, version: int) -> str:
     """swamp's, with the version after it, so that an older version keeps its own value."""
-    parts = (key.model_type, key.model_id, method, spec, key.name, ".".join(map(str, place)))
+    name, field = key.name, ".".join(map(str, place))
+    is_unambiguous = spelt_as_key(name) == name and all(
+        re.fullmatch(r"\w+", str(part)) for part in (method, spec, *place)
+    )
+    if not is_unambiguous:  # Another field could be spelt the same, and would take its value.
+        name += "-" + digest([method, spec, name, place], salt="")[:12]
+    parts = (key.model_type, key.model_id, method, spec, name, field)
     return spelt_as_key("-".join((*parts, str(version))))
 
 

@@ -10,6 +10,7 @@ from swamp_core import limits
 from swamp_core.definition.fields import Fields
 from swamp_core.definition.schemas import PYTHON_TYPES, coerce, coerced
 from swamp_core.expression.template import templates_in
+from swamp_core.secrecy.sensitive import slips_in_marks
 from swamp_core.values import (
     Document,
     KeyPath,
@@ -41,6 +42,8 @@ def read_schema(fields: Fields) -> Document:
             reason = f"must be one of {', '.join(PYTHON_TYPES)}"
         fields.report(".".join(["inputs", *path[not _is_schema(declared) :]]), reason)
         return {}
+    for where, why in slips_in_marks(schema, "inputs"):
+        fields.report(where, why)
     return schema
 
 

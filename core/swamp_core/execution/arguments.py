@@ -4,13 +4,14 @@ from itertools import groupby
 from typing import TypeAlias
 
 import msgspec
+from msgspec.structs import replace
 
 from swamp_core.cel.values import NoValue
 from swamp_core.errors import ExpressionError, SecretUnavailable
 from swamp_core.expression.analysis import Expression
 from swamp_core.expression.scope import Scope
 from swamp_core.expression.script import Script
-from swamp_core.expression.secrecy import Secrecy
+from swamp_core.expression.secrecy import STORED_DATA, Secrecy
 from swamp_core.expression.template import OPENER, escaped, reads_any, split, whole_expression
 from swamp_core.values import Document, KeyPath, Value, as_text
 
@@ -97,7 +98,7 @@ def secrecy_with(arguments: Arguments, under: KeyPath, scope: Scope) -> Secrecy:
     for key, argument in arguments.items():
         if argument.is_hidden:
             known = secrecy.through(argument.source, (*under, key))
-            secrecy = Secrecy(known.secret, known.withheld, known.hidden | {(*under, key)})
+            secrecy = replace(known, hidden=known.hidden | {(*under, key)})
     return secrecy
 
 
@@ -126,10 +127,7 @@ def as_stored(source: object, scope: Scope) -> object:
 
 def _settled(expression: Expression, scope: Scope) -> object:
     """Its value, or the expression itself if that is what must be stored."""
-    reads_data = expression.touches(frozenset({("model",)})) or any(
-        call.startswith(("data.", "file.")) for call in expression.calls
-    )
-    if reads_data or expression.touches(scope.secrecy.hidden):
+    if expression.touches(STORED_DATA | scope.secrecy.hidden):
         return expression
     try:
         value = scope.evaluate(expression)

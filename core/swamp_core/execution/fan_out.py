@@ -33,7 +33,7 @@ def items_of(template: Step, scope: Scope, salt: str) -> dict[str, Item]:
         return {}
     secrecy = scope.secrecy.through(each.collection, ("self", each.item))
     items: dict[str, Item] = {}
-    is_secret = ("self", each.item) in secrecy.secret
+    is_secret = ("self", each.item) in secrecy.suspect
     for index, (suffix, value) in enumerate(_suffixed(scope.resolve(each.collection))):
         suffix = str(index) if is_secret and scope.holds_secret(suffix) else suffix
         item = Item(each.item, value, digest(value, salt), secrecy, suffix)

@@ -24,7 +24,7 @@ from swamp_core.expression.scope import Scope
 from swamp_core.expression.template import escaped, expressions_in, reads_any
 from swamp_core.run.inputs import settle_inputs
 from swamp_core.secrecy.kinds import likely_secrets
-from swamp_core.secrecy.sensitive import sensitive_parts
+from swamp_core.secrecy.sensitive import sensitive_arguments
 from swamp_core.validation.arguments import literal_secrets, routed, slips, unknown_global
 from swamp_core.validation.reads import model_reads, names_under
 from swamp_core.values import Document, KeyPath, as_text, did_you_mean, mapping_at
@@ -189,7 +189,7 @@ def _learn_secrets(
         (signature.global_arguments, shared),
     ):
         values = {k: a.value for k, a in given.items() if not isinstance(a.value, NoValue)}
-        for place, value in sensitive_parts(parameters.schema, values) if parameters else ():
+        for place, value in sensitive_arguments(parameters.schema if parameters else {}, values):
             scope.world.secrets.learn("declared", value)
             names.add(str(place[0]))
     if model.type == SHELL_TYPE and "env" in arguments:
@@ -223,7 +223,7 @@ def _varied(override: Override, inputs: Arguments, scope: Scope) -> Override:
         about = f'dataOutputOverrides varies "{override.spec_name}" by the input "{name}"'
         if argument.value is None or isinstance(argument.value, NoValue):
             raise StepError(f"{about}, which neither the step nor the run has")
-        if reads_any(argument.source, scope.secrecy.secret) and scope.holds_secret(argument.value):
+        if reads_any(argument.source, scope.secrecy.suspect) and scope.holds_secret(argument.value):
             raise StepError(f"{about}, which would put a secret into a name")
         values.append(as_text(argument.value))
     return replace(override, vary=tuple(values))

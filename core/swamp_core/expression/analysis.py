@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 VAULT: KeyPath = ("vault",)
 """What a call of `vault.get` counts as reading."""
+DATA: KeyPath = ("data",)
+"""The same for `data.*` and `file.contents`."""
 
 
 class Expression(Value):
@@ -22,7 +24,8 @@ class Expression(Value):
     """Each path stops where it becomes computed, so `inputs[k]` reads all of `inputs`."""
     calls: frozenset[str] = frozenset()
     is_plain_path: bool = False
-    has_choice: bool = False
+    vault_keys: tuple[tuple[str, str], ...] = ()
+    """Each vault and key that it names."""
 
     @property
     def spelling(self) -> str:
@@ -42,7 +45,7 @@ def analyse(source: str) -> Expression:
         return Expression(source, syntax_error=parsed.failure())
     tree = parsed.unwrap()
     reads: dict[KeyPath, None] = {}
-    calls, has_choice, unvisited = set(), False, [tree]
+    calls, vault_keys, unvisited = set(), [], [tree]
     while unvisited:
         node = unvisited.pop()
         if path := syntax.path_of(node):
@@ -51,10 +54,18 @@ def analyse(source: str) -> Expression:
             reads[*path, node.key] = None
         else:
             unvisited += reversed(syntax.children(node))
-        has_choice = has_choice or isinstance(node, syntax.Choice)
+        match node:
+            case syntax.Call("vault.get", [syntax.Constant(str(vault)), syntax.Constant(str(key))]):
+                vault_keys.append((vault, key))
+            case _:
+                pass
         if isinstance(node, syntax.Call):
             calls.add(node.function)
     if "vault.get" in calls:
         reads[VAULT] = None
+    if any(call.startswith(("data.", "file.")) for call in calls):
+        reads[DATA] = None
     is_plain_path = syntax.path_of(tree) is not None
-    return Expression(source, tree, None, tuple(reads), frozenset(calls), is_plain_path, has_choice)
+    return Expression(
+        source, tree, None, tuple(reads), frozenset(calls), is_plain_path, tuple(vault_keys)
+    )

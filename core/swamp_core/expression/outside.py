@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from swamp_core.cel.values import ABSENT, LazyMap, NoValue
+from swamp_core.secrecy.derived import made_of_secrets
 from swamp_core.values import Document, Value
 from swamp_core.world import World
 
@@ -61,6 +62,10 @@ class Lookups:
             answer = Answer(function, answer.arguments, self._look_up(function, arguments))
         self.heard.append(answer)
         return answer.value
+
+    def note_reshaping(self, arguments: Sequence[object], result: object) -> None:
+        secrets = self.world.secrets
+        secrets.learn("declared", made_of_secrets(secrets.redactor("data"), arguments, result))
 
     def _look_up(self, function: str, arguments: Sequence[object]) -> object:
         if function != "model.method":

@@ -59,8 +59,6 @@ class Scope(Value):
         value = _program(expression.source)(self.names, self.lookups)
         if isinstance(value, NoValue):
             raise _ENDINGS[value.ending](f"{expression.spelling}: {self._why(value, expression)}")
-        if isinstance(value, str) and self._is_made_of_a_secret(value, expression):
-            self.world.secrets.learn("declared", value)
         return value
 
     def resolve(self, value: object) -> object:
@@ -83,7 +81,7 @@ class Scope(Value):
     def name(self, template: str) -> str:
         """The name of a step, model or workflow. Names are stored, and are never masked."""
         text = as_text(self.resolve(template))
-        if reads_any(template, self.secrecy.secret) and self.holds_secret(text):
+        if reads_any(template, self.secrecy.suspect) and self.holds_secret(text):
             raise ExpressionError(f"{template} would put a secret into a name")
         return text
 
@@ -111,17 +109,6 @@ class Scope(Value):
         text = as_text(self.evaluate(expression))
         is_hidden = expression.touches(self.secrecy.hidden) or self.holds_secret(text)
         return Hole(text, expression.spelling, is_hidden)
-
-    def _is_made_of_a_secret(self, text: str, expression: Expression) -> bool:
-        """A secret that is encoded or cut up no longer looks like itself, and is still secret."""
-        if expression.is_plain_path or expression.has_choice or text in expression.source:
-            return False
-        reads_one = any(
-            path[: len(secret)] == secret
-            for path in expression.reads
-            for secret in self.secrecy.secret
-        )
-        return reads_one and not self.holds_secret(text)
 
     def _why(self, failure: NoValue, expression: Expression) -> str:
         """Quotes the value that it stumbled on, unless that may be a secret."""

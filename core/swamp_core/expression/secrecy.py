@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
-from swamp_core.expression.analysis import VAULT
+from swamp_core.expression.analysis import DATA, VAULT
 from swamp_core.expression.template import reads_any
 from swamp_core.values import KeyPath, Value
 
 _ENV: KeyPath = ("env",)
+STORED_DATA: frozenset[KeyPath] = frozenset({DATA, ("model",)})
+_MAY_HOLD_A_SECRET = STORED_DATA | {VAULT, ("steps",)}
 
 
 def scope_paths(inputs: Iterable[KeyPath]) -> frozenset[KeyPath]:
@@ -15,7 +17,7 @@ def scope_paths(inputs: Iterable[KeyPath]) -> frozenset[KeyPath]:
 
 
 class Secrecy(Value):
-    """Each set of paths holds the one before it."""
+    """`withheld` holds `secret`, and `hidden` holds both."""
 
     secret: frozenset[KeyPath] = frozenset({VAULT})
     """From a vault or a secret input: never stored or shown."""
@@ -23,18 +25,18 @@ class Secrecy(Value):
     """From a resume's inputs: never stored."""
     hidden: frozenset[KeyPath] = frozenset({VAULT, _ENV})
     """From `env`: left out of a stored command."""
+    suspect: frozenset[KeyPath] = _MAY_HOLD_A_SECRET
+    """`secret`, and what may hold a sensitive field. A name that is made of these is checked."""
 
     @classmethod
     def of_inputs(cls, secret: Iterable[KeyPath], withheld: Iterable[KeyPath]) -> "Secrecy":
         secrets = scope_paths(secret) | {VAULT}
         unstored = secrets | scope_paths(withheld)
-        return cls(secrets, unstored, unstored | {_ENV})
+        return cls(secrets, unstored, unstored | {_ENV}, secrets | _MAY_HOLD_A_SECRET)
 
     def through(self, source: object, path: KeyPath) -> "Secrecy":
         """Extends to `path`, which holds what the templates in `source` yield."""
-        if not reads_any(source, self.hidden):
-            return self
-        sets = (self.secret, self.withheld, self.hidden)
+        sets = (self.secret, self.withheld, self.hidden, self.suspect)
         return Secrecy(*(each | {path} if reads_any(source, each) else each for each in sets))
 
     def withholds(self, source: object) -> bool:

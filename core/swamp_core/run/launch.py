@@ -12,7 +12,8 @@ from swamp_core.run.inputs import Inputs, given_within, settle_inputs
 from swamp_core.run.record import JobRun, Run, RunRef, StepRun
 from swamp_core.run.transitions import withhold_inputs
 from swamp_core.validation.input_names import misspelt_inputs
-from swamp_core.values import Document, KeyPath, Value, without
+from swamp_core.validation.sensitive_inputs import inputs_for_sensitive_arguments
+from swamp_core.values import Document, KeyPath, Value, has_path, without
 from swamp_core.world import World
 
 
@@ -53,6 +54,8 @@ def check_inputs(
         return Failure(InvalidDefinition(workflow.name, errors))
     if slips := tuple(misspelt_inputs(workflow, given, stored or {}, excused, world.catalog)):
         return Failure(refusal(slips))
+    fed = inputs_for_sensitive_arguments(workflow, world.catalog) if given else ()
+    secret = {*secret, *(path for path in fed if has_path(given, path))}
     return settle_inputs(workflow.inputs, given, world, excused=excused, secret=secret).alt(refusal)
 
 

@@ -131,7 +131,10 @@ def _spellings(secret: str) -> Iterator[str]:
         yield from (escaped, escaped.replace("/", "\\/"), json.dumps(escaped)[1:-1])
     yield repr(secret)[1:-1]
     yield secret.replace("'", "'\\''")  # As `set -x` shows it.
-    yield quote(_encoded(secret), safe="")
+    for safe in ("", "/", "!*'()", "*"):  # As Python and JavaScript escape for a URL or a form.
+        escaped = quote(_encoded(secret), safe=safe)
+        yield from (escaped, escaped.replace("%20", "+"))
+        yield escaped.replace("%20", "+").replace("~", "%7E")
     lines = (line.strip() for line in secret.splitlines())
     yield from (line for line in lines if len(line) >= _SHORTEST_ACROSS_LINES)
 

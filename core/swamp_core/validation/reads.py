@@ -21,7 +21,7 @@ def step_reads(step: Step, catalog: Catalog) -> Iterator[KeyPath]:
         return
     yield from (("inputs", name) for each in step.overrides for name in each.vary)
     overlaid = step.task.inputs if isinstance(step.task.inputs, dict) else {}
-    for model in _possible_models(step.task, catalog):
+    for model in possible_models(step.task, catalog):
         arguments = (
             model.methods if OPENER in step.task.method else model.arguments(step.task.method)
         )
@@ -37,7 +37,7 @@ def model_reads(model: Model, arguments: Document) -> list[KeyPath]:
         return []  # It would fail before it read anything.
 
 
-def _possible_models(task: MethodTask, catalog: Catalog) -> Iterable[Model]:
+def possible_models(task: MethodTask, catalog: Catalog) -> Iterable[Model]:
     if OPENER in task.model or OPENER in (task.model_type or ""):
         return catalog.models()
     found = (

@@ -16,7 +16,7 @@ from swamp_core.execution import preconditions
 from swamp_core.execution.methods import call_with_values
 from swamp_core.execution.signals import MethodCall
 from swamp_core.expression.scope import Scope
-from swamp_core.values import Document
+from swamp_core.values import Document, did_you_mean
 from swamp_shell.calling.called import Called
 from swamp_shell.calling.model_data import ModelData
 from swamp_shell.calling.site import Site, SiteConsole
@@ -87,6 +87,9 @@ def _check_preconditions(call: MethodCall, model_type: ModelType, context: "_Con
             raise CallFailed(f'"{model.name}" writes sensitive fields. {found.failure()}')
     if why := preconditions.why_deleted(model, call.method, kind, context.data.latest):
         raise CallFailed(why)
+    for name in set(model.checks.required(call.method)) - {*model_type.checks, *model.checks.skip}:
+        hint = did_you_mean(name, model_type.checks)
+        raise CallFailed(f'"{model.name}" requires the check "{name}", which its type lacks{hint}')
     scopes = {name: check.scope for name, check in model_type.checks.items()}
     failed: dict[str, list[str]] = {}
     for name in preconditions.checks_to_run(scopes, model, call.method, kind, site.skips):

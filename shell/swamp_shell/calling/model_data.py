@@ -15,6 +15,7 @@ from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Override, Spec
 from swamp_core.execution.preconditions import vault_named
 from swamp_core.execution.signals import MethodCall
+from swamp_core.secrecy.redactor import Redactor
 from swamp_core.secrecy.sensitive import replaced
 from swamp_core.values import Document, as_text
 from swamp_shell.calling.site import Site
@@ -71,7 +72,12 @@ class ModelData:
             raise CallFailed(f'The resource "{name}" must be a struct or a mapping')
         content = msgspec.json.decode(raw)
         spec, new = self._planned("resource", spec_name, name, asked)
-        sensitive = vaulted.sensitive_fields(content, spec)
+        # A field that was copied from stored content is a reference, and stands for its value.
+        copied = {place: found for place, *found in vaulted.references(content, new.key)}
+        sensitive = [
+            (place, _required(self._secrets.read(*copied[place])) if place in copied else value)
+            for place, value in vaulted.sensitive_fields(content, spec)
+        ]
         for _, value in sensitive:
             self._secrets.learn("declared", value)
         places = [place for place, _ in sensitive]
@@ -137,7 +143,11 @@ class ModelData:
         step = next((each for each in self._call.overrides if each.spec_name == spec_name), None)
         own = msgspec.structs.replace(asked, spec_name=spec_name) if asked else Override(spec_name)
         planned = writes.plan_write(self._call.model, spec, name, own, step, self._site.provenance)
-        return spec, _required(planned)
+        new, redactor = _required(planned), self._secrets.redactor("data")
+        if name != spec_name and Redactor(long=redactor.long).finds_in(name):
+            raise CallFailed(f'The name of a "{spec_name}" holds a secret, and would be stored')
+        masked = {tag: redactor.text(new.tags[tag]) for tag in own.tags.keys() & new.tags.keys()}
+        return spec, msgspec.structs.replace(new, tags=new.tags | masked)
 
     def _keep_in_vault(self, vault: str | None, key: str, value: object) -> str:
         opened = _required(self._secrets.with_vaults(lambda vaults: vaults.open(vault)))

@@ -59,6 +59,8 @@ def put(
     if value is None:
         session.value_of(session.perform(ListKeys(vault)))  # Before anything is typed in vain.
         value = _typed_or_piped(key)
+    if not value:
+        raise BadArgument("The value is empty. Is a variable unset?")
     stored = printable(f'Stored "{key}" in the vault "{vault}".')
     session.answer(PutSecret(vault, key, value, yes), lambda *_: [stored])
 

@@ -97,6 +97,7 @@ class Registry:
     def _unknown(self, name: str) -> Result[ModelType, str]:
         installed, broken = self._installed
         known = [*self._given, *installed, *self.extensions.type_names(is_thorough=False)]
+        known = [each for each in known if each != name]  # A module may only add to it.
         problems = "".join(f". {problem}" for problem in (*broken, *self.extensions.problems()))
         return Failure(
             f'the model type "{name}" is not registered{did_you_mean(name, known)}: put its '

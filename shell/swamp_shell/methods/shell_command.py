@@ -107,7 +107,7 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
             source,
         ]
 
-    def start() -> subprocess.Popen[bytes]:
+    def start() -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
             ["sh", "-c", *words],
             executable="/bin/sh",

@@ -11,6 +11,7 @@ from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import Workflow
 from swamp_core.refusals import Refusal
 from swamp_core.retry.preview import Preview
+from swamp_core.run.earlier_secrets import vault_keys_met
 from swamp_core.run.record import Run, RunRef
 from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document
@@ -91,6 +92,7 @@ def _execute(
     age, warnings = _opening(plan, before, workspace)
     resumption = Resumption(age, warnings, failures_in(before, workspace))
     workspace.runs.remember_listings()
+    workspace.secrets.learn_from_vaults(vault_keys_met(before, plan.launch.workflow, workspace))
     abandon(plan.replaced, "a retry of its parent run replaced it", workspace)
     return carry_out(workspace, pools, caller, plan.launch, skips, resumption)
 

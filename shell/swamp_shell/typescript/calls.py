@@ -105,7 +105,10 @@ class Calls:
                     return Failure(f'The model "{model.name}" could not be upgraded: {error}')
                 if not literal_secrets(upgraded, parameters_of(exported.global_arguments)):
                     self._cache.write(key, upgraded)
-            self._upgraded[key] = upgraded
+            self._upgraded[key] = {
+                name: _as_written(value, model.global_arguments.get(name))
+                for name, value in upgraded.items()
+            }
         return Success(self._upgraded[key])
 
     def _type_of(self, call: MethodCall) -> ModelType:
@@ -158,3 +161,13 @@ class Calls:
         for frame in self._modules.own_frames(done):
             console.log(frame, "error")
         raise MethodFailed(done.error)
+
+
+def _as_written(value: object, before: object) -> object:
+    """JavaScript has only doubles, so a number that it left alone may come back spelt otherwise."""
+    if isinstance(value, dict) and isinstance(before, dict):
+        return {key: _as_written(item, before.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and isinstance(before, list) and len(value) == len(before):
+        return list(map(_as_written, value, before))
+    are_numbers = {type(value), type(before)} <= {int, float}
+    return before if are_numbers and float(str(value)) == float(str(before)) else value

@@ -30,7 +30,7 @@ class Extensions:
         self._reports: dict[str, Result[ReportType, str]] = {}
 
     def model_type(self, name: str, base: ModelType | None) -> Result[ModelType | None, str]:
-        def assembled(defining: Module | None) -> ModelType | None:
+        def assembled(defining: Module | None) -> Result[ModelType | None, str]:
             model_type = base
             if defining and (exported := defining.loaded.exports.model) and not base:
                 model_type = self._defined(defining, exported)
@@ -41,15 +41,17 @@ class Extensions:
                         model_type, added, Member("", module, "extension", defining)
                     )
                 elif model_type and module.problem and module.source.names:
+                    if module.source.may_hold_checks():  # Without them, a method would run freely.
+                        return Failure(module.problem)
                     model_type = replace(
                         model_type, warnings=(*model_type.warnings, module.problem)
                     )
-            return model_type
+            return Success(model_type)
 
         with self._lock:
             if base:
-                return Success(assembled(None))
-            return self._first_giving(self._model_sources, name).map(assembled)
+                return assembled(None)
+            return self._first_giving(self._model_sources, name).bind(assembled)
 
     def report(self, name: str) -> Result[ReportType, str]:
         def built(module: Module | None) -> Result[ReportType, str]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from swamp_core import limits
 from swamp_shell.methods.context import CallFailed
+from swamp_shell.shortages import patiently
 from swamp_shell.typescript.host import Host
 from swamp_shell.typescript.imports import ImportMap
 
@@ -57,9 +58,14 @@ class Hosts:
         is_nested = getattr(_this_thread, "has_host", False)
         seat = self._take_seat(imports, heed, waits=is_step and not is_nested)
         host = seat.host
+
+        def gives_up() -> bool:
+            heed()
+            return False
+
         try:
             if host is None:
-                host = Host(seat.imports, self.environment)
+                host = patiently(lambda: Host(seat.imports, self.environment), gives_up)
                 host.await_start(heed)
             seat.lent_at, seat.host, _this_thread.has_host = time.monotonic(), host, True
             yield host

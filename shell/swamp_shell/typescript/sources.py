@@ -44,6 +44,9 @@ class Source(Value):
         has_bundle = self.bundle and os.path.isfile(self.bundle)
         return os.path.realpath(self.bundle if self.bundle and has_bundle else self.path)
 
+    def may_hold_checks(self) -> bool:
+        return not self.may_define and b"checks" in files.read_bytes(self.entry)
+
     def files_folder(self) -> str | None:
         """Where `extensionFile` starts from."""
         folder = self.path

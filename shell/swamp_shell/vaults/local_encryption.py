@@ -13,6 +13,7 @@ from swamp_shell.store import files
 from swamp_shell.store.layout import Layout
 
 TYPE = "local_encryption"
+SETTINGS = ("auto_generate", "base_dir", "key_file", "ssh_key_path")
 _ITERATIONS = 100_000
 _FOLDER_MODE = 0o700
 _LONGEST_KEY_BYTES = 250
@@ -70,6 +71,9 @@ class LocalEncryption:
 
         path, iv, salt = self._path(key), os.urandom(12), os.urandom(16)
         files.ensure_folder(self._base.path(".swamp"))
+        files.ensure_folder(self._base.path(".swamp/secrets"), _FOLDER_MODE)
+        if not os.path.exists(ignored := self._base.path(".swamp/secrets/.gitignore")):
+            files.create(ignored, b"*\n")
         files.ensure_folder(self._folder, _FOLDER_MODE)
         data = AESGCM(_derived(self._password(may_create=True), salt)).encrypt(
             iv, value.encode(), None
@@ -88,7 +92,8 @@ class LocalEncryption:
         if not is_generated:
             return self._ssh_key(self._resolved("~/.ssh/id_rsa"))
         path = self._resolved(self._config.get("key_file") or f"{self._folder}/.key")
-        if may_create and not os.path.exists(path):
+        # With secrets there already, the key is lost, and a second one would only hide that.
+        if may_create and not self.keys() and not os.path.exists(path):
             files.ensure_folder(os.path.dirname(path), _FOLDER_MODE)
             fresh = f"{uuid.uuid4()}{uuid.uuid4()}".encode()
             files.create(path, fresh, durably=True, mode=files.OWNER_ONLY)
@@ -99,16 +104,22 @@ class LocalEncryption:
             line for line in self._key_file(path).splitlines() if not line.startswith(b"-----")
         )
         try:
-            return base64.b64decode(b"".join(lines))
+            body = base64.b64decode(b"".join(lines))
         except ValueError:
-            raise VaultError(f'{path}, the key of the vault "{self.name}", is no SSH key') from None
+            body = b""
+        if not body:
+            raise VaultError(f'{path}, the key of the vault "{self.name}", is no SSH key')
+        return body
 
     def _key_file(self, path: str) -> bytes:
         try:
-            return files.read_bytes(path)
+            content = files.read_bytes(path)
         except OSError as error:
             reason = f'The key of the vault "{self.name}" cannot be read: {files.describe(error)}'
             raise VaultError(reason) from None
+        if not content.strip():
+            raise VaultError(f'{path}, the key of the vault "{self.name}", is empty')
+        return content
 
     def _resolved(self, setting: object) -> str:
         return self._base.path(os.path.expanduser(str(setting)))

@@ -13,7 +13,7 @@ from swamp_shell.store import files
 from swamp_shell.store.documents import DocumentError, read_definition
 from swamp_shell.store.layout import Layout
 from swamp_shell.store.workflow_files import is_definition
-from swamp_shell.vaults.local_encryption import TYPE, LocalEncryption, VaultError
+from swamp_shell.vaults.local_encryption import SETTINGS, TYPE, LocalEncryption, VaultError
 
 _NAME = r"[a-z0-9][a-z0-9-]{0,99}"
 _TO_CREATE = f"swamp vault create {TYPE} NAME"
@@ -71,6 +71,8 @@ class Vaults:
             id=str(uuid.uuid4()), name=name, type=kind, config=config or {"auto_generate": True}
         )
         _check(made)
+        for key in made.config.keys() - set(SETTINGS):
+            raise VaultError(f'A vault has no setting "{key}"{did_you_mean(key, SETTINGS)}')
         path = self._layout.path(f"vaults/{kind}/{made.id}.yaml")
         os.makedirs(os.path.dirname(path), exist_ok=True)
         document = msgspec.to_builtins(made) | {"createdAt": now()}

@@ -64,7 +64,11 @@ function surroundings(): string {
 }
 
 function failure(thrown: unknown): Outcome {
-  if (thrown instanceof Error) return { error: thrown.message || thrown.name, stack: thrown.stack };
+  if (thrown instanceof Error) {
+    const cause = thrown.cause instanceof Error ? thrown.cause.message : "";
+    const more = thrown.message.includes(cause) ? "" : `: ${cause}`;
+    return { error: (thrown.message || thrown.name) + more, stack: thrown.stack };
+  }
   return { error: typeof thrown === "string" ? thrown : Deno.inspect(thrown) };
 }
 

@@ -5,6 +5,8 @@ import { readingContext, type Stopping, writing } from "./context.ts";
 import { exportsOf, members, type Module } from "./exports.ts";
 import { parsed, parsedGlobals, type Values } from "./schemas.ts";
 
+const ORPHANED_MS = 130_000;
+
 export interface Request {
   type: keyof typeof handlers;
   /** The URL of the module that has the method, check or report. */
@@ -23,7 +25,12 @@ export interface Request {
 }
 
 export const handlers = {
-  describe: async ({ module }: Request) => exportsOf(await import(module)),
+  async describe({ module }: Request) {
+    // Should Python be killed while a module hangs, nobody else would end this process.
+    const timer = setTimeout(() => Deno.exit(1), ORPHANED_MS);
+    Deno.unrefTimer(timer);
+    return exportsOf(await import(module).finally(() => clearTimeout(timer)));
+  },
 
   async upgrade({ module, versions, globals }: Request) {
     const { model } = await import(module);
@@ -37,7 +44,7 @@ export const handlers = {
     const check = members((await exported(request)).checks)[request.name];
     const more = { globalArgs: await globalsOf(request), unresolvedMethodArgs: request.arguments };
     const verdict = await check.execute(readingContext(request.facts, stopping, more));
-    return verdict?.pass ? null : Array.from(verdict?.errors ?? [], String);
+    return verdict?.pass ? null : [verdict?.errors ?? []].flat().map(String);
   },
 
   async method(request: Request, stopping: Stopping) {
