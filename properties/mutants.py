@@ -46,7 +46,7 @@ MUTANTS = [
     Mutant(
         "jobs with no reset step are reset",
         "retry/reset.py",
-        "is_untouched = all(fate.reason is None for fate in fates)",
+        "is_untouched = all(each.reason is None for each in step_resets)",
         "is_untouched = False",
         RESET,
     ),
@@ -96,7 +96,7 @@ MUTANTS = [
     Mutant(
         "a gate does not hold back the next level",
         "execution/scheduler.py",
-        "elif later and not is_parked:",
+        "elif later and not is_waiting_at_gate:",
         "elif later:",
         SCHEDULING,
     ),
@@ -166,8 +166,8 @@ MUTANTS = [
     Mutant(
         "the dry run lists succeeded steps as kept",
         "retry/plan.py",
-        "if not fate.reason\n",
-        'if not fate.reason or fate.before.status == "succeeded"\n',
+        "if not each.reason\n",
+        'if not each.reason or each.before.status == "succeeded"\n',
         DRY_RUN,
     ),
     Mutant(

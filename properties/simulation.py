@@ -2,62 +2,67 @@
 
 import random
 import uuid
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from returns.result import Success
 
 from reference import Reference
+from swamp_core import questions
 from swamp_core.control.approval import decide
 from swamp_core.control.resume import ResumeOptions, continue_child, plan_resume
 from swamp_core.definition.model import automatic_model
 from swamp_core.definition.parse import parse_workflow
 from swamp_core.definition.signature import Parameters, Signature
+from swamp_core.evaluation.scope import Scope
 from swamp_core.execution import signals
+from swamp_core.execution.launch import Launch, Origin, plan_run
 from swamp_core.execution.scheduler import advance, conclude
 from swamp_core.execution.state import State
 from swamp_core.run import transitions
-from swamp_core.run.launch import Launch, Origin, plan_run
 from swamp_core.run.record import ApprovalDecision, Run
 from swamp_core.validation.checks import load_workflow
-from swamp_shell.known_secrets import KnownSecrets
+from swamp_core.world import Facts, Open, consult
 
 
 class MemoryWorld:
-    """Its own catalog and archive, with no data and no vault."""
-
-    environment = {}
+    """Answers the core's questions from workflows and runs, with no data and no vault."""
 
     def __init__(self, documents):
-        self.catalog = self.archive = self
         drafts = [parse_workflow(document) for document in documents.values()]
         self.drafts = {key: d for d in drafts for key in (d.workflow.name, d.workflow.id)}
-        self.runs = {}
-        self.secrets = KnownSecrets(None, {})
+        self.runs, self.consulted, self._settled = {}, [], {}
 
-    def is_stopping(self):
-        return False
+    def decide(self, decision):
+        facts = Facts(self._settled)
+        while isinstance(outcome := consult(facts, decision), Open):
+            facts = Facts(facts.answers | {each: self._answer(each) for each in outcome.questions})
+        self._settled = {each: answer for each, answer in facts.answers.items() if each.is_settled}
+        self.consulted.append((facts, decision, outcome))
+        return outcome.value
 
-    def upgraded(self, model):
-        return Success(model)
+    def _answer(self, question):
+        match question:
+            case questions.WorkflowNamed(name):
+                return Success(self.drafts[name])
+            case questions.FiledModels():
+                return {}
+            case questions.AutomaticModel(model_type, name) | questions.UpgradedModel(
+                model_type, name
+            ):
+                return Success(automatic_model(model_type, name))
+            case questions.SignatureOf():
+                return Success(
+                    Signature(Parameters(frozenset({"value"}), frozenset(), lambda *_: None))
+                )
+            case questions.StoredRun(ref):
+                return Success(self.runs.get(ref.run_id))
+        raise NotImplementedError(question)
 
-    def draft(self, name_or_id):
-        return Success(self.drafts[name_or_id])
 
-    def filed_model(self, model_type, name):
-        return Success(None)
-
-    def direct_model(self, model_type, name):
-        return Success(automatic_model(model_type, name))
-
-    def models(self):
-        return ()
-
-    def signature(self, model_type, method):
-        return Success(Signature(Parameters(frozenset({"value"}), frozenset(), lambda *_: None)))
-
-    def run(self, ref):
-        return Success(self.runs.get(ref.run_id))
+def evaluated(expression, **names):
+    return consult(Facts(), lambda world: Scope.of(world, **names).evaluate(expression)).value
 
 
 class Attempt(NamedTuple):
@@ -74,16 +79,15 @@ class Simulation:
     def __init__(self, case, seed=0):
         self.failing = case.failing
         self.world = MemoryWorld(case.documents)
-        self.workflow = load_workflow("flow", self.world).unwrap()
+        self.workflow = self.world.decide(partial(load_workflow, "flow")).unwrap()
         self.order = random.Random(seed)
         self.ticks = count(1)
         self.calls, self.attempts = [], []
         self.model = Reference(case.documents, case.fail_on)
         self.expected_calls = list(self.model.attempt(self.failing))
         origin = Origin("someone", "manual", {"team": "ops"}, case.fail_on)
-        self.execute(
-            plan_run(self.workflow, {}, origin, self.world, self._id(), self.now()).unwrap()
-        )
+        plan = partial(plan_run, self.workflow, {}, origin, run_id=self._id(), now=self.now())
+        self.execute(self.world.decide(plan).unwrap())
 
     def now(self):
         seconds, milliseconds = divmod(next(self.ticks), 1000)
@@ -92,7 +96,9 @@ class Simulation:
     def plan(self, origin=None, keep=False):
         job, step = origin or (None, None)
         options = ResumeOptions(step, job, keep_succeeded=keep)
-        return plan_resume(self.workflow, self.run, options, self.world, self.now())
+        return self.world.decide(
+            partial(plan_resume, self.workflow, self.run, options, now=self.now())
+        )
 
     def resume(self, origin=None, keep=False):
         self.execute(self.plan(origin, keep).unwrap().launch)
@@ -101,8 +107,10 @@ class Simulation:
 
     def decide(self, gate, approve):
         (job, step), decision = gate, ApprovalDecision(approve)
-        decided = decide(self.workflow, self.run, step, job, decision, self.world, self.now())
-        self.run = self.world.runs[self.run.id] = decided.unwrap()
+        decided = self.world.decide(
+            partial(decide, self.workflow, self.run, step, job, decision, now=self.now())
+        )
+        self.run = self.world.runs[self.run.id] = decided.unwrap().run
         self.model.decide(gate, approve)
 
     def finish(self, approve=True):
@@ -124,19 +132,22 @@ class Simulation:
 
     def _attempt(self, launch):
         opened = transitions.open_run(launch.run, pid=1, journal_id=self._id(), log_file="run.log")
-        state = State.of(Launch(launch.workflow, opened, launch.inputs), self.world)
+        state = State.of(Launch(launch.workflow, opened, launch.inputs))
         all_changes, called, owed = [], [], []
         signal = signals.Begin()
         while True:
-            state, changes, effects = advance(state, signal, self.now())
+            progress = self.world.decide(partial(advance, state, signal, self.now()))
+            state, changes, effects = progress.state, progress.changes, progress.effects
             all_changes += changes
             called += [effect.step for effect in effects if isinstance(effect, signals.Call)]
             owed += [effect for effect in effects if not isinstance(effect, signals.Release)]
-            assert bool(owed) == (state.standing == "busy"), "it hangs, or ends with work in flight"
+            assert bool(owed) == (state.lane_status == "busy"), (
+                "it hangs, or ends with work in flight"
+            )
             if not owed:
                 break
             signal = self._answer(self._next_of(owed))
-        ended = self.world.runs[opened.id] = conclude(state, self.now())
+        ended = self.world.runs[opened.id] = self.world.decide(partial(conclude, state, self.now()))
         return Attempt(opened, all_changes, called, ended)
 
     def _next_of(self, owed):
@@ -159,7 +170,9 @@ class Simulation:
             case signals.Call(key, Launch() as launch):
                 return signals.ChildStopped(key, self._attempt(launch).ended)
             case signals.Call(key, continuation):
-                launch = continue_child(key, continuation, self.world, self.now())
+                launch = self.world.decide(
+                    partial(continue_child, key, continuation, now=self.now())
+                )
                 if not isinstance(launch, Launch):
                     return launch
                 return signals.ChildStopped(key, self._attempt(launch).ended)

@@ -14,10 +14,8 @@ from hypothesis import strategies as st
 
 from budget import examples
 from json_values import exactly
-from simulation import MemoryWorld
-from swamp_core.errors import ExpressionError
+from simulation import evaluated
 from swamp_core.expression.analysis import analyse
-from swamp_core.expression.scope import Scope
 from swamp_core.values import with_whole_numbers
 
 cel = pytest.importorskip("cel_expr_python.cel", reason="It has no wheel for this platform")
@@ -26,7 +24,6 @@ from cel_expr_python.ext import ext_bindings, ext_optional, ext_strings  # noqa:
 GOOGLE = cel.NewEnv(
     extensions=[ext_strings.ExtStrings(), ext_optional.ExtOptional(), ext_bindings.ExtBindings()]
 )
-OURS = Scope.of(MemoryWorld({}))
 NO_VALUE = object()
 
 LEAVES = {
@@ -126,10 +123,7 @@ def googles(source):
 
 
 def ours(source):
-    try:
-        return OURS.evaluate(analyse(source))
-    except ExpressionError:
-        return NO_VALUE
+    return evaluated(analyse(source)).value_or(NO_VALUE)
 
 
 def in_order(value):

@@ -9,7 +9,7 @@ from returns.pipeline import is_successful
 import reference
 from budget import examples
 from simulation import Simulation, expected_outcome, outcome, template_of
-from site_on_disk import Site
+from site_in_memory import Site
 from swamp_shell.operations.resume import PreviewResume, Resume
 from workflows import failing_cases, seeds
 

@@ -5,13 +5,12 @@ from functools import cache
 
 from hypothesis import given
 from hypothesis import strategies as st
+from returns.pipeline import is_successful
 
 from budget import examples
 from json_values import exactly
-from simulation import MemoryWorld
-from swamp_core.errors import ExpressionError
+from simulation import evaluated
 from swamp_core.expression.analysis import analyse
-from swamp_core.expression.scope import Scope
 from swamp_core.expression.template import OPENER, split
 from swamp_core.values import leaves, overlaps, without
 
@@ -27,7 +26,6 @@ NAMES = {
     },
     "steps": {"build-it": {"outputs": {"n": 11}}},
 }
-SCOPE = Scope.of(MemoryWorld({}), **NAMES)
 
 _PATHS = {
     "inputs.n": 3,
@@ -123,7 +121,7 @@ def test_an_expression_means_what_python_says_given_only_what_the_analysis_says_
     expression = analyse(source)
     unread = [path for path, _ in leaves(NAMES) if not overlaps(path, expression.reads)]
     for names in (NAMES, without(NAMES, unread)):
-        assert exactly(SCOPE.binding(**names).evaluate(expression)) == exactly(value)
+        assert exactly(evaluated(expression, **names).unwrap()) == exactly(value)
 
 
 @examples(200)
@@ -145,10 +143,9 @@ soups = st.lists(st.sampled_from(_TOKENS), max_size=8).map("".join)
 @examples(500)
 @given(st.lists(soups | st.sampled_from([OPENER, "}}"]), max_size=5).map("".join))
 def test_splitting_any_text_loses_nothing_or_says_what_is_not_closed(text):
-    try:
-        parts = split(text)
-    except ExpressionError as error:
-        assert OPENER in text and "never closed" in str(error)
+    parts = split(text)
+    if parts and "never closed" in (getattr(parts[-1], "syntax_error", None) or ""):
+        assert OPENER in text
         return
     rejoined = "".join(part if isinstance(part, str) else part.spelling for part in parts)
     assert "".join(rejoined.split()) == "".join(text.split())
@@ -158,7 +155,7 @@ def test_splitting_any_text_loses_nothing_or_says_what_is_not_closed(text):
 @examples(1000)
 @given(soups)
 def test_any_source_has_a_value_or_an_error_that_quotes_it(source):
-    try:
-        json.dumps(SCOPE.evaluate(analyse(source)))
-    except ExpressionError as error:
-        assert str(error).startswith(OPENER)
+    if is_successful(result := evaluated(analyse(source), **NAMES)):
+        json.dumps(result.unwrap())
+    else:
+        assert result.failure().reason.startswith(OPENER)

@@ -9,8 +9,8 @@ from swamp_core.control.recovery import assess, recover
 from swamp_core.retry.structure import check_structure
 from swamp_core.run.codec import decode_run, encode_run
 from swamp_core.run.journal import encode_lines, header_for, replay
-from swamp_core.run.observation import observe
-from swamp_core.run.templates import Templates
+from swamp_core.run.observation import Journal, observe
+from swamp_core.run.templates import templates_of
 from workflows import cases, seeds
 
 FINISHED = ("succeeded", "failed", "skipped")
@@ -39,7 +39,7 @@ def test_every_prefix_replays_to_a_valid_run_and_a_torn_line_counts_for_nothing(
         run = replayed.run
         assert replayed.is_whole
         assert decode_run(encode_run(run)).unwrap() == run
-        assert check_structure(workflow, Templates(workflow, run), run).unwrap()
+        assert check_structure(workflow, templates_of(workflow, run), run).unwrap()
 
         earlier, finished = finished, dict(run.steps_in(*FINISHED))
         assert earlier.keys() <= finished.keys()
@@ -67,7 +67,7 @@ def test_recovering_from_any_prefix_repeats_no_finished_step_and_ends_the_same(j
     whole = simulation.attempts[-1]
     count = data.draw(st.sampled_from(range(1, len(lines) + 1)), label="lines kept")
     replayed = replay(record, b"".join(lines[:count]))
-    seen = observe(record, replayed, owner_is_alive=False)
+    seen = observe(record, Journal(b"".join(lines[:count])))
     assert seen.run.status == "interrupted"
     assert (
         dict(seen.run.steps_in("unknown")).keys() == dict(replayed.run.steps_in("running")).keys()
@@ -77,9 +77,8 @@ def test_recovering_from_any_prefix_repeats_no_finished_step_and_ends_the_same(j
     for _, step in seen.run.steps_in("pending", "unknown"):
         if step.child_run:
             del simulation.world.runs[step.child_run.run.run_id]
-    (simulation.run,) = recover(
-        [seen], assess([seen], lambda _: False), simulation.now(), acknowledged=True
-    ).unwrap()
+    recovered = recover([seen], assess([seen], ()), "someone", simulation.now(), acknowledged=True)
+    simulation.run = recovered.unwrap()[0].run
     simulation.execute(simulation.plan().unwrap().launch)
 
     finished = dict(seen.run.steps_in(*FINISHED))

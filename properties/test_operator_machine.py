@@ -1,4 +1,4 @@
-"""An operator does anything, in any order, in a real repository. The reference keeps count."""
+"""An operator does anything, in any order, by the real operations. The reference keeps count."""
 
 from collections import Counter
 
@@ -9,7 +9,7 @@ from returns.pipeline import is_successful
 import reference
 from budget import examples
 from simulation import expected_outcome, outcome
-from site_on_disk import Site
+from site_in_memory import Site
 from swamp_shell.operations.gates import Approve, Reject
 from swamp_shell.operations.resume import Resume
 from swamp_shell.operations.run import StartRun
@@ -114,7 +114,6 @@ class Operator(RuleBasedStateMachine):
         assert Counter(self.site.calls) == self.expected_calls
         for ref, model in self.models.items():
             assert outcome(self.site.read(ref)) == expected_outcome(model)
-        assert not list(self.site.root.glob(".swamp/workflow-runs/*/*.journal"))
 
 
 TestAnyInterleavingCallsWhatTheReferenceModelCalls = Operator.TestCase

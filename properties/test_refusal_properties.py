@@ -1,7 +1,6 @@
-"""A refusal saves nothing and calls nothing. These go through the real resume, on a real disk."""
+"""A refusal saves nothing and calls nothing. These go through the real resume."""
 
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -11,11 +10,10 @@ from returns.pipeline import is_successful
 
 from budget import examples
 from refusable_runs import MISHAPS, Situation
-from site_on_disk import Site
+from site_in_memory import Site
 from swamp_core import refusals
 from swamp_core.advice.wording import explain
 from swamp_shell.operations.resume import PreviewResume, Resume
-from swamp_shell.store.runs import RunStore
 from workflows import failing_cases
 
 NOT_FROM_RESUMES_CHECKS = {
@@ -33,11 +31,9 @@ def staged(situation):
     with Site(situation.case.documents) as site, ExitStack() as held:
         site.store(situation.records())
         if situation.is_damaged and situation.has_records:
-            path = Path(site.layout.run_file(situation.run.ref, "yaml"))
-            whole = path.read_bytes().rstrip()
-            path.write_bytes(whole[: situation.draw(st.integers(0, 9999)) % len(whole)])
+            site.runs.put(situation.run, is_damaged=True)
         if situation.is_owned:
-            held.enter_context(RunStore(site.layout).own(situation.run.ref)).unwrap()
+            held.enter_context(site.runs.own(situation.run.ref)).unwrap()
         yield site
 
 

@@ -7,7 +7,8 @@ from hypothesis import given
 import reference
 from budget import examples
 from simulation import Simulation, expected_outcome, outcome, template_of
-from swamp_core.run.ledger import JobChanged, Ledger, StepChanged
+from swamp_core.run.changes import JobChanged, StepChanged
+from swamp_core.run.live_run import LiveRun
 from workflows import cases, seeds
 
 FINISHED = ("succeeded", "failed", "skipped")
@@ -16,10 +17,10 @@ FINISHED = ("succeeded", "failed", "skipped")
 def moments(simulation):
     """The run just after each change."""
     for attempt in simulation.attempts:
-        ledger = Ledger.of(attempt.opened)
+        live = LiveRun.of(attempt.opened)
         for change in attempt.changes:
-            ledger = ledger.apply(change)
-            yield change, ledger.to_run()
+            live = live.apply(change)
+            yield change, live.to_run()
 
 
 @examples(150)

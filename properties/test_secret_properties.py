@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 from budget import examples
 from builders import PROBE_TYPE, direct_task, expr, job, step, workflow
 from project import ProbeArguments
-from site_on_disk import Site
+from site_in_memory import Site
 from swamp_core.secrecy.redactor import MASK, Redactor
 from swamp_shell import MethodFailed, ModelType, Output, method
-from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.data import GetData, QueryData
-from swamp_shell.operations.history import GetLogs, GetOutputs, GetRun, SearchRuns
+from swamp_shell.operations.history import GetOutputs, GetRun, SearchRuns
+from swamp_shell.operations.logs import GetLogs
 from swamp_shell.operations.request import Caller, perform
 from swamp_shell.operations.run import StartRun
+from swamp_shell.stop import Stop
 
 # Capitals that no key, id or word of ours is made of, and what needs escaping.
 secrets = st.text("QXZJ\"\\'é/ ", min_size=8, max_size=14).filter(

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from budget import examples
 from json_values import READERS, exactly, maps
-from swamp_shell.store.documents import DocumentError, dump, load_definition, load_stored
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import dump, load_definition, load_stored
 from swamp_shell.store.yaml_writer import block_yaml
 
 WRITERS = {"record": dump, "block": lambda document: block_yaml(document).encode()}

@@ -1,5 +1,7 @@
 """Short ways to ask the library for something, and to read what came of it."""
 
+import re
+
 from returns.pipeline import is_successful
 
 from swamp_core import explain
@@ -92,3 +94,12 @@ def errors(project, name="flow"):
 
 def log_of(project, name="flow"):
     return "\n".join(project.library.logs(name).unwrap())
+
+
+def printed_in_log(project, name="flow", **options):
+    """What steps printed, without our own lines."""
+    found = (
+        re.fullmatch(r"\S+ \[\w+\] [^(]*?(?: \(stderr\))?: (.*)", line)
+        for line in project.library.logs(name, **options).unwrap()
+    )
+    return [each[1] for each in found if each]

@@ -4,12 +4,13 @@ To plan a retry from values alone: `read_workflow`, `decode_run`, then `plan_ret
 """
 
 from swamp_core import refusals
-from swamp_core.advice.command import Advice
-from swamp_core.advice.wording import Explanation, explain
+from swamp_core.advice.command import Advice, Explanation
+from swamp_core.advice.wording import explain
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.refusals import Refusal
 from swamp_core.retry.plan import RetryPlan, plan_retry
 from swamp_core.retry.preview import KeptStep, Preview, ResetStep
+from swamp_core.run.attempts import Timeline
 from swamp_core.run.codec import decode_run, encode_run
 from swamp_core.run.record import JobRun, Run, StepRun
 from swamp_core.run.summary import RunSummary
@@ -32,6 +33,7 @@ __all__ = [
     "StepKey",
     "StepRun",
     "StepView",
+    "Timeline",
     "Workflow",
     "decode_run",
     "encode_run",

@@ -1,8 +1,7 @@
-"""Every reason why a request is not carried out. `advice.wording` puts them into words."""
+"""Every reason why a request is not carried out, as facts. `advice` adds words and next actions."""
 
 from typing import Literal, TypeAlias
 
-from swamp_core.advice.command import Advice
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import StepKey
 from swamp_core.run.record import RunRef, RunStatus, Status
@@ -34,6 +33,35 @@ class Gate(Value):
     is_expired: bool = False
     needs_job: bool = False
     """Another job has a waiting gate of the same name."""
+
+
+class RetryOutlook(Value):
+    """What the planner makes of retrying a failed run."""
+
+    from_gate: StepKey | None = None
+    """A rejected gate, from which the retry must start."""
+    refusal: "Refusal | None" = None
+    repeats: int = 0
+    """How many succeeded steps it would run again."""
+    can_repeat_fewer: bool = False
+    """With `--keep-succeeded`."""
+
+
+class Situation(Value):
+    """The facts about a run that decide what to do next."""
+
+    run: RunRef
+    status: RunStatus
+    root: "Situation | None" = None
+    """Of the outermost run that it is nested in, which is the one to act on."""
+    is_replaced: bool = False
+    interrupted_child: RunRef | None = None
+    has_unknown_steps: bool = False
+    has_rejected_child: bool = False
+    gates: tuple[Gate, ...] = ()
+    retry: RetryOutlook | None = None
+    """None unless the run has failed, with a failed step."""
+    inputs_needed: tuple[str, ...] = ()
 
 
 class BadRequest(Value, tag=True):
@@ -81,7 +109,7 @@ class NoCandidate(Value, tag=True):
     purpose: Purpose
     workflow: str
     latest: RunSummary
-    next_action: tuple[Advice, ...]
+    situation: Situation | None
 
 
 class AmbiguousRun(Value, tag=True):
@@ -95,7 +123,7 @@ class WrongStatus(Value, tag=True):
     purpose: Purpose
     run: RunRef
     status: RunStatus
-    next_action: tuple[Advice, ...]
+    situation: Situation | None = None
 
 
 class RunOwned(Value, tag=True):
@@ -174,7 +202,7 @@ class UnknownOutcome(Value, tag=True):
 
     run: RunRef
     steps: tuple[StepKey, ...]
-    is_accounted_for: bool = True
+    has_complete_journal: bool = True
 
 
 class InputsNeeded(Value, tag=True):
@@ -192,7 +220,9 @@ class AwaitingApproval(Value, tag=True):
 class NotWaiting(Value, tag=True):
     run: RunRef
     step: str
-    next_action: tuple[Advice, ...]
+    situation: Situation
+    is_abandoned: bool = False
+    """The gate is there, but the run's parent no longer waits for it."""
 
 
 class ApprovalExpired(Value, tag=True):
@@ -223,7 +253,7 @@ class StepStillAlive(Value, tag=True):
 
 class CannotCancel(Value, tag=True):
     run: RunRef
-    reason: Literal["swamp owns it", "it is not accounted for", "its owner is silent"]
+    reason: Literal["swamp owns it", "its journal is incomplete", "its owner is silent"]
     pid: int | None = None
 
 

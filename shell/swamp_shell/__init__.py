@@ -23,7 +23,7 @@ __all__ = [
 if TYPE_CHECKING:
     from swamp_core.definition.output import Spec
     from swamp_core.expression.script import Script
-    from swamp_core.scripts.placement import place
+    from swamp_core.scripts.shell_variables import place
     from swamp_shell import events
     from swamp_shell.events import Event, Report
     from swamp_shell.library import Repository
@@ -37,7 +37,7 @@ else:
         **dict.fromkeys(("Event", "Report", "events"), "swamp_shell.events"),
         "Repository": "swamp_shell.library",
         "Script": "swamp_core.expression.script",
-        "place": "swamp_core.scripts.placement",
+        "place": "swamp_core.scripts.shell_variables",
     }
 
     def __getattr__(name: str) -> object:

@@ -1,7 +1,11 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from swamp_core.instants import Instant, instant
 
 
 def now() -> Instant:
     return instant(datetime.now(UTC))
+
+
+def ago(seconds: float) -> Instant:
+    return instant(datetime.now(UTC) - timedelta(seconds=seconds))

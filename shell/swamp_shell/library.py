@@ -11,20 +11,23 @@ from swamp_core.control.recovery import Assessment
 from swamp_core.definition.workflow import Severity
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.retry.preview import Preview
+from swamp_core.run.attempts import Timeline
 from swamp_core.run.record import RunStatus
 from swamp_core.run.summary import RunSummary
 from swamp_core.run.view import RunView
 from swamp_shell.events import Listener, Report
 from swamp_shell.execute.listeners import SerialListener
-from swamp_shell.execute.stop import Stop
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.operations.cancel import Cancel, Cancellation
 from swamp_shell.operations.gates import Approve, Decision, Reject
-from swamp_shell.operations.history import GetLogs, GetOutputs, GetRun, SearchRuns
+from swamp_shell.operations.history import GetAttempts, GetOutputs, GetRun, SearchRuns
+from swamp_shell.operations.logs import GetLogs
+from swamp_shell.operations.prune import DEFAULT_KEPT, Prune, Pruning
 from swamp_shell.operations.recover import Recover
 from swamp_shell.operations.request import Caller, Reply, Request, perform
 from swamp_shell.operations.resume import PreviewResume, Resume
 from swamp_shell.operations.run import StartRun
+from swamp_shell.stop import Stop
 from swamp_shell.store.discovery import find_repository
 from swamp_shell.store.layout import Layout
 from swamp_shell.workspace import guarded
@@ -134,8 +137,30 @@ class Repository:
     def outputs(self, run_or_workflow: str) -> Result[Mapping[str, object], Refusal]:
         return self._ask(GetOutputs(run_or_workflow)).map(lambda found: found.outputs)
 
-    def logs(self, run_or_workflow: str, *, tail: int | None = None) -> Result[list[str], Refusal]:
-        return self._ask(GetLogs(run_or_workflow, tail)).map(lambda found: found.log.lines)
+    def attempts(self, run_or_workflow: str) -> Result[Timeline, Refusal]:
+        return self._ask(GetAttempts(run_or_workflow))
+
+    def logs(
+        self,
+        run_or_workflow: str,
+        *,
+        tail: int | None = None,
+        attempt: int | None = None,
+        step: str | None = None,
+    ) -> Result[list[str], Refusal]:
+        found = self._ask(GetLogs(run_or_workflow, tail, attempt, step))
+        return found.map(lambda logs: logs.log.lines)
+
+    def prune(
+        self,
+        workflow: str | None = None,
+        *,
+        older_than: float,
+        keep: int = DEFAULT_KEPT,
+        dry_run: bool = False,
+    ) -> Result[Pruning, Refusal]:
+        """`older_than` is in seconds."""
+        return self._ask(Prune(older_than, workflow, keep, dry_run))
 
     def _ask(self, request: Request[Reply[T]]) -> Result[T, Refusal]:
         return self._perform(request, None, None).map(lambda reply: reply.data)

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import psutil
 
-from swamp_core.run.journal import ProcessStarted
+from swamp_core.run.changes import ProcessStarted
 
 GRACE_SECONDS = 2.0
 _POLL_SECONDS = 0.01

@@ -1,27 +1,35 @@
-"""A repository, opened for one request: the core's World, and the stores that the shell writes."""
+"""A repository, opened for one request: its definitions, its stores, and the way to the core."""
 
 import getpass
 import os
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 from returns.result import Failure, Result
 
-from swamp_core.errors import DataUnreadable
+from swamp_core.advice.command import Advice
+from swamp_core.advice.wording import next_action
+from swamp_core.control.showing import fit_to_show
+from swamp_core.control.situation import situation_of
+from swamp_core.questions import Question
 from swamp_core.refusals import BadRequest, Refusal, StorageFailed
-from swamp_core.run.foreign import fit_to_show
 from swamp_core.run.record import Run
-from swamp_shell.catalog import FileCatalog
-from swamp_shell.execute.stop import Stop
-from swamp_shell.known_secrets import KnownSecrets
+from swamp_core.world import Concluded, Facts, World, consult
+from swamp_shell.answers import Answerer
+from swamp_shell.clock import now
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.methods.registry import Registry, TypeSource
-from swamp_shell.store.archive import FileArchive
-from swamp_shell.store.data import DataStore
+from swamp_shell.secret_keeper import SecretKeeper
+from swamp_shell.stop import Stop
+from swamp_shell.storage import DataStore, DataUnreadable, RunStore
+from swamp_shell.store.data import FileDataStore
 from swamp_shell.store.files import describe
 from swamp_shell.store.layout import Layout
-from swamp_shell.store.runs import RunStore
+from swamp_shell.store.model_files import ModelFiles
+from swamp_shell.store.runs import FileRunStore
+from swamp_shell.store.workflow_files import WorkflowFiles
 
 T = TypeVar("T")
 
@@ -34,22 +42,44 @@ class Workspace:
     def __init__(
         self,
         layout: Layout,
-        model_types: Iterable[ModelType] = (),
+        model_types: Iterable[ModelType],
+        open_extensions: Callable[["Workspace"], TypeSource],
+        stop: Stop,
         runs: RunStore | None = None,
-        stop: Stop | None = None,
+        data: DataStore | None = None,
     ) -> None:
         self.layout = layout
-        self._stop = stop or Stop()
-        # Not copied without need: a process that inherits it starts a good deal sooner.
-        self.environment: Mapping[str, str] = os.environ
-        if TOKEN_VARIABLE in os.environ:
-            self.environment = {k: v for k, v in os.environ.items() if k != TOKEN_VARIABLE}
-        self.secrets = KnownSecrets(layout, os.environ)
-        self.types = Registry(model_types, self._open_extensions)
-        self.runs = runs or RunStore(layout, self.fit_to_show)
-        self.data = DataStore(layout, self.secrets)
-        self.catalog = FileCatalog(layout, self.types)
-        self.archive = FileArchive(self.runs)
+        self._stop = stop
+        self._variables = {k: v for k, v in os.environ.items() if k != TOKEN_VARIABLE}
+        # A process that inherits our own starts a good deal sooner.
+        self.environment: Mapping[str, str] = (
+            self._variables if TOKEN_VARIABLE in os.environ else os.environ
+        )
+        self.secrets = SecretKeeper(layout, os.environ)
+        self.types = Registry(model_types, lambda: open_extensions(self))
+        self.workflow_files = WorkflowFiles(layout)
+        self.model_files = ModelFiles(layout, self.types.type_name)
+        self.runs: RunStore = runs or FileRunStore(layout, self.fit_to_show)
+        self.data: DataStore = data or FileDataStore(layout, self.secrets)
+        self._answerer = Answerer(
+            self.workflow_files, self.model_files, self.types, self.secrets, self.runs, self.data
+        )
+        self._settled: dict[Question[Any], object] = {}
+
+    def decide(self, decision: Callable[[World], T]) -> T:
+        """Consults the core, and answers its questions until it has none left."""
+        answers = self._settled.copy()
+        while True:
+            facts = Facts(answers, self._variables, self.secrets.known)
+            outcome = consult(facts, decision, self.is_stopping)
+            if isinstance(outcome, Concluded):
+                for kind, secret in outcome.secrets:
+                    self.secrets.learn(kind, secret)
+                return outcome.value
+            for question in outcome.questions:
+                answers[question] = self._answerer.answer(question)
+                if question.is_settled:
+                    self._settled[question] = answers[question]
 
     def is_stopping(self) -> bool:
         return self._stop.request is not None
@@ -61,17 +91,15 @@ class Workspace:
         return view
 
     def fit_to_show(self, run: Run) -> Run:
-        return fit_to_show(run, self)
+        return run if run.is_redacted else self.decide(lambda world: fit_to_show(run, world))
+
+    def advice_on(self, run: Run) -> tuple[Advice, ...]:
+        return next_action(self.decide(lambda world: situation_of(run, world, now())))
 
     def close(self) -> None:
         self.types.close()
 
-    def _open_extensions(self) -> TypeSource:
-        from swamp_shell.typescript.extensions import Extensions
-
-        return Extensions(self)
-
-    @property
+    @cached_property
     def user(self) -> str:
         try:
             return getpass.getuser()

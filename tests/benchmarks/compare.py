@@ -94,6 +94,8 @@ def history(scratch, rounds):
         yield results.ratio(f"{phase}, {OLD_RUNS:,} old runs to none", phase, OLD_RUNS, 0, 2, 1.2)
     figures = f"{first[OLD_RUNS]:.3f} s against {first[0]:.3f} s"
     yield Row("the one search that first meets them", figures, first[OLD_RUNS] / first[0])
+    results = Results(rounds, {n: fresh(scratch, workloads.retried_often, n) for n in (2, 100)})
+    yield results.ratio("resume, the 100th attempt to the 2nd", "resume", 100, 2, 1.2, 1.1)
 
 
 def typescript(scratch, rounds):

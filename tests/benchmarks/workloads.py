@@ -3,6 +3,7 @@
 import compileall
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
+
+from swamp_shell import Repository
 
 SCRIPTS = Path(sys.executable).parent
 SWAMP = str(SCRIPTS / "swamp")
@@ -112,6 +115,21 @@ def make_history(folder, old_runs):
         copy.write_text(text.replace(run_id, new_id))
         shutil.copy(record.with_suffix(".log"), copy.with_suffix(".log"))
     return timed([SWAMP, "workflow", "history", "search", "--limit", "20"], folder, 0)
+
+
+def retried_often(folder, attempts):
+    """Times the resume that ends a run of 50 steps, half of which fail in every attempt before."""
+    make_repository(folder, 50, "flat")
+    path = folder / "workflows/workflow-bench.yaml"
+    path.write_text(re.sub(r"test (\d+) != 49", r"test \1 -lt 25", path.read_text()))
+    repository = Repository.open(folder).unwrap()
+    repository.run("bench").unwrap()
+    for _ in range(attempts - 2):
+        repository.resume("bench").unwrap()
+    (folder / "mended").touch()
+    resume = timed([SWAMP, "workflow", "resume", "bench"], folder, 0)
+    assert repository.get_run("bench").unwrap().attempts == attempts
+    return {"resume": resume}
 
 
 def make_repository(folder, count, shape):

@@ -121,8 +121,8 @@ def test_history_get_is_a_tree_that_ends_in_the_next_action(project):
     )
     run_id = project.failed_run("soft", "bad")
     shown = project.cli("history", "get", run_id[:8]).stdout
-    assert re.sub(r"  [\d.]+ m?s| \([\d.]+ m?s\)", "", shown).splitlines() == [
-        f"Run {run_id} of flow failed",
+    assert re.sub(r"  [\d.]+ m?s|[\d.]+ m?s, ", "", shown).splitlines() == [
+        f"Run {run_id} of flow failed (1 attempt)",
         "├── ✗ one  failed",
         "│   ├── ✓ good  succeeded",
         "│   ├── ✗ soft  failed (allowed)  Command exited with code 7",
@@ -136,9 +136,9 @@ def test_history_get_is_a_tree_that_ends_in_the_next_action(project):
 def test_history_has_a_run_s_logs_and_outputs(project):
     project.define(job("main", shell("count", "seq 3")))
     project.library.run("flow").unwrap()
-    tail = project.cli("history", "logs", "flow", "--tail", "2").stdout.splitlines()
-    assert [line.split()[-1] for line in tail] == ["2", "3"]
-    assert project.json("history", "logs", "flow")["lines"][-2:] == tail
+    tail = project.cli("history", "logs", "flow", "--tail", "4").stdout.splitlines()
+    assert [line.split()[-1] for line in tail] == ["2", "3", "(succeeded)", "(succeeded)"]
+    assert project.json("history", "logs", "flow")["lines"][-4:] == tail
     assert "count.exitCode: 0\n" in project.cli("history", "outputs", "flow").stdout
     assert project.json("history", "outputs", "flow")["outputs"]["count"]["stdout"] == "1\n2\n3"
 

@@ -11,6 +11,11 @@ import yaml
 
 from builders import job, nested, traced
 from project import eventually, steps_of
+from swamp_core.run.changes import Adopted
+from swamp_core.run.history import fold
+from swamp_core.run.observation import without_its_owner
+from swamp_shell.store.layout import Layout
+from swamp_shell.store.runs import FileRunStore
 
 STORABLE_FOR_RUNS = {"pending", "running", "succeeded", "failed", "suspended", "cancelled"}
 STORABLE_FOR_STEPS = {"pending", "running", "succeeded", "failed", "waiting_approval", "skipped"}
@@ -91,6 +96,22 @@ def assert_records_open(project):
         record = yaml.load(path.read_bytes(), yaml.CSafeLoader)
         assert record["status"] in STORABLE_FOR_RUNS
         assert {step["status"] for step in steps_of(record).values()} <= STORABLE_FOR_STEPS
+
+
+def assert_histories_fold(project):
+    store = FileRunStore(Layout(str(project.root)))
+    for summary in store.listing().runs:
+        run, history = store.load(summary.ref).unwrap().run, store.history(summary.ref).unwrap()
+        folded = fold(history.changes)
+        assert history.is_whole and [type(each) for each in history.changes].count(Adopted) == 1
+        assert (without_its_owner(folded) if run.status == "interrupted" else folded) == run
+
+
+def tries_in_history(project):
+    timelines = (
+        project.library.attempts(run.run_id).unwrap() for run in project.library.history().unwrap()
+    )
+    return Counter(each.step for found in timelines for a in found.attempts for each in a.steps)
 
 
 def recover_and_resume(project, **options):

@@ -60,7 +60,7 @@ def test_each_refusal_after_a_crash_prints_the_command_that_leads_on(project):
     assert 'step "b" in job "main"' in warned
     recovered = project.sh(printed(warned, "Check what they did")).stdout
     assert seen(project) == ("suspended", MIDWAY | {"b": "pending"})
-    assert beside_records(project) == {".yaml", ".log"}
+    assert beside_records(project) == {".yaml", ".log", ".history"}
     project.sh(printed(recovered, "To go on"))
     assert project.calls == {"a": 1, "b": 2, "c": 1}
     assert project.record()["status"] == "succeeded"
@@ -97,7 +97,7 @@ def test_a_crash_just_before_a_failed_child_is_reopened_does_not_drop_its_retry(
     project.define(job("main", nested("call", "child")))
     project.failed_run("b")
     words = ("resume", "flow", "--keep-succeeded")
-    with_mishap(project, "kill:RunStore.begin:before:2", *words, status=-signal.SIGKILL)
+    with_mishap(project, "kill:OwnedRunFiles.save:before:2", *words, status=-signal.SIGKILL)
     assert recover_and_resume(project) == "succeeded"
     assert project.calls == {"a": 1, "b": 2}
 

@@ -10,7 +10,16 @@ from collections import Counter
 from functools import cache
 
 import pytest
-from mishaps import assert_records_open, await_steps, crashed_run, define_tree, seen, with_mishap
+from mishaps import (
+    assert_histories_fold,
+    assert_records_open,
+    await_steps,
+    crashed_run,
+    define_tree,
+    seen,
+    tries_in_history,
+    with_mishap,
+)
 from tripwire import POINTS, TRIPPED
 
 from project import Project
@@ -33,10 +42,17 @@ CALLS_UNHARMED = {
 CALLED = {
     "run": POINTS,
     # Results that arrive together share a sync, so only these are called a fixed number of times.
-    "parallel run": ["DataStore.write", "Popen.__init__", "Popen.wait"],
+    "parallel run": ["FileDataStore.write", "Popen.__init__", "Popen.wait"],
     "resume": POINTS,
     "resume in place": POINTS,
-    "recover": ["RunStore.save", "files.replace", "os.replace", "os.fsync", "os.unlink"],
+    "recover": [
+        "OwnedRunFiles.save",
+        "files.append",
+        "files.replace",
+        "os.replace",
+        "os.fsync",
+        "os.unlink",
+    ],
 }
 CASES = [
     (scene, point, side)
@@ -112,6 +128,7 @@ def test_a_kill_loses_no_finished_step_and_hides_no_started_one(
         await_steps(project)
 
         assert_records_open(project)
+        assert_histories_fold(project)
         steps, ran = steps_now(project), project.calls - earlier
         unrecorded = [name for name in ran if steps.get(name) not in ("unknown", "succeeded")]
         assert unrecorded == [], mishap
@@ -122,5 +139,7 @@ def test_a_kill_loses_no_finished_step_and_hides_no_started_one(
         in_flight = Counter(name for name in ran if steps[name] == "unknown")
         assert project.calls == CALLS_UNHARMED[scene] + in_flight, mishap
         assert scene == "parallel run" or in_flight.total() <= 1, mishap
+        assert_histories_fold(project)
+        assert tries_in_history(project) >= project.calls, mishap
         children = [child["status"] for child in project.records("child")]
         assert children == ["failed"] * (scene == "resume") + ["succeeded"], mishap

@@ -11,7 +11,7 @@ from returns.pipeline import is_successful
 from builders import gate, job, probe, traced
 from project import eventually
 from swamp_core.refusals import RunOwned
-from swamp_shell.store.runs import RunStore
+from swamp_shell.store.runs import FileRunStore
 
 
 def at_once(*actions):
@@ -68,14 +68,14 @@ def test_of_racing_decisions_exactly_one_is_recorded(project):
 def test_the_checks_are_made_on_the_run_as_it_is_under_the_lock(project, monkeypatch):
     project.define(job("main", probe("work")))
     project.failed_run("work")
-    own = RunStore.own
+    own = FileRunStore.own
 
     def overtaken(store, ref):
-        monkeypatch.setattr(RunStore, "own", own)
+        monkeypatch.setattr(FileRunStore, "own", own)
         project.library.resume("flow").unwrap()
         return own(store, ref)
 
-    monkeypatch.setattr(RunStore, "own", overtaken)
+    monkeypatch.setattr(FileRunStore, "own", overtaken)
     assert project.library.resume("flow").failure().status == "succeeded"
     assert project.calls == {"work": 2}
 
@@ -91,7 +91,7 @@ def test_a_listener_in_the_owners_own_process_is_refused_too(project):
     assert project.calls == {"work": 2}
 
 
-def test_a_reader_sees_a_live_runs_progress_and_at_rest_only_the_record_is_left(project):
+def test_a_reader_sees_a_live_runs_progress_and_at_rest_no_journal_is_left(project):
     project.define(job("main", traced("a"), traced("b", needs="a"), traced("c", needs="b")))
     owner = start_blocked(project, "b")
     assert project.record()["status"] == "running"
@@ -99,7 +99,7 @@ def test_a_reader_sees_a_live_runs_progress_and_at_rest_only_the_record_is_left(
     assert seen(project) == ("running", {"a": "succeeded", "b": "running", "c": "pending"})
     project.repair()
     assert owner.wait(30) == 0
-    assert beside_records(project) == {".yaml", ".log"}
+    assert beside_records(project) == {".yaml", ".log", ".history"}
 
 
 def test_busy_readers_never_refuse_an_owner_nor_take_it_for_dead(project):

@@ -78,7 +78,7 @@ def test_a_stop_reaches_children_and_iterations_and_the_run_can_go_on(project, h
     assert recover_and_resume(project) == "succeeded"
     assert project.calls == {"first": 1, "inner": 1, "last": 1} | dict.fromkeys(IN_FLIGHT, 2)
     assert project.record("child")["status"] == "succeeded"
-    assert beside_records(project) == {".yaml", ".log"}
+    assert beside_records(project) == {".yaml", ".log", ".history"}
 
 
 @pytest.mark.parametrize("verb", ["run", "resume"])
@@ -194,7 +194,7 @@ def test_cancelling_an_interrupted_run_keeps_its_progress_and_its_doubts(project
     project.library.cancel("flow").unwrap()
     assert seen(project) == ("cancelled", before)
     assert seen(project, "child") == ("cancelled", {"inner": "succeeded", "deep": "unknown"})
-    assert beside_records(project) == {".yaml", ".log"}
+    assert beside_records(project) == {".yaml", ".log", ".history"}
     assert project.library.recover("flow").failure().steps
 
 

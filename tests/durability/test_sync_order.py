@@ -112,5 +112,5 @@ def test_files_are_synced_before_they_appear_and_the_journal_goes_last(project, 
     project.library.run("flow").unwrap()
 
     saving = ["sync .tmp", "place .yaml", "sync folder"]
-    opening = ["sync .tmp", "place .journal", *saving]
-    assert order == [*opening, "sync .journal", *saving, "remove .journal"]
+    opening = ["sync .history", "sync .tmp", "place .journal", *saving]
+    assert order == [*opening, "sync .journal", "sync .history", *saving, "remove .journal"]

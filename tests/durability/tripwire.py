@@ -17,11 +17,11 @@ import signal
 import sys
 
 POINTS = {
-    "RunStore.begin": "swamp_shell.store.runs:RunStore",
-    "RunStore.save": "swamp_shell.store.runs:RunStore",
+    "OwnedRunFiles.save": "swamp_shell.store.owned_run:OwnedRunFiles",
+    "files.append": "swamp_shell.store.files",
     "JournalFile.append": "swamp_shell.store.journal_file:JournalFile",
     "JournalFile.sync": "swamp_shell.store.journal_file:JournalFile",
-    "DataStore.write": "swamp_shell.store.data:DataStore",
+    "FileDataStore.write": "swamp_shell.store.data:FileDataStore",
     "files.replace": "swamp_shell.store.files",
     "os.replace": "os",
     "os.fsync": "os",

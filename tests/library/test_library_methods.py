@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from builders import assertion, expr, gate, job, probe, shell, traced
+from outcomes import printed_in_log
 from project import eventually
 from swamp_core import explain, refusals
 from swamp_shell import Repository
@@ -184,8 +185,7 @@ def test_logs_hold_every_attempt(project):
     project.failed_run("a")
     project.library.resume("flow").unwrap()
     lines = project.library.logs("flow").unwrap()
-    assert "a is sabotaged" in lines[0]
-    assert "mended" in lines[-1]
+    assert printed_in_log(project) == ["a is sabotaged", "mended"]
     assert project.library.logs("flow", tail=1).unwrap() == lines[-1:]
 
 

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 from builders import direct_task, expr, job, shell, step
-from outcomes import files_holding
+from outcomes import files_holding, printed_in_log
 from project import eventually
 from swamp_core import explain, refusals
 from swamp_shell import MethodFailed, MethodStopped, ModelType, Output, Repository, Spec, method
@@ -54,7 +54,7 @@ def test_a_method_gets_typed_arguments_and_its_context(project):
     project.define(job("main", call({"hostCount": expr("inputs.n * 2"), "size": {"cores": "4"}})))
     library_with(project, body).run("flow", inputs={"n": 3}).unwrap()
     assert seen == [(Arguments(6, Size(4)), project.root, "fleet", str(project.trace))]
-    assert project.library.logs("flow").unwrap()[0].endswith("scaled")
+    assert printed_in_log(project) == ["scaled"]
 
 
 def test_resources_and_files_reach_later_steps(project):
@@ -203,5 +203,5 @@ def test_a_method_can_declare_what_is_secret(project):
     project.define(job("main", call({"key": expr("'given' + '-value'")})))
     report = Repository.open(project.root, model_types=[fleet]).unwrap().run("flow").unwrap()
     assert report.run.status == "succeeded"
-    assert project.library.logs("flow").unwrap()[0].endswith("*** ***")
+    assert printed_in_log(project)[0].endswith("*** ***")
     assert files_holding(project, "-value") == []

@@ -11,6 +11,7 @@ from outcomes import (
     errors,
     files_holding,
     log_of,
+    printed_in_log,
     refused_resume,
     result_of,
     resume,
@@ -229,7 +230,7 @@ def test_a_variable_that_a_step_sets_is_a_likely_secret_too_and_a_short_one_is_n
         )
     )
     run(project)
-    assert log_of(project).endswith("*** short")
+    assert printed_in_log(project)[-1].endswith("*** short")
 
 
 def test_what_swamp_left_in_clear_stays_there_and_is_not_shown(project):

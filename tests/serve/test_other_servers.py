@@ -8,12 +8,12 @@ from contextlib import contextmanager
 import pytest
 from websockets.sync.server import serve
 
-from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.request import Caller
 from swamp_shell.operations.run import StartRun
 from swamp_shell.serve import client, pings
 from swamp_shell.serve.address import parse_address
 from swamp_shell.serve.unreachable import _remedy
+from swamp_shell.stop import Stop
 
 STARTED = {"kind": "started", "runId": "r-1", "workflowName": "flow", "jobs": []}
 

@@ -11,7 +11,7 @@ from builders import expr, job, probe, shell
 from outcomes import run, values
 from swamp_core.data.stored import DataKey
 from swamp_core.data.writes import NewVersion
-from swamp_shell.store.data import DataStore
+from swamp_shell.store.data import FileDataStore
 from swamp_shell.store.layout import Layout
 
 KEY = DataKey("test/probe", "model", "file")
@@ -51,7 +51,7 @@ def test_rival_processes_share_one_model_and_never_a_version(project):
 
 
 def test_a_slow_writer_is_unseen_until_done_and_never_moves_latest_back(project):
-    store = DataStore(Layout(str(project.root)), secrets=None)
+    store = FileDataStore(Layout(str(project.root)), secrets=None)
     claimed, overtaken = threading.Event(), threading.Event()
 
     def slowly():

@@ -196,12 +196,12 @@ def test_the_logger_fills_in_its_values(project):
         """ctx.logger.info("{s} {n} {none} {{s}}", { s: "x", n: [1] }); ctx.logger.warn`a ${"b"} ${2}`;
         ctx.logger.debug("quiet"); console.error("printed"); return 1""",
     )
-    lines = [line.split(" ", 1)[1] for line in log_of(project).splitlines()]
+    lines = [line.split(" ", 1)[1] for line in log_of(project).splitlines()[2:-2]]
     assert lines == [
         '[INF] main/a: "x" [ 1 ] undefined {s}',
         '[WRN] main/a: a "b" 2',
         "[DBG] main/a: quiet",
-        "[WRN] main/a: printed",
+        "[INF] main/a (stderr): printed",
     ]
     assert ["quiet" in project.cli("run", "flow", *flag).stdout for flag in ([], ["-v"])] == [
         False,

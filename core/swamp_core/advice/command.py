@@ -1,9 +1,11 @@
-"""Commands that we print for the operator to run."""
+"""Advice, and the commands that we print in it for the operator to run."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from swamp_core import limits
 from swamp_core.definition.workflow import StepKey
+from swamp_core.refusals import Gate
 from swamp_core.run.record import RunRef
 from swamp_core.values import Value
 
@@ -67,3 +69,30 @@ def to_follow(run_id: str) -> Advice:
 def to_list_runs(workflow: str | None = None) -> Advice:
     options = ("--workflow", workflow) if workflow else ()
     return Advice("To list the runs", Command("history search", (), options))
+
+
+def to_decide(gates: Sequence[Gate]) -> Iterator[Advice]:
+    for gate in gates[: limits.LISTED_IN_A_MESSAGE]:
+        job = ("--job", gate.job) if gate.needs_job else ()
+        yield Advice(f'Gate "{gate.step}" asks: {gate.prompt}')
+        yield Advice("To approve", on_run("approve", gate.run, *job, step=gate.step))
+        yield Advice("To reject", on_run("reject", gate.run, *job, step=gate.step))
+    if len(gates) > limits.LISTED_IN_A_MESSAGE:
+        yield Advice(
+            f"To list the other {len(gates) - limits.LISTED_IN_A_MESSAGE} gates",
+            Command("approvals"),
+        )
+
+
+def input_options(names: Iterable[str]) -> str:
+    return shlex.join(word for name in names for word in ("--input", f"{name}=VALUE"))
+
+
+class Explanation(Value):
+    message: str
+    advice: tuple[Advice, ...] = ()
+    code: str = "error"
+    """For programs. It stays the same whatever becomes of the words."""
+
+    def text(self, target: Sequence[str] = ()) -> str:
+        return "\n".join([self.message, *(advice.line(target) for advice in self.advice)])

@@ -1,35 +1,28 @@
 """The one place where a refusal becomes words: what is wrong, where, and what to do next."""
 
 import re
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from swamp_core import limits
 from swamp_core import refusals as r
 from swamp_core.advice.command import (
     Advice,
     Command,
+    Explanation,
+    input_options,
     on_run,
     to_ask_again,
+    to_decide,
     to_follow,
     to_inspect,
     to_list_runs,
     to_recover,
     to_start_anew,
 )
+from swamp_core.advice.next_action import advice_in
 from swamp_core.run.record import RunRef
 from swamp_core.run.summary import RunSummary
-from swamp_core.values import Value, as_text, leaves
-
-
-class Explanation(Value):
-    message: str
-    advice: tuple[Advice, ...] = ()
-    code: str = "error"
-    """For programs. It stays the same whatever becomes of the words."""
-
-    def text(self, target: Sequence[str] = ()) -> str:
-        return "\n".join([self.message, *(advice.line(target) for advice in self.advice)])
+from swamp_core.values import as_text, leaves
 
 
 def explain(refusal: r.Refusal) -> Explanation:
@@ -38,6 +31,11 @@ def explain(refusal: r.Refusal) -> Explanation:
     return Explanation(
         words.message, words.advice, own or re.sub(r"\B([A-Z])", r"_\1", name).lower()
     )
+
+
+def next_action(situation: r.Situation) -> tuple[Advice, ...]:
+    """What the operator should do next with a run, whatever its status."""
+    return tuple(advice_in(situation, explain))
 
 
 def _words(refusal: r.Refusal) -> Explanation:
@@ -68,7 +66,7 @@ def _words(refusal: r.Refusal) -> Explanation:
             )
         case r.NoRuns(workflow):
             return _say(f'The workflow "{workflow}" has no runs.', to_start_anew(workflow))
-        case r.NoCandidate(purpose, workflow, latest, next_action):
+        case r.NoCandidate(purpose, workflow, latest, situation):
             return _say(
                 f'The workflow "{workflow}" has no {_accepted(purpose)} run. '
                 f"Its latest, {latest.run_id}, is {latest.status}"
@@ -77,15 +75,15 @@ def _words(refusal: r.Refusal) -> Explanation:
                     if latest.status in r.ACCEPTED[purpose]
                     else "."
                 ),
-                *next_action,
+                *(next_action(situation) if situation else ()),
             )
         case r.AmbiguousRun():
             return _ambiguous_run(refusal)
-        case r.WrongStatus(purpose, run, status, next_action):
+        case r.WrongStatus(purpose, run, status, situation):
             return _say(
                 f"Run {run.run_id} is {status}, and {purpose} takes a run that is "
                 f"{_accepted(purpose)}.",
-                *next_action,
+                *next_action(situation or r.Situation(run, status)),
             )
         case r.RunOwned(run):
             return _say(
@@ -164,9 +162,11 @@ def _words(refusal: r.Refusal) -> Explanation:
                 *to_decide(gates),
                 Advice("Then repeat this command."),
             )
-        case r.NotWaiting(run, step, next_action):
+        case r.NotWaiting(run, step, situation, is_abandoned):
+            why = " Its parent no longer waits for it, so an approval would run its steps unasked."
             return _say(
-                f'Run {run.run_id} has no gate "{step}" waiting for approval.', *next_action
+                f'Run {run.run_id} has no gate "{step}" waiting for approval.' + why * is_abandoned,
+                *next_action(situation),
             )
         case r.ApprovalExpired(root, gate):
             return _say(
@@ -204,23 +204,6 @@ def _words(refusal: r.Refusal) -> Explanation:
                 "What was saved before is intact.",
                 Advice("Once that is mended", on_run("recover", run)),
             )
-
-
-def to_decide(gates: Sequence[r.Gate]) -> Iterator[Advice]:
-    for gate in gates[: limits.LISTED_IN_A_MESSAGE]:
-        job = ("--job", gate.job) if gate.needs_job else ()
-        yield Advice(f'Gate "{gate.step}" asks: {gate.prompt}')
-        yield Advice("To approve", on_run("approve", gate.run, *job, step=gate.step))
-        yield Advice("To reject", on_run("reject", gate.run, *job, step=gate.step))
-    if len(gates) > limits.LISTED_IN_A_MESSAGE:
-        yield Advice(
-            f"To list the other {len(gates) - limits.LISTED_IN_A_MESSAGE} gates",
-            Command("approvals"),
-        )
-
-
-def input_options(names: Iterable[str]) -> str:
-    return shlex.join(word for name in names for word in ("--input", f"{name}=VALUE"))
 
 
 def _say(message: str, *advice: Advice) -> Explanation:
@@ -277,7 +260,7 @@ def _unknown_outcome(refusal: r.UnknownOutcome) -> Explanation:
         message += (
             f" These steps may have had all, some or none of their effect:{_list(refusal.steps)}"
         )
-    if not refusal.is_accounted_for:
+    if not refusal.has_complete_journal:
         message += (
             "\nIts journal is missing or damaged, so steps shown as pending may have run too."
         )
@@ -295,10 +278,10 @@ def _cannot_cancel(refusal: r.CannotCancel) -> Explanation:
         case "swamp owns it":
             owner = f"Run {run.run_id} belongs to swamp itself, in process {refusal.pid}"
             return _say(f"{owner}. Cancel it with swamp, or end that process.")
-        case "it is not accounted for":
+        case "its journal is incomplete":
             return _say(
-                f"Run {run.run_id} was not cancelled: it has stopped already, and no whole journal "
-                "says what it did. Recover it first, and cancel it after that.",
+                f"Run {run.run_id} was not cancelled: it has stopped already, and its journal is "
+                "missing or damaged. Recover it first, and cancel it after that.",
                 to_recover(run),
             )
         case "its owner is silent":

@@ -19,6 +19,10 @@ class Outside(Protocol):
     def note_reshaping(self, arguments: Sequence[object], result: object) -> None:
         """Told of each function that makes new text of old, since the old may hold a secret."""
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether this evaluation only serves to find questions, so that a loop should go on."""
+
     def is_stopping(self) -> bool: ...
 
 

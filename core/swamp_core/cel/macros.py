@@ -58,7 +58,10 @@ def over_items(name: str, subject: Code, slot: int, bodies: Sequence[Code]) -> C
         variables = frame.variables
         for item in items:
             variables[slot] = item
-            yield frame.count_loop() or first(frame)
+            ending = frame.count_loop()
+            value = ending or first(frame)
+            if ending or type(value) is not NoValue or not frame.outside.is_waiting:
+                yield value
 
     def collected(frame: Frame, items: Iterable[object]) -> object:
         kept, is_filtered = [], name != "map" or len(bodies) > 1
@@ -69,7 +72,7 @@ def over_items(name: str, subject: Code, slot: int, bodies: Sequence[Code]) -> C
                 if value is not True:
                     return not_boolean(value)
                 value = last(frame) if name == "map" else frame.variables[slot]
-            if isinstance(value, NoValue):
+            if isinstance(value, NoValue) and not (is_filtered and frame.outside.is_waiting):
                 return value
             kept.append(value)
         return len(kept) == 1 if name == "exists_one" else kept

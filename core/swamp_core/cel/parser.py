@@ -44,25 +44,28 @@ _BINDING_POWER = {
 }
 _TOO_DEEP = f"it nests past the limit of {limits.EXPRESSION_DEPTH} levels"
 _END = Token("end", "")
+_NOTHING = Constant(None)
 
 
 def parse(source: str) -> Result[Node, str]:
+    parser = _Parser(tokenise(source))
     try:
-        tree = _Parser(tokenise(source)).whole()
-    except ValueError as error:
-        return Failure(str(error))
+        tree = parser.whole()
     except RecursionError:
         return Failure(_TOO_DEEP)
+    if parser.error:
+        return Failure(parser.error)
     is_too_deep = sum(1 for _ in syntax.levels(tree)) > limits.EXPRESSION_DEPTH
     return Failure(_TOO_DEEP) if is_too_deep else Success(tree)
 
 
 class _Parser:
-    """One method for each rule of the grammar. They raise ValueError."""
+    """One method for each rule of the grammar. After an error, each sees the end of the source."""
 
     def __init__(self, tokens: list[Token]) -> None:
         self.ahead = [_END, _END, _END, _END, *reversed(tokens)]
         self.variables: list[str] = []
+        self.error: str | None = None
 
     def whole(self) -> Node:
         tree = self.expression()
@@ -115,7 +118,7 @@ class _Parser:
     def primary(self) -> Node:
         token = self.peek()
         if token.kind == "string":
-            return Constant(string_value(self.take().text))
+            return string_value(self.take().text).map(Constant).alt(self.fail).value_or(_NOTHING)
         if token.kind == "double":
             return Constant(float(self.take().text))
         if token.kind == "integer" or token.text == "-":
@@ -135,11 +138,11 @@ class _Parser:
     def integer(self) -> Node:
         sign, text = -1 if self.accept("-") else 1, self.take().text.lower()
         if len(text.lstrip("0x")) > 100:
-            raise ValueError("a number is out of range for an integer")
+            return self.fail("a number is out of range for an integer")
         number = sign * int(text.removesuffix("u"), 16 if "x" in text else 10)
         value = unsigned(number) if text.endswith("u") else integer(number)
         if isinstance(value, NoValue):
-            raise ValueError(f"{number} is out of range for an integer")
+            return self.fail(f"{number} is out of range for an integer")
         return Constant(value)
 
     def named(self) -> Node:
@@ -156,14 +159,14 @@ class _Parser:
     def call(self, function: str, *receiver: Node) -> Node:
         arguments = (*receiver, *self.listed(self.expression, ")"))
         if function == "vault.get" and not all(isinstance(each, Constant) for each in arguments):
-            raise ValueError("vault.get takes a vault and a key as plain text, not expressions")
+            return self.fail("vault.get takes a vault and a key as plain text, not expressions")
         if function != "has" or receiver:
             return Call(function, arguments)
         match arguments:
             case [Member(holder, Constant(str() as key), False)]:
                 return syntax.Has(holder, key)
             case _:
-                raise ValueError("has takes one field, as in has(inputs.name)")
+                return self.fail("has takes one field, as in has(inputs.name)")
 
     def macro(self, name: str, subject: Node | None) -> Node:
         variable = self.name()
@@ -177,7 +180,7 @@ class _Parser:
         self.variables.pop()
         if given + len(bodies) not in MACROS[name]:
             counts = " or ".join(map(str, MACROS[name]))
-            raise ValueError(f"{name} takes a variable and {counts} more")
+            return self.fail(f"{name} takes a variable and {counts} more")
         return syntax.Macro(name, subject, len(self.variables), bodies)
 
     def entry(self, *, has_key: bool) -> syntax.Entry:
@@ -189,26 +192,29 @@ class _Parser:
 
     def listed(self, item: Callable[[], T], closer: str) -> tuple[T, ...]:
         items = []
-        while not self.accept(closer):
+        while not (self.error or self.accept(closer)):
             items.append(item())
             if self.peek().text != closer and not self.accept(","):
-                raise self.unexpected(f'"," or "{closer}"')
+                self.unexpected(f'"," or "{closer}"')
         return tuple(items)
 
     def name(self) -> str:
         if self.peek().kind != "name" or self.peek().text in (*_KEYWORDS, "in"):
-            raise self.unexpected("a name or a value")
+            self.unexpected("a name or a value")
         return self.take().text
 
     def expect(self, text: str) -> None:
         if not self.accept(text):
-            raise self.unexpected(f'"{text}"' if text else "an operator")
+            self.unexpected(f'"{text}"' if text else "an operator")
 
-    def unexpected(self, wanted: str) -> ValueError:
-        if self.peek().text in ("'", '"'):
-            return ValueError("a quote is never closed")
+    def unexpected(self, wanted: str) -> None:
         found = "it ends" if self.peek() is _END else f"it has {self.peek().text[:40]}"
-        return ValueError(f"{found} where {wanted} should be")
+        is_quote = self.peek().text in ("'", '"')
+        self.fail("a quote is never closed" if is_quote else f"{found} where {wanted} should be")
+
+    def fail(self, error: str) -> Node:
+        self.error, self.ahead = self.error or error, [_END] * 4
+        return _NOTHING
 
     def accept(self, text: str) -> bool:
         return self.peek().text == text and bool(self.take())
@@ -217,7 +223,7 @@ class _Parser:
         return self.ahead[-1 - skipped]
 
     def take(self) -> Token:
-        return self.ahead.pop()
+        return self.ahead.pop() if self.peek() is not _END else _END
 
 
 def _type_named(name: str) -> Constant | None:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from returns.result import Failure, Result, Success
+
 STRING = (
     r"""[bB]?[rR][bB]?(?:'''.*?'''|\"\"\".*?\"\"\"|'[^'\n]*'|"[^"\n]*")"""
     r"""|[bB]?(?:'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\""""
@@ -52,24 +54,25 @@ def _quoted(word: str) -> Token:
     return Token("string", word if word[-1] in "'\"" else f"r'{word}'")
 
 
-def string_value(literal: str) -> str | bytes:
-    """Raises ValueError for an escape that CEL does not have."""
+def string_value(literal: str) -> Result[str | bytes, str]:
     quoted = literal.lstrip("bBrR")
     prefix = literal[: -len(quoted)].lower()
     quotes = 3 if len(quoted) >= 6 and quoted[:3] == quoted[0] * 3 else 1
     body, is_bytes = quoted[quotes:-quotes], "b" in prefix
-
-    def unescaped(escape: re.Match[str]) -> str:
-        octal, byte, short, long, letter = escape.groups()
-        if letter in _ESCAPED:
-            return _ESCAPED[letter]
-        code = -1 if letter else int(octal, 8) if octal else int(byte or short or long, 16)
-        if not 0 <= code <= 0x10FFFF or 0xD800 <= code <= 0xDFFF or (is_bytes and (short or long)):
-            raise ValueError(f"{escape[0]} is not an escape; write \\\\ for a backslash")
-        return chr(code)
-
     if is_bytes:  # In Latin-1, each character stands for one byte.
         body = body.encode().decode("latin-1")
     if "r" not in prefix:
-        body = re.sub(_ESCAPE, unescaped, body)
-    return body.encode("latin-1") if is_bytes else body
+        for escape in re.finditer(_ESCAPE, body):
+            if _unescaped(escape, is_bytes) is None:
+                return Failure(f"{escape[0]} is not an escape; write \\\\ for a backslash")
+        body = re.sub(_ESCAPE, lambda escape: _unescaped(escape, is_bytes) or "", body)
+    return Success(body.encode("latin-1") if is_bytes else body)
+
+
+def _unescaped(escape: re.Match[str], is_bytes: bool) -> str | None:
+    octal, byte, short, long, letter = escape.groups()
+    if letter:
+        return _ESCAPED.get(letter)
+    code = int(octal, 8) if octal else int(byte or short or long, 16)
+    is_a_character = code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF
+    return chr(code) if is_a_character and not (is_bytes and (short or long)) else None

@@ -1,18 +1,24 @@
-"""Approving and rejecting a gate."""
+"""Listing the gates that wait, and approving or rejecting one."""
+
+from collections.abc import Iterator
 
 from returns.result import Failure, Result, Success
 
-from swamp_core.advice.command import Advice
-from swamp_core.advice.next_action import next_action
-from swamp_core.control.selection import check_status
+from swamp_core.control.showing import fit_to_show
+from swamp_core.control.situation import check_status, situation_of
 from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.family.gates import current_workflow, waiting_gates
+from swamp_core.family.rejection import is_abandoned, rejected
+from swamp_core.family.relatives import failed_so_far, readable_run
 from swamp_core.instants import Instant
 from swamp_core.refusals import AmbiguousStep, ApprovalExpired, NotWaiting, Refusal
 from swamp_core.retry.structure import check_waiting_tasks
 from swamp_core.run import transitions
-from swamp_core.run.gates import waiting_gates
-from swamp_core.run.record import ApprovalDecision, Run
-from swamp_core.run.rejection import is_abandoned, rejected
+from swamp_core.run.changes import decision_on
+from swamp_core.run.history import Commit, commit
+from swamp_core.run.record import ApprovalDecision, Run, RunRef
+from swamp_core.run.summary import RunSummary, newest_first
+from swamp_core.values import Document, Value
 from swamp_core.world import World
 
 
@@ -24,20 +30,17 @@ def decide(
     decision: ApprovalDecision,
     world: World,
     now: Instant,
-) -> Result[Run, Refusal]:
+) -> Result[Commit, Refusal]:
     def find_gate(run: Run) -> Result[StepKey, Refusal]:
         if decision.approved and is_abandoned(run, world):
-            why = Advice(
-                "Its parent no longer waits for it, so an approval would run its steps unasked."
-            )
-            return Failure(NotWaiting(run.ref, step, (why, *next_action(run, world, now))))
+            return Failure(NotWaiting(run.ref, step, situation_of(run, world, now), True))
         gates = [
             gate
             for gate in waiting_gates(run, workflow, now)
             if gate.step == step and job in (None, gate.job)
         ]
         if not gates:
-            return Failure(NotWaiting(run.ref, step, next_action(run, world, now)))
+            return Failure(NotWaiting(run.ref, step, situation_of(run, world, now)))
         if len(gates) > 1:
             return Failure(AmbiguousStep(run.ref, step, tuple(gate.job for gate in gates)))
         if decision.approved and gates[0].is_expired:
@@ -50,8 +53,51 @@ def decide(
     return checked.bind(find_gate).map(lambda gate: _record(run, gate, decision, world, now))
 
 
-def _record(run: Run, gate: StepKey, decision: ApprovalDecision, world: World, now: Instant) -> Run:
-    run = transitions.map_steps(
+def _record(
+    run: Run, gate: StepKey, decision: ApprovalDecision, world: World, now: Instant
+) -> Commit:
+    decided = transitions.map_steps(
         run, lambda key, step: transitions.decide_gate(step, now, decision) if key == gate else step
     )
-    return run if decision.approved else rejected(run, world, now)
+    after = decided if decision.approved else rejected(decided, world, now)
+    return commit(run, after, decision_on(gate, decision, now))
+
+
+class PendingApproval(Value, kw_only=True):
+    workflow_name: str
+    run_id: str
+    step_name: str
+    suspended_at: str | None = None
+    prompt: str = ""
+    inputs: Document
+    resume_inputs: tuple[str, ...] = ()
+    expired: bool = False
+    failed_steps: tuple[str, ...] = ()
+    """Those that have failed so far, anywhere in the outermost run."""
+
+
+def pending_approvals(
+    runs: list[RunSummary], world: World, now: Instant
+) -> Iterator[PendingApproval]:
+    """Newest first."""
+    failed: dict[RunRef, tuple[str, ...]] = {}
+    for summary in newest_first([run for run in runs if run.status == "suspended"]):
+        run = readable_run(summary.ref, world)
+        if not run or not run.steps_in("waiting_approval") or is_abandoned(run, world):
+            continue
+        if run.root not in failed:
+            outermost = readable_run(run.root, world) or run
+            failed[run.root] = tuple(key.step for key, _ in failed_so_far(outermost, world))
+        run = fit_to_show(run, world)
+        for gate in waiting_gates(run, current_workflow(run, world), now):
+            yield PendingApproval(
+                workflow_name=run.workflow_name,
+                run_id=run.id,
+                step_name=gate.step,
+                suspended_at=gate.asked_at,
+                prompt=gate.prompt,
+                inputs=run.current_inputs(),
+                resume_inputs=run.resume_inputs,
+                expired=gate.is_expired,
+                failed_steps=failed[run.root],
+            )

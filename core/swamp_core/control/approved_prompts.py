@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 from returns.result import Failure, Result, Success
 
-from swamp_core.control.foresight import Foresight
-from swamp_core.definition.schemas import coerce
+from swamp_core.control.plan_time_evaluator import PlanTimeEvaluator
 from swamp_core.definition.workflow import GateTask, Step, StepKey, WorkflowTask
-from swamp_core.errors import Unevaluated
+from swamp_core.evaluation.inputs import Inputs
+from swamp_core.execution.launch import Launch
 from swamp_core.expression.secrecy import scope_paths
 from swamp_core.expression.template import reads_any
+from swamp_core.family.gates import current_workflow
+from swamp_core.family.relatives import child_of, nested_key
 from swamp_core.refusals import ApprovalOutdated, Refusal
+from swamp_core.results import or_none
 from swamp_core.retry.withheld import overridden_paths
 from swamp_core.run import transitions
-from swamp_core.run.family import child_of, nested_key
-from swamp_core.run.gates import current_workflow
-from swamp_core.run.inputs import Inputs
-from swamp_core.run.launch import Launch
 from swamp_core.run.record import Run, StepRun
-from swamp_core.run.templates import Templates
+from swamp_core.run.templates import templates_of
+from swamp_core.schemas import coerce
 from swamp_core.values import KeyPath, deep_merge
 from swamp_core.world import World
 
@@ -39,8 +39,8 @@ def _outdated(
     """Each such gate, after the template of this run that holds it."""
     if not supplied:
         return
-    templates, now = Templates(launch.workflow, launch.run), Foresight(launch, world)
-    then = Foresight(
+    templates, now = templates_of(launch.workflow, launch.run), PlanTimeEvaluator(launch, world)
+    then = PlanTimeEvaluator(
         Launch(launch.workflow, launch.run, Inputs(before.inputs, launch.inputs.secret)), world
     )
     for key, steps in templates.members(launch.run).items():
@@ -71,17 +71,12 @@ def _may_change(template: Step, inputs: frozenset[KeyPath]) -> bool:
 
 
 def _changed(
-    template: StepKey, steps: list[StepRun], now: Foresight, then: Foresight | None
+    template: StepKey, steps: list[StepRun], now: PlanTimeEvaluator, then: PlanTimeEvaluator | None
 ) -> str | None:
     """The first that would ask something new. What data or an edit has changed does not count."""
-    try:
-        prompts = now.prompts(template)
-    except Unevaluated:
+    if (prompts := or_none(now.prompts(template))) is None:
         return template.step
-    try:
-        asked = set(then.prompts(template).values()) if then else set()
-    except Unevaluated:
-        asked = set()
+    asked = set(((then and or_none(then.prompts(template))) or {}).values())
     asked.update(step.approval_prompt or "" for step in steps)
     not_approved = {step.step_name for step in steps if step.status in ("skipped", "pending")}
     return next(
@@ -90,7 +85,7 @@ def _changed(
     )
 
 
-def _in_child(job: str, step: StepRun, parent: Foresight, world: World) -> Iterator[str]:
+def _in_child(job: str, step: StepRun, parent: PlanTimeEvaluator, world: World) -> Iterator[str]:
     is_kept = step.status != "pending" or step.is_under_way
     child = child_of(step, world) if is_kept else None
     if child is None or (workflow := current_workflow(child, world)) is None:

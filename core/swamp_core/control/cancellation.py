@@ -1,23 +1,59 @@
-"""Cancelling a run that has no owner."""
+"""Cancelling runs that have no owner, and the children that go with them."""
+
+from typing import Literal
 
 from returns.result import Failure, Result, Success
 
-from swamp_core.control.selection import check_status
+from swamp_core.control.situation import check_status
+from swamp_core.family.relatives import descendants
 from swamp_core.instants import Instant
-from swamp_core.refusals import CannotCancel, Refusal
+from swamp_core.refusals import ACCEPTED, CannotCancel, Refusal, WrongStatus
+from swamp_core.run.changes import Decided, ProcessStarted
+from swamp_core.run.history import Commit, commit
 from swamp_core.run.observation import Observation, stopped
-from swamp_core.run.record import Run
+from swamp_core.run.record import Run, RunRef
+from swamp_core.run.summary import RunSummary, newest_first
+from swamp_core.values import Value
 from swamp_core.world import World
 
 
-def cancel(
-    seen: Observation, reason: str | None, world: World, now: Instant
-) -> Result[Run, Refusal]:
-    def record(run: Run) -> Result[Run, Refusal]:
+class CancelPlan(Value):
+    commit: Commit
+    processes: tuple[ProcessStarted, ...]
+    """Those that its dead owner left, which are to be ended first."""
+
+
+def plan_cancel(
+    seen: Observation, by: str, reason: str | None, world: World, now: Instant
+) -> Result[CancelPlan, Refusal]:
+    def plan(run: Run) -> Result[CancelPlan, Refusal]:
         if run.status in ("running", "pending"):
             return Failure(CannotCancel(run.ref, "swamp owns it", run.pid))
-        if not seen.is_accounted_for:  # A cancelled record could not say so to `recover`.
-            return Failure(CannotCancel(run.ref, "it is not accounted for"))
-        return Success(stopped(run, now, is_cancel=True, reason=reason))
+        if not seen.has_complete_journal:  # A cancelled record could not say so to `recover`.
+            return Failure(CannotCancel(run.ref, "its journal is incomplete"))
+        return Success(CancelPlan(cancelled(run, by, reason, now), seen.processes))
 
-    return check_status(seen.run, "cancel", world, now).bind(record)
+    return check_status(seen.run, "cancel", world, now).bind(plan)
+
+
+def cancelled(run: Run, by: str, reason: str | None, now: Instant) -> Commit:
+    after = stopped(run, now, is_cancel=True, reason=reason)
+    return commit(run, after, Decided("cancel", now, by, reason))
+
+
+def cancelled_with(run: Run, world: World) -> list[RunRef]:
+    """The runs below a cancelled one that have not ended, each parent before its children."""
+    steps = (step for _, step in run.steps_in("unknown", "running", "pending"))
+    return [child.ref for child in descendants(steps, world) if child.status in ACCEPTED["cancel"]]
+
+
+def all_to_cancel(runs: list[RunSummary]) -> list[RunRef]:
+    """Oldest first, so that a parent stops before it can take its child's end for a failure."""
+    return [run.ref for run in reversed(newest_first(runs)) if run.status in ACCEPTED["cancel"]]
+
+
+def verdict_among_many(refusal: Refusal | None) -> Literal["cancelled", "had ended", "refused"]:
+    """A run of `all_to_cancel` may have ended meanwhile, or been cancelled with its parent."""
+    if isinstance(refusal, WrongStatus):
+        return "cancelled" if refusal.status == "cancelled" else "had ended"
+    return "refused" if refusal else "cancelled"

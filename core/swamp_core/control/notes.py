@@ -2,17 +2,35 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from swamp_core import questions
+from swamp_core.data.resources import Resource, resources_of
 from swamp_core.definition.graph import levels
 from swamp_core.definition.workflow import StepKey
+from swamp_core.execution.launch import Launch
+from swamp_core.family.gates import current_workflow
+from swamp_core.family.rejection import steps_over_a_rejection
+from swamp_core.family.relatives import child_of, is_superseded, nested_key, nested_steps
+from swamp_core.results import or_none
 from swamp_core.run.conditions import holds, template_status
-from swamp_core.run.family import child_of, is_superseded, nested_key, nested_steps
-from swamp_core.run.gates import current_workflow
-from swamp_core.run.outputs import Resource, resources_of
 from swamp_core.run.record import Run
-from swamp_core.run.rejection import steps_over_a_rejection
 from swamp_core.run.summary import RunSummary
-from swamp_core.run.templates import Templates
+from swamp_core.run.templates import templates_of
+from swamp_core.values import Value
 from swamp_core.world import World
+
+
+class Resumption(Value):
+    """What is known of a run as its resume opens."""
+
+    age: str
+    warnings: tuple[str, ...]
+    had_failed: frozenset[StepKey]
+
+
+def resumption_of(launch: Launch, others: Iterable[RunSummary], world: World) -> Resumption:
+    before = launch.before or launch.run
+    warnings = tuple(opening_warnings(before, launch.run, world))
+    return Resumption(age_of(before, others), warnings, failures_in(before, world))
 
 
 def age_of(run: Run, all_runs: Iterable[RunSummary]) -> str:
@@ -60,7 +78,7 @@ def _cost_of_guards(
 ) -> Iterator[tuple[StepKey, str]]:
     """The steps that would have run had a guard not skipped a failed one, each with that one."""
     workflow = current_workflow(run, world)
-    members = Templates(workflow, run).members(run) if workflow else {}
+    members = templates_of(workflow, run).members(run) if workflow else {}
     for job in workflow.jobs if workflow else ():
         stored = {step.name: members.get(StepKey(job.name, step.name), []) for step in job.steps}
         causes = {
@@ -110,7 +128,8 @@ def _with_stale_data(before: Run, after_reset: Run, world: World) -> dict[StepKe
                 newest[data] = resource
             if key in kept:
                 writers.setdefault(data, []).append(key)
-    latest = {data: world.data.latest(newest[data].key) or 0 for data in writers}
+    found = {data: or_none(world.ask(questions.DataVersion(newest[data].key))) for data in writers}
+    latest = {data: version.number if version else 0 for data, version in found.items()}
     return {
         key: not latest[data]
         for data in writers

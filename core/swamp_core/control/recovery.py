@@ -1,19 +1,22 @@
 """Making an interrupted or cancelled run ready for `resume`."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
+from swamp_core.control.situation import check_status
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal, StepStillAlive, UnknownOutcome
 from swamp_core.run import transitions
-from swamp_core.run.journal import ProcessStarted
+from swamp_core.run.changes import Decided, ProcessStarted
+from swamp_core.run.history import Commit, commit
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import ChildLink, Run, RunRef, StepRun
 from swamp_core.values import Value
+from swamp_core.world import World
 
 
 class UnknownStepView(Value):
@@ -39,31 +42,33 @@ def needs_recovery(run: Run) -> bool:
     return is_adrift or run.status in ("interrupted", "cancelled")
 
 
-def unfinished_children(run: Run) -> list[RunRef]:
+def _unfinished_children(run: Run) -> list[RunRef]:
     steps = run.steps_in("unknown", "running", "pending")
     return [link.run for _, step in steps if (link := step.child_run) and not link.is_abandoned]
 
 
-def stopped_tree(
-    root: Observation, take: Callable[[RunRef], Result[Observation | None, Refusal]]
-) -> Result[list[Observation], Refusal]:
-    """The run, then the descendants that stopped with it. `take` gives None for any other."""
-    tree, queue = [root], deque(unfinished_children(root.run))
+def stopped_with(root: Run, world: World) -> Result[list[RunRef], Refusal]:
+    """The descendants that stopped with it, each parent before its children."""
+    found, queue = list[RunRef](), deque(_unfinished_children(root))
     while queue:
-        taken = take(queue.popleft())
-        if not is_successful(taken):
-            return Failure(taken.failure())
-        if (child := taken.unwrap()) and needs_recovery(child.run):
-            tree.append(child)
-            queue += unfinished_children(child.run)
-    return Success(tree)
+        stored = world.run(ref := queue.popleft())
+        if not is_successful(stored):
+            return Failure(stored.failure())
+        if (child := stored.unwrap()) and needs_recovery(child) and ref not in found:
+            found.append(ref)
+            queue += _unfinished_children(child)
+    return Success(found)
 
 
-def assess(tree: Sequence[Observation], is_alive: Callable[[ProcessStarted], bool]) -> Assessment:
+def check_recoverable(run: Run, world: World, now: Instant) -> Result[Run, Refusal]:
+    return Success(run) if needs_recovery(run) else check_status(run, "recover", world, now)
+
+
+def assess(tree: Sequence[Observation], alive: Collection[ProcessStarted]) -> Assessment:
     """`tree` is a run, followed by those of its descendants that need recovery too."""
     unknown = []
     for seen in tree:
-        live = {process.key: process.group for process in seen.processes if is_alive(process)}
+        live = {process.key: process.group for process in seen.processes if process in alive}
         unknown += [
             UnknownStepView(
                 seen.run.workflow_name, seen.run.id, *key, not step.waits_for_child, live.get(key)
@@ -71,15 +76,22 @@ def assess(tree: Sequence[Observation], is_alive: Callable[[ProcessStarted], boo
             for key, step in seen.run.steps_in("unknown")
         ]
     is_risky = any(step.needs_acknowledgement for step in unknown)
-    is_accounted_for = all(seen.is_accounted_for for seen in tree)
+    has_complete_journal = all(seen.has_complete_journal for seen in tree)
     root = tree[0].run
-    return Assessment(root.id, root.workflow_name, tuple(unknown), is_risky or not is_accounted_for)
+    return Assessment(
+        root.id, root.workflow_name, tuple(unknown), is_risky or not has_complete_journal
+    )
 
 
 def recover(
-    tree: Sequence[Observation], assessment: Assessment, now: Instant, *, acknowledged: bool
-) -> Result[list[Run], Refusal]:
-    """The runs to save, children first, so that a crash part-way leaves the root recoverable."""
+    tree: Sequence[Observation],
+    assessment: Assessment,
+    by: str,
+    now: Instant,
+    *,
+    acknowledged: bool,
+) -> Result[list[Commit], Refusal]:
+    """What to save, children first, so that a crash part-way leaves the root recoverable."""
     root = tree[0].run.ref
     for step in assessment.unknown_steps:
         if step.live_process_group is not None:
@@ -88,8 +100,9 @@ def recover(
     if assessment.needs_acknowledgement and not acknowledged:
         risky = (step for step in assessment.unknown_steps if step.needs_acknowledgement)
         keys = tuple(StepKey(step.job, step.step) for step in risky)
-        return Failure(UnknownOutcome(root, keys, all(seen.is_accounted_for for seen in tree)))
-    return Success([_recovered(seen.run, now) for seen in reversed(tree)])
+        return Failure(UnknownOutcome(root, keys, all(seen.has_complete_journal for seen in tree)))
+    decided = Decided("recover", now, by)
+    return Success([commit(s.run, _recovered(s.run, now), decided) for s in reversed(tree)])
 
 
 def _recovered(run: Run, now: Instant) -> Run:

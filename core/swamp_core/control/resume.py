@@ -1,19 +1,23 @@
 """Everything that `resume` decides, for a run of any status and for its children."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
-from swamp_core.advice.command import to_recover
 from swamp_core.advice.wording import explain
 from swamp_core.control.approved_prompts import check_approvals_cover
-from swamp_core.control.foresight import Foresight
-from swamp_core.definition.schemas import coerce
+from swamp_core.control.plan_time_evaluator import PlanTimeEvaluator
 from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.evaluation.inputs import Inputs
 from swamp_core.execution.children import retries, without_nulls
+from swamp_core.execution.launch import Launch, check_inputs
 from swamp_core.execution.signals import ChildStopped, ChildWaits, ContinueChild, Outcome, Raised
+from swamp_core.family.gates import waiting_gates
+from swamp_core.family.rejection import steps_over_a_rejection, suspended_below
+from swamp_core.family.relatives import child_of, descendants, nested_steps, readable_run
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
     ACCEPTED,
@@ -28,17 +32,14 @@ from swamp_core.refusals import (
     UnknownOutcome,
     WrongStatus,
 )
+from swamp_core.results import all_of
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
 from swamp_core.retry.preview import Preview, ReplacedChild
 from swamp_core.retry.structure import check_waiting_tasks
 from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
 from swamp_core.run import transitions
-from swamp_core.run.family import child_of, descendants, nested_steps, readable_run
-from swamp_core.run.gates import waiting_gates
-from swamp_core.run.inputs import Inputs
-from swamp_core.run.launch import Launch, check_inputs
 from swamp_core.run.record import Run, RunRef, StepRun
-from swamp_core.run.rejection import steps_over_a_rejection, suspended_below
+from swamp_core.schemas import coerce
 from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document, KeyPath, Value, deep_merge, value_at
 from swamp_core.world import World
@@ -71,11 +72,11 @@ def plan_resume(
         return Failure(
             BadRequest("--job says which job the --from step is in, so it needs --from.")
         )
-    run = transitions.rename_workflow(run, workflow.name)
+    stored, run = run, transitions.rename_workflow(run, workflow.name)
     if run.status not in ACCEPTED[options.purpose]:
-        return Failure(WrongStatus(options.purpose, run.ref, run.status, ()))
+        return Failure(WrongStatus(options.purpose, run.ref, run.status))
     if adopting := steps_over_a_rejection(run, world):
-        return _plan_adoption(workflow, run, adopting)
+        return _plan_adoption(Launch(workflow, run, Inputs(run.inputs), stored), adopting)
     overrides = coerce(workflow.inputs, options.inputs)
     supplied = overridden_paths(run.inputs, overrides)
 
@@ -83,34 +84,35 @@ def plan_resume(
         withholding = transitions.withhold_inputs(run, supplied)
         for path in withholding.withheld_inputs():
             world.secrets.learn("resume input", value_at(inputs.values, path))
-        foresight = Foresight(Launch(workflow, withholding, inputs), world)
+        evaluator = PlanTimeEvaluator(Launch(workflow, withholding, inputs), world)
         return Result.do(
-            _resume_plan(Launch(workflow, retry.run, inputs), retry, below, world)
-            for retry in _plan_reset(workflow, withholding, options, supplied, foresight, now)
+            _resume_plan(
+                Launch(workflow, retry.run, inputs, stored, tuple(overrides)), retry, below, world
+            )
+            for retry in _plan_reset(workflow, withholding, options, supplied, evaluator, now)
             for _ in check_waiting_tasks(workflow, retry.run)
             for _ in _check_inputs_supplied(workflow, retry.run, options, supplied, world)
             for _ in check_approvals_cover(
                 Launch(workflow, retry.run, inputs), run, supplied, world
             )
-            for _ in _check_no_failure_displaced(retry, foresight)
+            for _ in _check_no_failure_displaced(retry, evaluator)
             for _ in _check_old_children_at_rest(retry, world)
-            for below in _plan_children(retry.run, options, foresight, world, now)
+            for below in _plan_children(retry.run, options, evaluator, world, now)
         )
 
     merged, unstored = deep_merge(run.inputs, overrides), run.withheld_inputs()
     return check_inputs(workflow, merged, world, unstored, run.secret_inputs, run.inputs).bind(plan)
 
 
-def _plan_adoption(
-    workflow: Workflow, run: Run, adopting: Collection[StepKey]
-) -> Result[ResumePlan, Refusal]:
+def _plan_adoption(launch: Launch, adopting: Collection[StepKey]) -> Result[ResumePlan, Refusal]:
     """A gate below was rejected. All that is left is to record that, whatever else is waiting."""
 
     def plan(retry: RetryPlan) -> ResumePlan:
         steps = tuple(step for step in retry.preview.reset if (step.job, step.step) in adopting)
         preview = replace(retry.preview, reset=steps, undecided=())
-        return ResumePlan(Launch(workflow, run, Inputs(run.inputs)), preview)
+        return ResumePlan(launch, preview)
 
+    workflow, run = launch.workflow, launch.run
     checked = check_waiting_tasks(workflow, run)
     return checked.bind(lambda _: plan_continuation(workflow, run, frozenset())).map(plan)
 
@@ -151,7 +153,7 @@ def _plan_reset(
     run: Run,
     options: ResumeOptions,
     supplied: frozenset[KeyPath],
-    foresight: Foresight,
+    evaluator: PlanTimeEvaluator,
     now: Instant,
 ) -> Result[RetryPlan, Refusal]:
     if run.status == "failed":
@@ -162,7 +164,7 @@ def _plan_reset(
             job=options.job,
             keep_succeeded=options.keep_succeeded,
             overridden=supplied,
-            still_matches=foresight.still_matches,
+            still_matches=evaluator.still_matches,
         )
     if unknown := run.steps_in("unknown"):
         return Failure(UnknownOutcome(run.ref, tuple(key for key, _ in unknown)))
@@ -176,19 +178,19 @@ def _plan_reset(
 def _check_inputs_supplied(
     workflow: Workflow, run: Run, options: ResumeOptions, supplied: frozenset[KeyPath], world: World
 ) -> Result[Run, Refusal]:
-    names = inputs_needed_again(workflow, run, world.catalog, supplied)
+    names = inputs_needed_again(workflow, run, world, supplied)
     if not names or options.presumes_inputs:
         return Success(run)
-    given = (
-        name for name in inputs_needed_again(workflow, run, world.catalog) if name not in names
-    )
+    given = (name for name in inputs_needed_again(workflow, run, world) if name not in names)
     return Failure(InputsNeeded(run.ref, names, tuple(given)))
 
 
-def _check_no_failure_displaced(retry: RetryPlan, foresight: Foresight) -> Result[Run, Refusal]:
+def _check_no_failure_displaced(
+    retry: RetryPlan, evaluator: PlanTimeEvaluator
+) -> Result[Run, Refusal]:
     """Objects are named by position, so removing a failed one hands its name to a neighbour."""
-    for template in sorted(retry.accountable):
-        if step := next(foresight.displaced(template, retry.members[template]), None):
+    for template in sorted(retry.must_keep_failed_items):
+        if step := next(evaluator.displaced(template, retry.members[template]), None):
             key = StepKey(template.job, step.step_name)
             return Failure(ItemDisplaced(retry.run.ref, key, template.step))
     return Success(retry.run)
@@ -205,7 +207,7 @@ def _check_old_children_at_rest(retry: RetryPlan, world: World) -> Result[Run, R
     for key, step in _reset_child_steps(retry):
         for child in descendants([step], world):
             if child.status in ("running", "interrupted"):
-                crashed = WrongStatus("resume", child.ref, child.status, (to_recover(child.ref),))
+                crashed = WrongStatus("resume", child.ref, child.status)
                 cause = RunOwned(child.ref) if child.status == "running" else crashed
                 return Failure(ChildRefused(retry.run.ref, key, cause))
     return Success(retry.run)
@@ -235,23 +237,23 @@ def _did_work(step: StepRun) -> bool:
 
 
 def _plan_children(
-    run: Run, options: ResumeOptions, foresight: Foresight, world: World, now: Instant
+    run: Run, options: ResumeOptions, evaluator: PlanTimeEvaluator, world: World, now: Instant
 ) -> Result[tuple[ResumePlan, ...], Refusal]:
-    plans = []
-    for key, step in run.steps_in("running", "pending"):
-        planned = _plan_child_of(key.job, step, options, foresight, world, now)
-        if not is_successful(planned):
-            return Failure(ChildRefused(run.ref, key, planned.failure()))
-        if plan := planned.unwrap():
-            plans.append(plan)
-    return Success(tuple(plans))
+    plans = (
+        _plan_child_of(key.job, step, options, evaluator, world, now).alt(
+            partial(ChildRefused, run.ref, key)
+        )
+        for key, step in run.steps_in("running", "pending")
+        if step.child_run
+    )
+    return all_of(plans).map(lambda planned: tuple(filter(None, planned)))
 
 
 def _plan_child_of(
     job: str,
     step: StepRun,
     options: ResumeOptions,
-    foresight: Foresight,
+    evaluator: PlanTimeEvaluator,
     world: World,
     now: Instant,
 ) -> Result[ResumePlan | None, Refusal]:
@@ -261,8 +263,8 @@ def _plan_child_of(
     def plan(child: Run | None) -> Result[ResumePlan | None, Refusal]:
         if child is None:
             return Success(None)
-        overrides = foresight.child_overrides(job, step, child)
+        overrides = evaluator.child_overrides(job, step, child)
         call = ContinueChild(child.ref, overrides, retries(step, child))
         return _plan_continued(call, child, world, now, presumes_inputs=options.presumes_inputs)
 
-    return world.archive.run(step.child_run.run).bind(plan)
+    return world.run(step.child_run.run).bind(plan)

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
 from swamp_core import limits
-from swamp_core.advice.command import Advice
-from swamp_core.advice.next_action import next_action
+from swamp_core.control.listing import Listing
+from swamp_core.control.situation import situation_of
+from swamp_core.family.relatives import readable_run, was_replaced
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
     ACCEPTED,
@@ -18,25 +19,10 @@ from swamp_core.refusals import (
     Refusal,
     RunNotFound,
     UnknownWorkflow,
-    UnreadableRecord,
-    WrongStatus,
 )
-from swamp_core.run.family import readable_run, was_replaced
-from swamp_core.run.record import Run, RunRef
+from swamp_core.run.record import RunRef
 from swamp_core.run.summary import RunSummary, newest_first
-from swamp_core.values import Value
 from swamp_core.world import World
-
-
-class Listing(Value):
-    runs: list[RunSummary]
-    unreadable: list[UnreadableRecord]
-
-    def omissions(self) -> tuple[Advice, ...]:
-        return tuple(
-            Advice(f"Left out {record.path}, which cannot be read: {record.reason}")
-            for record in self.unreadable
-        )
 
 
 def select_run(
@@ -55,7 +41,7 @@ def select_run(
     latest = newest_first(listing.runs)[0]
     run = readable_run(latest.ref, world)
     return Failure(
-        NoCandidate(purpose, workflow, latest, next_action(run, world, now) if run else ())
+        NoCandidate(purpose, workflow, latest, situation_of(run, world, now) if run else None)
     )
 
 
@@ -66,7 +52,7 @@ def select_latest(workflow: str, listing: Listing) -> Result[RunRef, Refusal]:
     return Failure(listing.unreadable[0] if listing.unreadable else NoRuns(workflow))
 
 
-def most_telling(as_run: Refusal, as_workflow: Refusal) -> Refusal:
+def choose_not_found_error(as_run: Refusal, as_workflow: Refusal) -> Refusal:
     """For a name that fits neither a run nor a workflow."""
     is_far_off = isinstance(as_workflow, UnknownWorkflow) and not (
         as_workflow.closest or as_workflow.problems
@@ -82,12 +68,6 @@ def select_by_prefix(
             return Failure(record)
     matches = [run for run in listing.runs if prefix and run.run_id.startswith(prefix)]
     return _the_only(matches, None) if matches else Failure(RunNotFound(prefix, workflow))
-
-
-def check_status(run: Run, purpose: Purpose, world: World, now: Instant) -> Result[Run, Refusal]:
-    if run.status in ACCEPTED[purpose]:
-        return Success(run)
-    return Failure(WrongStatus(purpose, run.ref, run.status, next_action(run, world, now)))
 
 
 def _was_replaced(summary: RunSummary, world: World) -> bool:

@@ -1,11 +1,11 @@
-"""One name of a model's data, its versions, and the way to read them."""
+"""One name of a model's data, and its versions."""
 
-from collections.abc import Iterable
-from typing import Literal, Protocol, TypeAlias
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 import msgspec
+from returns.result import Failure, Result, Success
 
-from swamp_core.errors import DataUnreadable
 from swamp_core.values import Document, Value
 
 JSON = "application/json"
@@ -61,49 +61,14 @@ class Version(Value):
         return self.metadata.version
 
 
-class DataReader(Protocol):
-    """Every method raises DataUnreadable for data that is there but damaged."""
-
-    def keys(self, model_type: str, model_id: str) -> list[DataKey]: ...
-
-    def all_keys(self) -> Iterable[DataKey]: ...
-
-    def versions(self, key: DataKey) -> list[int]:
-        """Oldest first."""
-
-    def latest(self, key: DataKey) -> int | None: ...
-
-    def find(self, key: DataKey, number: int | None = None) -> Version | None:
-        """By default, the latest."""
-
-    def content(self, key: DataKey, number: int) -> bytes: ...
-
-    def shown_content(self, version: Version) -> bytes:
-        """A file is stored as it was written. This is it without its secrets."""
-
-    def location(self, key: DataKey, number: int) -> str:
-        """Where a script can read it."""
-
-
-def newest(reader: DataReader, keys: Iterable[DataKey]) -> list[Version]:
-    return [version for key in keys if (version := reader.find(key))]
-
-
-def every_version(reader: DataReader, key: DataKey) -> list[Version]:
-    return [found for number in reader.versions(key) if (found := reader.find(key, number))]
-
-
-def current_versions(reader: DataReader, key: DataKey) -> list[Version]:
-    """The newest, and the newest from every other step of its job and run; oldest first.
+def current_among(versions: Sequence[Version], latest: Version) -> list[Version]:
+    """Of one name: the latest, and the newest from every other step of its job and run.
 
     So a fan-out over one model loses nothing, and older runs add no duplicates.
     """
-    latest = reader.find(key)
-    if latest is None or not latest.metadata.owner("workflowRunId"):
-        return [latest] if latest else []
     by_step = {
         version.metadata.owner("stepName"): version
-        for version in every_version(reader, key)
+        for version in versions
         if all(
             version.metadata.owner(field) == latest.metadata.owner(field)
             for field in ("workflowRunId", "jobName")
@@ -112,8 +77,8 @@ def current_versions(reader: DataReader, key: DataKey) -> list[Version]:
     return sorted(by_step.values(), key=lambda version: version.number)
 
 
-def decoded(reader: DataReader, key: DataKey, number: int) -> object:
+def decoded(content: bytes) -> Result[object, str]:
     try:
-        return msgspec.json.decode(reader.content(key, number))
+        return Success(msgspec.json.decode(content))
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise DataUnreadable(f"{reader.location(key, number)} is damaged: {error}") from None
+        return Failure(f"is damaged: {error}")

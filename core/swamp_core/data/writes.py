@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from returns.result import Failure, Result, Success
 
-from swamp_core.data.stored import JSON, DataKey, Kind, Version
+from swamp_core.data.stored import JSON, DataKey, Kind, Metadata, Version
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Override, Spec, retention_problem
 from swamp_core.definition.workflow import StepKey
@@ -32,6 +32,24 @@ class NewVersion(Value, kw_only=True):
     tags: dict[str, str]
     owner: Document
     lifecycle: str | None = None
+
+    def as_version(self, number: int, now: Instant, size: int, checksum: str) -> Version:
+        metadata = Metadata(
+            id=data_id(self.key.model_id, self.key.name),
+            name=self.key.name,
+            version=number,
+            content_type=self.content_type,
+            lifetime=self.lifetime,
+            garbage_collection=self.garbage_collection,
+            streaming=self.streaming,
+            tags=self.tags,
+            owner_definition=self.owner,
+            created_at=now,
+            size=size,
+            checksum=checksum,
+            lifecycle=self.lifecycle,
+        )
+        return Version(self.key, metadata)
 
 
 def data_id(model_id: str, name: str) -> str:

@@ -8,8 +8,8 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import limits
 from swamp_core.definition.fields import Fields
-from swamp_core.definition.schemas import PYTHON_TYPES, coerce, coerced
 from swamp_core.expression.template import templates_in
+from swamp_core.schemas import PYTHON_TYPES, coerce, coerced
 from swamp_core.secrecy.sensitive import slips_in_marks
 from swamp_core.values import (
     Document,

@@ -3,6 +3,8 @@
 import re
 import uuid
 
+from msgspec.structs import replace
+
 from swamp_core.definition.fields import Fields, derived_id
 from swamp_core.definition.inputs import read_schema
 from swamp_core.definition.output import Override, read_override
@@ -35,6 +37,16 @@ class Model(Value):
     def identity(self) -> Document:
         """As expressions see it."""
         return {"id": self.id, "name": self.name, "version": self.version, "tags": self.tags}
+
+    @property
+    def is_new(self) -> bool:
+        """A step's model that has never been stored."""
+        return not (self.file or self.type_version or self.global_arguments)
+
+    def upgraded_to(self, type_version: str, global_arguments: Document) -> "Model":
+        return replace(
+            self, type_version=type_version, global_arguments=global_arguments, is_upgraded=True
+        )
 
     def arguments(self, method: str) -> Document:
         return mapping_at(mapping_at(self.methods, method), "arguments")

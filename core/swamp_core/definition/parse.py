@@ -23,7 +23,6 @@ from swamp_core.definition.workflow import (
     Workflow,
     WorkflowTask,
 )
-from swamp_core.errors import ExpressionError
 from swamp_core.expression.template import OPENER, whole_expression
 from swamp_core.values import Document
 
@@ -189,9 +188,6 @@ def _map_or_expression(fields: Fields, key: str) -> Document | str:
 
 def _one_expression(fields: Fields, key: str) -> str:
     text = fields.text(key, required=True)
-    try:
-        if text and not whole_expression(text):
-            fields.report(key, "must be one whole ${{ }} expression")
-    except ExpressionError:
-        pass  # Reported with the other expressions that do not parse.
+    if text and not whole_expression(text):
+        fields.report(key, "must be one whole ${{ }} expression")
     return text

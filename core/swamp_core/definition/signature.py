@@ -4,13 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal, TypeAlias
 
 from swamp_core.definition.output import Spec
-from swamp_core.definition.schemas import (
-    alternatives,
-    coerced,
-    declared_types,
-    listed_values,
-    schemas_at,
-)
+from swamp_core.schemas import alternatives, coerced, declared_types, listed_values, schemas_at
 from swamp_core.values import Document, Value, as_text, kind_of, mapping_at, with_whole_numbers
 
 MethodKind: TypeAlias = Literal["read", "list", "create", "update", "delete", "action"]

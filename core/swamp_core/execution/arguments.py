@@ -1,18 +1,20 @@
 """One argument of a method: its value, and how much of that may be stored."""
 
+from functools import partial
 from itertools import groupby
 from typing import TypeAlias
 
 import msgspec
 from msgspec.structs import replace
+from returns.result import Failure, Success
 
 from swamp_core.cel.values import NoValue
-from swamp_core.errors import ExpressionError, SecretUnavailable
+from swamp_core.evaluation.scope import Evaluated, Scope
 from swamp_core.expression.analysis import Expression
-from swamp_core.expression.scope import Scope
 from swamp_core.expression.script import Script
 from swamp_core.expression.secrecy import STORED_DATA, Secrecy
 from swamp_core.expression.template import OPENER, escaped, reads_any, split, whole_expression
+from swamp_core.results import each_of
 from swamp_core.values import Document, KeyPath, Value, as_text
 
 
@@ -29,57 +31,61 @@ Arguments: TypeAlias = dict[str, Argument]
 
 def evaluated(
     source: Document | str, scope: Scope, what: str, given: Arguments | None = None
-) -> Arguments:
+) -> Evaluated[Arguments]:
     """`given` are the step's own, where `source` is a definition that reads them as `inputs`."""
     if not isinstance(source, str):
-        return {key: _argument(value, scope, given or {}) for key, value in source.items()}
+        return each_of({key: _argument(value, scope, given or {}) for key, value in source.items()})
     inner = source.strip().removeprefix(OPENER).removesuffix("}}").strip()
 
     def of_key(key: str) -> str:
         return f"{OPENER} ({inner}\n)[{msgspec.json.encode(key).decode()}] }}}}"
 
-    return {
-        key: _computed(value, of_key(key), scope, source)
-        for key, value in scope.resolve_map(source, what).items()
-    }
+    return scope.resolve_map(source, what).map(
+        lambda values: {key: _computed(v, of_key(key), scope, source) for key, v in values.items()}
+    )
 
 
 def evaluated_globals(
     source: Document | str, scope: Scope, what: str, given: Arguments | None = None
-) -> Arguments:
+) -> Evaluated[Arguments]:
     """Many methods share the globals, so one with no value fails only a method that reads it."""
     if isinstance(source, str):
         return evaluated(source, scope, what, given)
-    arguments: Arguments = {}
-    for key, value in source.items():
-        try:
-            arguments[key] = _argument(value, scope, given or {})
-        except SecretUnavailable:
-            raise
-        except ExpressionError as error:
-            why = NoValue(f'The global argument "{key}" has no value: {error}', ending="fatal")
-            arguments[key] = Argument(why, value)
-    return arguments
+
+    def deferred(key: str, error: NoValue) -> Evaluated[Argument]:
+        if error.ending not in ("error", "fatal"):  # A missing secret does not wait to be read.
+            return Failure(error)
+        why = NoValue(f'The global argument "{key}" has no value: {error.reason}', ending="fatal")
+        return Success(Argument(why, source[key]))
+
+    return each_of(
+        {
+            key: _argument(value, scope, given or {}).lash(partial(deferred, key))
+            for key, value in source.items()
+        }
+    )
 
 
-def _argument(source: object, scope: Scope, given: Arguments) -> Argument:
+def _argument(source: object, scope: Scope, given: Arguments) -> Evaluated[Argument]:
+    if isinstance(source, str) and OPENER not in source:
+        return Success(Argument(source, source, Script((source,))))
+    is_hidden = reads_any(source, scope.secrecy.hidden)
     if not isinstance(source, str):
-        return Argument(
-            scope.resolve(source), source, None, reads_any(source, scope.secrecy.hidden)
+        return scope.resolve(source).map(lambda value: Argument(value, source, None, is_hidden))
+    if (alone := whole_expression(source)) is None:
+        return scope.script(source).map(
+            lambda script: Argument(script.text, source, script, is_hidden)
         )
-    if OPENER not in source:
-        return Argument(source, source, Script((source,)))
-    alone = whole_expression(source)
-    if alone is None:
-        script = scope.script(source)
-        return Argument(script.text, source, script, reads_any(source, scope.secrecy.hidden))
-    value = scope.evaluate(alone)
-    # A script that a model only hands on keeps its values apart, as the step wrote them.
-    if alone.is_plain_path and len(path := alone.reads[0]) == 2 and path[0] == "inputs":
-        handed_on = given.get(path[1])
-        if handed_on and handed_on.value == value:
-            return handed_on
-    return _computed(value, source, scope, source)
+
+    def argument(value: object) -> Argument:
+        # A script that a model only hands on keeps its values apart, as the step wrote them.
+        if alone.is_plain_path and len(path := alone.reads[0]) == 2 and path[0] == "inputs":
+            handed_on = given.get(path[1])
+            if handed_on and handed_on.value == value:
+                return handed_on
+        return _computed(value, source, scope, source)
+
+    return scope.evaluate(alone).map(argument)
 
 
 def _computed(value: object, source: str, scope: Scope, written: str) -> Argument:
@@ -129,8 +135,5 @@ def _settled(expression: Expression, scope: Scope) -> object:
     """Its value, or the expression itself if that is what must be stored."""
     if expression.touches(STORED_DATA | scope.secrecy.hidden):
         return expression
-    try:
-        value = scope.evaluate(expression)
-    except ExpressionError:
-        return expression
+    value = scope.evaluate(expression).value_or(expression)
     return expression if scope.holds_secret(value) else value

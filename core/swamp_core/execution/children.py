@@ -1,53 +1,70 @@
 """From a `workflow` task to a child run, new or continued."""
 
 import uuid
-from typing import TypeVar
+from functools import partial
 
-from returns.result import Result
+from returns.result import Result, Success
 
 from swamp_core.advice.wording import explain
+from swamp_core.cel.values import NoValue
 from swamp_core.definition.signature import parameters_of
-from swamp_core.definition.workflow import StepKey, WorkflowTask
-from swamp_core.errors import StepError, required
+from swamp_core.definition.workflow import StepKey, Workflow, WorkflowTask
+from swamp_core.evaluation.scope import Evaluated, Scope, failed
+from swamp_core.execution.launch import Launch, Origin, plan_run
 from swamp_core.execution.signals import ContinueChild
-from swamp_core.expression.scope import Scope
 from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal
-from swamp_core.run.launch import Launch, Origin, plan_run
 from swamp_core.run.record import ChildLink, Run, StepRun
 from swamp_core.validation.checks import load_workflow, nesting_error
-from swamp_core.values import Document, digest, leaves
-from swamp_core.world import World
-
-T = TypeVar("T")
+from swamp_core.values import Document, Value, digest, leaves
 
 _TARGET = ""  # No input has this name, so the digest of the child's workflow can stand under it.
 
 
+class ChildCall(Value):
+    link: ChildLink
+    callee: Launch | ContinueChild
+
+
 def child_call(
-    task: WorkflowTask,
-    key: StepKey,
-    step: StepRun,
-    parent: Run,
-    scope: Scope,
-    world: World,
-    now: Instant,
-) -> tuple[ChildLink, Launch | ContinueChild]:
-    """Raises StepError."""
+    task: WorkflowTask, key: StepKey, step: StepRun, parent: Run, scope: Scope, now: Instant
+) -> Evaluated[ChildCall]:
     link = None if step.child_run and step.child_run.is_abandoned else step.child_run
-    goes_on = link and (
-        step.is_under_way or link.input_digests == input_digests(task, scope, parent.id)
+
+    def go_on(link: ChildLink, child: Run, overrides: Document) -> ChildCall:
+        call = ContinueChild(link.run, overrides, retries(step, child))
+        digests = link.input_digests | _digests(overrides, parent.id)
+        return ChildCall(
+            ChildLink(link.run, digests, child.completed_at if call.retries else None), call
+        )
+
+    def call(child: Run | None) -> Evaluated[ChildCall]:
+        if link and child:
+            return overrides_for(child, task, scope).map(partial(go_on, link, child))
+        if link and step.status == "running":
+            return failed(f"The record of the child run {link.run.run_id} is gone")
+        # With a link but no record, the owner died between storing the id and starting the child.
+        run_id = link.run.run_id if link and link.is_recovered else _new_run_id(parent, key)
+        return Result.do(
+            ChildCall(ChildLink(launch.run.ref, digests), launch)
+            for launch in _new_child(task, parent, scope, run_id, now)
+            for digests in input_digests(task, scope, parent.id)
+        )
+
+    return _child_to_continue(link, task, step, parent, scope).bind(call)
+
+
+def _child_to_continue(
+    link: ChildLink | None, task: WorkflowTask, step: StepRun, parent: Run, scope: Scope
+) -> Evaluated[Run | None]:
+    if link is None:
+        return Success(None)
+    stored = scope.world.run(link.run).alt(_in_words)
+    if step.is_under_way:
+        return stored
+    return input_digests(task, scope, parent.id).bind(
+        lambda digests: stored if digests == link.input_digests else Success(None)
     )
-    if link and goes_on and (child := _required(world.archive.run(link.run))):
-        call = ContinueChild(link.run, overrides_for(child, task, scope), retries(step, child))
-        digests = link.input_digests | _digests(call.overrides, parent.id)
-        return ChildLink(link.run, digests, child.completed_at if call.retries else None), call
-    if link and step.status == "running":
-        raise StepError(f"The record of the child run {link.run.run_id} is gone")
-    # With a link but no record, the owner died between storing the id and starting the child.
-    run_id = link.run.run_id if link and link.is_recovered else _new_run_id(parent, key)
-    launch = _new_child(task, parent, scope, world, run_id, now)
-    return ChildLink(launch.run.ref, input_digests(task, scope, parent.id)), launch
 
 
 def retries(step: StepRun, child: Run) -> bool:
@@ -56,24 +73,28 @@ def retries(step: StepRun, child: Run) -> bool:
     return not step.is_under_way or (retried is not None and retried == child.completed_at)
 
 
-def input_digests(task: WorkflowTask, scope: Scope, salt: str) -> dict[str, str]:
+def input_digests(task: WorkflowTask, scope: Scope, salt: str) -> Evaluated[dict[str, str]]:
     """One for each input, since a child that goes on is given only some of them again."""
-    inputs = scope.resolve_map(task.inputs, "inputs")
-    return _digests({**inputs, _TARGET: scope.name(task.workflow)}, salt)
+    return Result.do(
+        _digests({**inputs, _TARGET: target}, salt)
+        for inputs in scope.resolve_map(task.inputs, "inputs")
+        for target in scope.name(task.workflow)
+    )
 
 
-def overrides_for(child: Run, task: WorkflowTask, scope: Scope) -> Document:
+def overrides_for(child: Run, task: WorkflowTask, scope: Scope) -> Evaluated[Document]:
     """The inputs that stay out of a child's record, which its parent gives it each time."""
-    secret = {path[0] for path in child.secret_inputs}
-    if isinstance(task.inputs, str):
-        is_withheld = scope.secrecy.withholds(task.inputs)
-        inputs = scope.resolve_map(task.inputs, "inputs") if is_withheld or secret else {}
-        return {name: value for name, value in inputs.items() if is_withheld or name in secret}
-    return {
-        name: scope.resolve(source)
-        for name, source in task.inputs.items()
-        if name in secret or scope.secrecy.withholds(source)
-    }
+    secret, withholds = {path[0] for path in child.secret_inputs}, scope.secrecy.withholds
+    if not isinstance(task.inputs, str):
+        sources = {
+            k: source for k, source in task.inputs.items() if k in secret or withholds(source)
+        }
+        return scope.resolve_map(sources, "inputs")
+    if withholds(task.inputs):
+        return scope.resolve_map(task.inputs, "inputs")
+    return scope.resolve_map(task.inputs if secret else {}, "inputs").map(
+        lambda inputs: {name: value for name, value in inputs.items() if name in secret}
+    )
 
 
 def without_nulls(inputs: Document, schema: Document) -> Document:
@@ -95,19 +116,31 @@ def _new_run_id(parent: Run, key: StepKey) -> str:
 
 
 def _new_child(
-    task: WorkflowTask, parent: Run, scope: Scope, world: World, run_id: str, now: Instant
-) -> Launch:
+    task: WorkflowTask, parent: Run, scope: Scope, run_id: str, now: Instant
+) -> Evaluated[Launch]:
     ancestors = (*parent.ancestors, parent.ref)
-    workflow = _required(load_workflow(scope.name(task.workflow), world))
-    if error := nesting_error([run.workflow_name for run in ancestors], workflow.name):
-        raise StepError(f"The child cannot start: {error}")
     origin = Origin(parent.initiated_by, fail_on=parent.fail_on, ancestors=ancestors)
-    inputs = without_nulls(scope.resolve_map(task.inputs, "inputs"), workflow.inputs)
-    sources = dict.fromkeys(inputs, task.inputs) if isinstance(task.inputs, str) else task.inputs
-    withheld = [(name,) for name in inputs if scope.secrecy.withholds(sources[name])]
-    secret = [path for path, value in leaves(inputs) if scope.holds_secret(value)]
-    return _required(plan_run(workflow, inputs, origin, world, run_id, now, withheld, secret))
+
+    def launch(workflow: Workflow, given: Document) -> Evaluated[Launch]:
+        if error := nesting_error([run.workflow_name for run in ancestors], workflow.name):
+            return failed(f"The child cannot start: {error}")
+        inputs = without_nulls(given, workflow.inputs)
+        sources = (
+            dict.fromkeys(inputs, task.inputs) if isinstance(task.inputs, str) else task.inputs
+        )
+        withheld = [(name,) for name in inputs if scope.secrecy.withholds(sources[name])]
+        secret = [path for path, value in leaves(inputs) if scope.holds_secret(value)]
+        planned = plan_run(workflow, inputs, origin, scope.world, run_id, now, withheld, secret)
+        return planned.alt(_in_words)
+
+    return Result.do(
+        launched
+        for name in scope.name(task.workflow)
+        for workflow in load_workflow(name, scope.world).alt(_in_words)
+        for given in scope.resolve_map(task.inputs, "inputs")
+        for launched in launch(workflow, given)
+    )
 
 
-def _required(result: Result[T, Refusal]) -> T:
-    return required(result.alt(lambda refusal: explain(refusal).message))
+def _in_words(refusal: Refusal) -> NoValue:
+    return NoValue(explain(refusal).message)

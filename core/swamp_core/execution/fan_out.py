@@ -1,13 +1,16 @@
 """forEach: a collection's items, their names, and what an expansion keeps."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+
+from returns.result import Success
 
 from swamp_core import limits
 from swamp_core.definition.workflow import Step
-from swamp_core.errors import StepError
-from swamp_core.expression.scope import Scope
+from swamp_core.evaluation.scope import Evaluated, Scope, failed
 from swamp_core.expression.secrecy import Secrecy
 from swamp_core.expression.template import OPENER
+from swamp_core.results import all_of
 from swamp_core.run import transitions
 from swamp_core.run.record import StepRun
 from swamp_core.values import Value, as_text, digest, kind_of
@@ -26,38 +29,50 @@ class Item(Value):
         return scope.binding(self.secrecy, self={self.variable: self.value})
 
 
-def items_of(template: Step, scope: Scope, salt: str) -> dict[str, Item]:
-    """By the name of the iteration, in the collection's order. Raises StepError."""
+def items_of(template: Step, scope: Scope, salt: str) -> Evaluated[dict[str, Item]]:
+    """By the name of the iteration, in the collection's order."""
     each = template.for_each
     if each is None:
-        return {}
+        return Success({})
     secrecy = scope.secrecy.through(each.collection, ("self", each.item))
-    items: dict[str, Item] = {}
-    is_secret = ("self", each.item) in secrecy.suspect
-    for index, (suffix, value) in enumerate(_suffixed(scope.resolve(each.collection))):
-        suffix = str(index) if is_secret and scope.holds_secret(suffix) else suffix
-        item = Item(each.item, value, digest(value, salt), secrecy, suffix)
-        is_computed = OPENER in template.name
-        name = item.bind(scope).name(template.name) if is_computed else f"{template.name}-{suffix}"
-        if name in items:
-            raise StepError(f'forEach gives the name "{name}" to more than one iteration')
+    is_suspect = ("self", each.item) in secrecy.suspect
+
+    def item(index: int, suffix: str, value: object) -> Item:
+        suffix = str(index) if is_suspect and scope.holds_secret(suffix) else suffix
+        return Item(each.item, value, digest(value, salt), secrecy, suffix)
+
+    def named(suffixed: list[tuple[str, object]]) -> Evaluated[dict[str, Item]]:
+        items = [item(index, *pair) for index, pair in enumerate(suffixed)]
+        if OPENER not in template.name:
+            return _by_name([f"{template.name}-{item.suffix}" for item in items], items)
+        names = all_of(item.bind(scope).name(template.name) for item in items)
+        return names.bind(lambda computed: _by_name(computed, items))
+
+    return scope.resolve(each.collection).bind(_suffixed).bind(named)
+
+
+def _by_name(names: list[str], items: list[Item]) -> Evaluated[dict[str, Item]]:
+    for name, uses in Counter(names).items():
         if not name:
-            raise StepError("forEach gives an iteration an empty name")
-        items[name] = item
-    return items
+            return failed("forEach gives an iteration an empty name")
+        if uses > 1:
+            return failed(f'forEach gives the name "{name}" to more than one iteration')
+    return Success(dict(zip(names, items, strict=True)))
 
 
-def _suffixed(collection: object) -> list[tuple[str, object]]:
+def _suffixed(collection: object) -> Evaluated[list[tuple[str, object]]]:
     if not isinstance(collection, dict | list):
-        raise StepError(f"forEach needs a list or a map, and got {kind_of(collection)}")
+        return failed(f"forEach needs a list or a map, and got {kind_of(collection)}")
     if len(collection) > limits.STEPS_PER_RUN:
-        raise StepError(PAST_THE_LIMIT)
+        return failed(PAST_THE_LIMIT)
     if isinstance(collection, dict):
-        return [(key, {"key": key, "value": value}) for key, value in collection.items()]
-    return [
-        (str(index) if isinstance(value, dict | list) else as_text(value), value)
-        for index, value in enumerate(collection)
-    ]
+        return Success([(key, {"key": key, "value": value}) for key, value in collection.items()])
+    return Success(
+        [
+            (str(index) if isinstance(value, dict | list) else as_text(value), value)
+            for index, value in enumerate(collection)
+        ]
+    )
 
 
 def fresh_iterations(

@@ -1,15 +1,18 @@
 """From a `model_method` task to a call: which model, and with which arguments."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
+from returns.result import Result, Success
 
 from swamp_core.cel.values import NoValue
 from swamp_core.definition.model import SHELL_TYPE, Model
 from swamp_core.definition.output import Override
-from swamp_core.definition.signature import Parameters, Signature
+from swamp_core.definition.signature import Signature
 from swamp_core.definition.workflow import MethodTask
-from swamp_core.errors import StepError, required
+from swamp_core.evaluation.inputs import settle_inputs
+from swamp_core.evaluation.scope import Evaluated, Scope, failed
 from swamp_core.execution.arguments import (
     Argument,
     Arguments,
@@ -20,67 +23,62 @@ from swamp_core.execution.arguments import (
     values_of,
 )
 from swamp_core.execution.signals import MethodCall
-from swamp_core.expression.scope import Scope
 from swamp_core.expression.template import escaped, expressions_in, reads_any
-from swamp_core.run.inputs import settle_inputs
+from swamp_core.results import all_of
 from swamp_core.secrecy.kinds import likely_secrets
 from swamp_core.secrecy.sensitive import sensitive_arguments
 from swamp_core.validation.arguments import literal_secrets, routed, slips, unknown_global
 from swamp_core.validation.reads import model_reads, names_under
-from swamp_core.values import Document, KeyPath, as_text, did_you_mean, mapping_at
+from swamp_core.values import Document, KeyPath, Value, as_text, did_you_mean, mapping_at
 
 _GLOBALS: KeyPath = ("self", "globalArguments")
 
 
+class _Target(Value):
+    model: Model
+    method: str
+    signature: Signature
+
+    @property
+    def keeps_globals(self) -> bool:
+        """Whether a step's globals are stored in its automatic definition."""
+        return self.signature.global_arguments is not None and self.model.file is None
+
+
+class _Given(Value):
+    own_globals: Arguments
+    """The step's."""
+    shared: Arguments
+    """The model's globals, overlaid by those."""
+    inputs: Arguments
+    """The step's."""
+    arguments: Arguments
+    """The method's in the model's file, overlaid by those."""
+
+
 def method_call(
     task: MethodTask, scope: Scope, overrides: Sequence[Override] = (), iteration: str | None = None
-) -> MethodCall:
-    """Step inputs override the method's arguments, and those the global ones.
+) -> Evaluated[MethodCall]:
+    """Step inputs override the method's arguments, and those the global ones."""
 
-    Raises StepError.
-    """
-    model, method = _model(task, scope), scope.name(task.method)
-    signature = required(scope.world.catalog.signature(model.type, method))
-    scope = scope.binding(self={**model.identity, **mapping_at(scope.names, "self")})
-    task = _routed(task, model, signature, scope)
-    own_globals = evaluated_globals(task.global_args, scope, "globalArgs")
-    keeps_globals = signature.global_arguments is not None and model.file is None
-    shared = own_globals
-    if model.global_arguments and (model.file or (keeps_globals and not own_globals)):
-        shared = _model_globals(task, model, scope, overridden=own_globals) | own_globals
-    step_scope = scope.binding(
-        secrecy_with(shared, _GLOBALS, scope),
-        self={**mapping_at(scope.names, "self"), "globalArguments": values_of(shared)},
-    )
-    inputs = given = evaluated(task.inputs, step_scope, "inputs")
-    if model.file:
-        # swamp's own types get every input, as they do there.
-        overriding = inputs if signature.global_arguments else _overriding(model, method, inputs)
-        own = {k: v for k, v in model.arguments(method).items() if k not in overriding}
-        given = evaluated(own, _model_scope(model, step_scope, inputs), "arguments", inputs)
-        given |= overriding
-    for why in slips((*given, *shared), task, model, method, signature).values():
-        raise StepError(why)
-    arguments = _taken(signature.arguments, shared, given)
-    secret = _learn_secrets(model, signature, arguments, shared, scope)
-    _check_globals(model, signature, shared, own_globals)
-    return MethodCall(
-        model,
-        method,
-        values_of(arguments),
-        {key: argument.script for key, argument in arguments.items() if argument.script},
-        {k: a.value for k, a in shared.items() if not isinstance(a.value, NoValue)},
-        {k: a.value.reason for k, a in shared.items() if isinstance(a.value, NoValue)},
-        _to_store(own_globals, secret, scope) if keeps_globals and own_globals else None,
-        secret.union(k for each in (shared, arguments) for k, a in each.items() if a.is_hidden),
-        tuple(_varied(each, own_globals | inputs, scope) for each in overrides),
-        iteration=iteration,
-    )
+    def call(target: _Target) -> Evaluated[MethodCall]:
+        own = scope.binding(self={**target.model.identity, **mapping_at(scope.names, "self")})
+        return Result.do(
+            _call(target, given, arguments, tuple(varied), iteration, own)
+            for routed_task in _routed(task, target, own)
+            for given in _given(routed_task, target, own)
+            for arguments in _taken(routed_task, target, given)
+            for varied in all_of(
+                _varied(o, given.own_globals | given.inputs, own) for o in overrides
+            )
+        )
+
+    return _target(task, scope).bind(call)
 
 
 def call_with_values(
     model: str, method: str, inputs: Document, scope: Scope, model_type: str | None = None
-) -> MethodCall:
+) -> Evaluated[MethodCall]:
     """A call that no step describes: from an expression, another method or the command line."""
     names = (as_text(escaped(name)) for name in (model, method))
     templates = {key: escaped(value) for key, value in inputs.items()}
@@ -89,75 +87,130 @@ def call_with_values(
 
 def call_by_itself(
     name: str, method: str, inputs: Document, scope: Scope, model_type: str | None
-) -> MethodCall:
-    """As `call_with_values`, but an input that nothing would use is refused. Raises StepError."""
-    call = call_with_values(name, method, inputs, scope, model_type)
-    model = call.model
-    parameters = required(scope.world.catalog.signature(model.type, method)).arguments
-    read = names_under(("inputs",), model_reads(model, model.arguments(method)))
-    used = {*mapping_at(model.inputs, "properties"), *read}
-    for key in inputs.keys() - used - (call.global_arguments.keys() if model_type else set()):
-        if not parameters.takes(key):
-            raise StepError(
-                f'{method} has no argument "{key}"{did_you_mean(key, parameters.names)}'
+) -> Evaluated[MethodCall]:
+    """As `call_with_values`, but an input that nothing would use is refused."""
+
+    def checked(call: MethodCall) -> Evaluated[MethodCall]:
+        model = call.model
+        parameters = scope.world.signature(model.type, method).unwrap().arguments
+        read = names_under(("inputs",), model_reads(model, model.arguments(method)))
+        used = {*mapping_at(model.inputs, "properties"), *read}
+        for key in inputs.keys() - used - (call.global_arguments.keys() if model_type else set()):
+            if not parameters.takes(key):
+                return failed(
+                    f'{method} has no argument "{key}"{did_you_mean(key, parameters.names)}'
+                )
+        return Success(call)
+
+    return call_with_values(name, method, inputs, scope, model_type).bind(checked)
+
+
+def _target(task: MethodTask, scope: Scope) -> Evaluated[_Target]:
+    def find(names: list[str]) -> Evaluated[_Target]:
+        world, (name, model_type, method) = scope.world, names
+        if not name:
+            return failed(f"{task.model} gives the model an empty name")
+        found = (
+            world.filed_model(model_type, name).map(lambda m: m or Model(model_type, "", name))
+            if model_type
+            else world.model(name)
+        )
+        return (
+            found.bind(world.upgraded)
+            .bind(
+                lambda model: world.signature(model.type, method).map(
+                    partial(_Target, model, method)
+                )
             )
-    return call
+            .alt(NoValue)
+        )
+
+    return all_of(map(scope.name, (task.model, task.model_type or "", task.method))).bind(find)
 
 
-def _model(task: MethodTask, scope: Scope) -> Model:
-    catalog, name = scope.world.catalog, scope.name(task.model)
-    if not name:
-        raise StepError(f"{task.model} gives the model an empty name")
-    model_type = task.model_type and scope.name(task.model_type)
-    found = catalog.direct_model(model_type, name) if model_type else catalog.model(name)
-    return required(found.bind(catalog.upgraded))
-
-
-def _routed(task: MethodTask, model: Model, signature: Signature, scope: Scope) -> MethodTask:
+def _routed(task: MethodTask, target: _Target, scope: Scope) -> Evaluated[MethodTask]:
     """With a type and no `globalArgs`, the inputs that the method does not take are globals."""
-    if not task.model_type or task.global_args or signature.global_arguments is None:
-        return task
-    inputs = task.inputs
-    if isinstance(inputs, str):
-        inputs = {key: each.source for key, each in evaluated(inputs, scope, "inputs").items()}
-    for_method, for_globals, refused = routed(inputs, model, signature)
-    if refused:
-        raise StepError(next(iter(refused.values())))
-    return replace(task, inputs=for_method, global_args=for_globals)
+    if not task.model_type or task.global_args or target.signature.global_arguments is None:
+        return Success(task)
+
+    def route(inputs: Document) -> Evaluated[MethodTask]:
+        for_method, for_globals, refused = routed(inputs, target.model, target.signature)
+        if refused:
+            return failed(next(iter(refused.values())))
+        return Success(replace(task, inputs=for_method, global_args=for_globals))
+
+    if not isinstance(task.inputs, str):
+        return route(task.inputs)
+    return evaluated(task.inputs, scope, "inputs").bind(
+        lambda inputs: route({key: each.source for key, each in inputs.items()})
+    )
 
 
-def _model_globals(
-    task: MethodTask, model: Model, scope: Scope, overridden: Collection[str]
-) -> Arguments:
+def _given(task: MethodTask, target: _Target, scope: Scope) -> Evaluated[_Given]:
+    def reading(shared: Arguments) -> Scope:
+        about_self = {**mapping_at(scope.names, "self"), "globalArguments": values_of(shared)}
+        return scope.binding(secrecy_with(shared, _GLOBALS, scope), self=about_self)
+
+    return Result.do(
+        _Given(own, shared, inputs, arguments)
+        for own in evaluated_globals(task.global_args, scope, "globalArgs")
+        for shared in _with_model_globals(own, task, target, scope)
+        for with_globals in Success(reading(shared))
+        for inputs in evaluated(task.inputs, with_globals, "inputs")
+        for arguments in _with_model_arguments(inputs, target, with_globals)
+    )
+
+
+def _with_model_globals(
+    own: Arguments, task: MethodTask, target: _Target, scope: Scope
+) -> Evaluated[Arguments]:
     """They may read the step's inputs, except those that read them in turn."""
-    inputs = task.inputs
+    model, inputs = target.model, task.inputs
+    if not model.global_arguments or not (model.file or (target.keeps_globals and not own)):
+        return Success(own)
     if isinstance(inputs, str):
         inputs = {} if reads_any(inputs, frozenset({_GLOBALS})) else inputs
     else:
         inputs = {k: v for k, v in inputs.items() if not reads_any(v, frozenset({_GLOBALS}))}
-    given = evaluated(inputs, scope, "inputs")
-    own = {k: v for k, v in model.global_arguments.items() if k not in overridden}
+    sources = {k: v for k, v in model.global_arguments.items() if k not in own}
     not_yet_known = () if inputs == task.inputs else mapping_at(model.inputs, "properties")
-    return evaluated_globals(
-        own, _model_scope(model, scope, given, not_yet_known), "globalArguments", given
+    return Result.do(
+        shared | own
+        for given in evaluated(inputs, scope, "inputs")
+        for inside in _model_scope(model, scope, given, not_yet_known)
+        for shared in evaluated_globals(sources, inside, "globalArguments", given)
+    )
+
+
+def _with_model_arguments(inputs: Arguments, target: _Target, scope: Scope) -> Evaluated[Arguments]:
+    model, method = target.model, target.method
+    if not model.file:
+        return Success(inputs)
+    # swamp's own types get every input, as they do there.
+    overriding = inputs if target.signature.global_arguments else _overriding(model, method, inputs)
+    sources = {k: v for k, v in model.arguments(method).items() if k not in overriding}
+    return Result.do(
+        arguments | overriding
+        for inside in _model_scope(model, scope, inputs)
+        for arguments in evaluated(sources, inside, "arguments", inputs)
     )
 
 
 def _model_scope(
     model: Model, scope: Scope, given: Arguments, excused: Collection[str] = ()
-) -> Scope:
+) -> Evaluated[Scope]:
     """In a model's definition, `inputs` are the run's, overlaid by the step's."""
     inputs = {**mapping_at(scope.names, "inputs"), **values_of(given)}
     properties = mapping_at(model.inputs, "properties")
     declared = {name: value for name, value in inputs.items() if name in properties}
-    checked = settle_inputs(
-        model.inputs, declared, scope.world, excused=[(name,) for name in excused]
-    ).alt(lambda errors: f'The inputs do not fit the model "{model.name}": {"; ".join(errors)}')
-    return scope.binding(
-        secrecy_with(given, ("inputs",), scope),
-        inputs={**inputs, **required(checked).values},
-        self={**mapping_at(scope.names, "self"), **model.identity},
-    )
+    settled = settle_inputs(model.inputs, declared, scope.world, excused=[(n,) for n in excused])
+    return settled.map(
+        lambda checked: scope.binding(
+            secrecy_with(given, ("inputs",), scope),
+            inputs={**inputs, **checked.values},
+            self={**mapping_at(scope.names, "self"), **model.identity},
+        )
+    ).alt(lambda why: NoValue(f'The inputs do not fit the model "{model.name}": {"; ".join(why)}'))
 
 
 def _overriding(model: Model, method: str, given: Arguments) -> Arguments:
@@ -168,15 +221,54 @@ def _overriding(model: Model, method: str, given: Arguments) -> Arguments:
     return {k: a for k, a in given.items() if not (k in declared and ("inputs", k) in read)}
 
 
-def _taken(parameters: Parameters, shared: Arguments, given: Arguments) -> Arguments:
-    arguments = {key: each for key, each in shared.items() if parameters.takes_global(key)}
-    arguments |= {key: each for key, each in given.items() if parameters.takes(key)}
-    for key, argument in list(arguments.items()):
-        if isinstance(argument.value, NoValue):
-            if key in parameters.names:
-                raise StepError(argument.value.reason)
-            del arguments[key]
-    return arguments
+def _taken(task: MethodTask, target: _Target, given: _Given) -> Evaluated[Arguments]:
+    """What the method gets, unless something is wrong with that or with the globals."""
+    model, signature = target.model, target.signature
+    parameters = signature.arguments
+    arguments = {key: each for key, each in given.shared.items() if parameters.takes_global(key)}
+    arguments |= {key: each for key, each in given.arguments.items() if parameters.takes(key)}
+    lacking = {k: each.value for k, each in arguments.items() if isinstance(each.value, NoValue)}
+    problems = (
+        *slips((*given.arguments, *given.shared), task, model, target.method, signature).values(),
+        *(why.reason for key, why in lacking.items() if key in parameters.names),
+        *_global_problems(target, given),
+    )
+    if problems:
+        return failed(problems[0])
+    return Success({key: each for key, each in arguments.items() if key not in lacking})
+
+
+def _global_problems(target: _Target, given: _Given) -> Iterator[str]:
+    if parameters := target.signature.global_arguments:
+        yield from filter(
+            None, (unknown_global(k, target.model.type, parameters) for k in given.shared)
+        )
+        sources = {key: argument.source for key, argument in given.own_globals.items()}
+        yield from literal_secrets(sources, parameters).values()
+
+
+def _call(
+    target: _Target,
+    given: _Given,
+    arguments: Arguments,
+    overrides: tuple[Override, ...],
+    iteration: str | None,
+    scope: Scope,
+) -> MethodCall:
+    shared, own = given.shared, given.own_globals
+    secret = _learn_secrets(target.model, target.signature, arguments, shared, scope)
+    return MethodCall(
+        target.model,
+        target.method,
+        values_of(arguments),
+        {key: argument.script for key, argument in arguments.items() if argument.script},
+        {k: a.value for k, a in shared.items() if not isinstance(a.value, NoValue)},
+        {k: a.value.reason for k, a in shared.items() if isinstance(a.value, NoValue)},
+        _to_store(own, secret, scope) if target.keeps_globals and own else None,
+        secret.union(k for each in (shared, arguments) for k, a in each.items() if a.is_hidden),
+        overrides,
+        iteration=iteration,
+    )
 
 
 def _learn_secrets(
@@ -198,15 +290,6 @@ def _learn_secrets(
     return frozenset(names)
 
 
-def _check_globals(model: Model, signature: Signature, shared: Arguments, own: Arguments) -> None:
-    if (parameters := signature.global_arguments) is None:
-        return
-    unknown = (unknown_global(key, model.type, parameters) for key in shared)
-    sources = {key: argument.source for key, argument in own.items()}
-    for problem in filter(None, (*unknown, *literal_secrets(sources, parameters).values())):
-        raise StepError(problem)
-
-
 def _to_store(own: Arguments, secret: Collection[str], scope: Scope) -> Document:
     return {
         key: argument.source if key in secret else as_stored(argument.source, scope)
@@ -214,7 +297,7 @@ def _to_store(own: Arguments, secret: Collection[str], scope: Scope) -> Document
     }
 
 
-def _varied(override: Override, inputs: Arguments, scope: Scope) -> Override:
+def _varied(override: Override, inputs: Arguments, scope: Scope) -> Evaluated[Override]:
     """With the values of its `vary` inputs: the step's, else the run's."""
     values = []
     for name in override.vary:
@@ -222,8 +305,8 @@ def _varied(override: Override, inputs: Arguments, scope: Scope) -> Override:
         argument = inputs.get(name) or Argument(mapping_at(scope.names, "inputs").get(name), source)
         about = f'dataOutputOverrides varies "{override.spec_name}" by the input "{name}"'
         if argument.value is None or isinstance(argument.value, NoValue):
-            raise StepError(f"{about}, which neither the step nor the run has")
+            return failed(f"{about}, which neither the step nor the run has")
         if reads_any(argument.source, scope.secrecy.suspect) and scope.holds_secret(argument.value):
-            raise StepError(f"{about}, which would put a secret into a name")
+            return failed(f"{about}, which would put a secret into a name")
         values.append(as_text(argument.value))
-    return replace(override, vary=tuple(values))
+    return Success(replace(override, vary=tuple(values)))

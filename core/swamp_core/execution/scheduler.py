@@ -1,4 +1,4 @@
-"""The one execution loop's rules: `advance(state, signal, now)` gives changes and effects.
+"""The one execution loop's rules: `advance` takes a signal, and gives changes and effects.
 
 Every attempt walks the workflow from the top and passes over what is finished, so a new run, a
 retry, an approval and a recovery need no code of their own here.
@@ -6,17 +6,18 @@ retry, an approval and a recovery need no code of their own here.
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from rpds import List
 
 from swamp_core.definition.graph import levels
 from swamp_core.definition.workflow import Job, Step, StepKey
 from swamp_core.execution import tasks
-from swamp_core.execution.reach import as_past, reach
 from swamp_core.execution.signals import (
     Begin,
     ChildStopped,
     ChildWaits,
     Effect,
+    GaveUp,
     Granted,
     Halt,
     NeverCalled,
@@ -25,32 +26,47 @@ from swamp_core.execution.signals import (
     Returned,
     Signal,
 )
-from swamp_core.execution.state import Lane, LaneEntry, LaneId, Standing, State, Work
+from swamp_core.execution.state import Lane, LaneEntry, LaneId, LaneStatus, State, Work
+from swamp_core.execution.step_entry import as_past, reach
 from swamp_core.execution.turn import Turn
+from swamp_core.family.rejection import rejected, steps_over_a_rejection
 from swamp_core.instants import Instant
 from swamp_core.run import transitions
+from swamp_core.run.changes import JobChanged, Progressed
 from swamp_core.run.conditions import holds, job_status
-from swamp_core.run.ledger import Change, JobChanged
 from swamp_core.run.record import FINISHED, Run, StepRun
-from swamp_core.run.rejection import rejected, steps_over_a_rejection
+from swamp_core.values import Value
+from swamp_core.world import World
 
 
-def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Change], list[Effect]]:
-    """The changes must be on disk before any of the effects is performed.
+class Progress(Value):
+    state: State
+    changes: list[Progressed]
+    effects: list[Effect]
+    """None may be performed until the changes are saved."""
 
-    Raises EvaluationStopped, with nothing changed, if the run stops during an expression.
-    """
-    turn = Turn(state, now)
+
+def advance(state: State, signal: Signal, now: Instant, world: World) -> Progress:
+    turn = _take_turn(state, signal, now, world)
+    if not state.is_halted and world.is_stopping():  # An expression may have been cut short.
+        turn = _take_turn(replace(state, is_halted=True), signal, now, world)
+    return Progress(turn.state, turn.changes, turn.effects)
+
+
+def _take_turn(state: State, signal: Signal, now: Instant, world: World) -> Turn:
+    turn = Turn(state, now, world)
     match signal:
         case Begin() if state.is_halted:
             pass
-        case Begin() if adopting := steps_over_a_rejection(state.run, state.program.world):
+        case Begin() if adopting := steps_over_a_rejection(state.run, world):
             level = tuple(_adoption(state, key) for key in adopting)
-            turn.update(standing=_fill(turn, LaneId(), _lane(0, [level])))
+            turn.update(lane_status=_fill(turn, LaneId(), _lane(0, [level])))
         case Begin():
             workflow = state.program.workflow
             turn.update(
-                standing=_fill(turn, LaneId(), _lane(workflow.concurrency, levels(workflow.jobs)))
+                lane_status=_fill(
+                    turn, LaneId(), _lane(workflow.concurrency, levels(workflow.jobs))
+                )
             )
         case Halt():
             turn.update(is_halted=True)
@@ -58,21 +74,28 @@ def advance(state: State, signal: Signal, now: Instant) -> tuple[State, list[Cha
             turn.effects.append(Release(key))
         case Granted(key):
             work = state.in_flight[key]
-            if (standing := tasks.start(turn, work)) != "busy":
-                _leave(turn, work, standing)
-        case Returned(key) | Raised(key) | NeverCalled(key) | ChildStopped(key) | ChildWaits(key):
+            if (lane_status := tasks.start(turn, work)) != "busy":
+                _leave(turn, work, lane_status)
+        case (
+            Returned(key)
+            | Raised(key)
+            | GaveUp(key)
+            | NeverCalled(key)
+            | ChildStopped(key)
+            | ChildWaits(key)
+        ):
             work = state.in_flight[key]
-            if (standing := tasks.end(turn, work, signal)) != "busy":
-                _leave(turn, work, standing)
-    return turn.state, turn.changes, turn.effects
+            if (lane_status := tasks.end(turn, work, signal)) != "busy":
+                _leave(turn, work, lane_status)
+    return turn
 
 
-def conclude(state: State, now: Instant) -> Run:
-    """The run at rest, once the state's standing is no longer `busy`."""
-    run = state.ledger.to_run()
-    if state.standing == "parked":
+def conclude(state: State, now: Instant, world: World) -> Run:
+    """The run at rest, once the state's lane_status is no longer `busy`."""
+    run = state.live.to_run()
+    if state.lane_status == "waiting_at_gate":
         if any(step.child_rejected for _, step in run.steps_in("failed")):
-            return rejected(run, state.program.world, now)
+            return rejected(run, world, now)
         return transitions.suspend_run(_with_clocks_started(run, state.run, now))
     jobs_passed = all(job.status in ("succeeded", "skipped") for job in run.jobs)
     return transitions.end_run(
@@ -82,7 +105,7 @@ def conclude(state: State, now: Instant) -> Run:
 
 def _adoption(state: State, key: StepKey) -> Work:
     """A rejection below stops the run as its own would, so this is all that the attempt does."""
-    template = state.program.templates.of(key.job, state.ledger.steps[key])
+    template = state.program.templates.of(key.job, state.live.steps[key])
     assert template is not None, "the structure is checked first"
     return Work(key, template, LaneId(), only_adopts=True)
 
@@ -103,27 +126,32 @@ def _lane(cap: int, its_levels: Sequence[tuple[LaneEntry, ...]]) -> Lane:
     return Lane(cap, List(its_levels), List())
 
 
-def _leave(turn: Turn, work: Work, standing: Standing) -> None:
+def _leave(turn: Turn, work: Work, lane_status: LaneStatus) -> None:
     """Frees the work's place, and that of each enclosing lane that ends with it."""
     turn.update(in_flight=turn.state.in_flight.remove(work.key))
     turn.effects.append(Release(work.key))
-    if turn.state.is_halted:
+    if turn.state.is_halted or turn.world.is_waiting:
         return
     lane_id: LaneId | None = work.lane
     while lane_id is not None:
         lane = turn.state.lanes[lane_id]
-        is_parked = lane.is_parked or standing == "parked"
-        freed = Lane(lane.cap, lane.levels, lane.waiting, lane.active - 1, is_parked)
-        standing = _fill(turn, lane_id, freed)
-        if standing == "busy":
+        is_waiting_at_gate = lane.is_waiting_at_gate or lane_status == "waiting_at_gate"
+        freed = Lane(lane.cap, lane.levels, lane.waiting, lane.active - 1, is_waiting_at_gate)
+        lane_status = _fill(turn, lane_id, freed)
+        if lane_status == "busy":
             return
         lane_id = lane_id.enclosing
-    turn.update(standing=standing)
+    turn.update(lane_status=lane_status)
 
 
-def _fill(turn: Turn, lane_id: LaneId, lane: Lane) -> Standing:
+def _fill(turn: Turn, lane_id: LaneId, lane: Lane) -> LaneStatus:
     """Starts all that the lane has room for."""
-    later, waiting, active, is_parked = lane.levels, lane.waiting, lane.active, lane.is_parked
+    later, waiting, active, is_waiting_at_gate = (
+        lane.levels,
+        lane.waiting,
+        lane.active,
+        lane.is_waiting_at_gate,
+    )
     while True:
         if waiting and (active < lane.cap or not lane.cap):
             entry, waiting = next(iter(waiting)), waiting.drop_first()
@@ -132,30 +160,30 @@ def _fill(turn: Turn, lane_id: LaneId, lane: Lane) -> Standing:
                 for work in reversed(reach(turn, lane_id.job, entry, lane_id)):
                     waiting = waiting.push_front(work)
                 continue
-            standing = _enter(turn, lane_id, entry)
-            if standing == "busy":
+            lane_status = _enter(turn, lane_id, entry)
+            if lane_status == "busy":
                 active += 1
-            is_parked = is_parked or standing == "parked"
+            is_waiting_at_gate = is_waiting_at_gate or lane_status == "waiting_at_gate"
         elif active:
-            busy = Lane(lane.cap, later, waiting, active, is_parked)
+            busy = Lane(lane.cap, later, waiting, active, is_waiting_at_gate)
             turn.update(lanes=turn.state.lanes.insert(lane_id, busy))
             return "busy"
-        elif later and not is_parked:
+        elif later and not is_waiting_at_gate and not turn.world.is_waiting:
             waiting, later = List(next(iter(later))), later.drop_first()
         else:
-            return _close(turn, lane_id, is_parked)
+            return _close(turn, lane_id, is_waiting_at_gate)
 
 
-def _close(turn: Turn, lane_id: LaneId, is_parked: bool) -> Standing:
+def _close(turn: Turn, lane_id: LaneId, is_waiting_at_gate: bool) -> LaneStatus:
     turn.update(lanes=turn.state.lanes.discard(lane_id))
-    if is_parked:
-        return "parked"
+    if is_waiting_at_gate or turn.world.is_waiting:
+        return "waiting_at_gate"
     if lane_id.is_job:
         _end_job(turn, turn.state.program.jobs[lane_id.job])
     return "done"
 
 
-def _enter(turn: Turn, lane_id: LaneId, entry: LaneEntry) -> Standing:
+def _enter(turn: Turn, lane_id: LaneId, entry: LaneEntry) -> LaneStatus:
     match entry:
         case Work():
             return tasks.begin(turn, entry)
@@ -164,9 +192,9 @@ def _enter(turn: Turn, lane_id: LaneId, entry: LaneEntry) -> Standing:
             work = tuple(reach(turn, lane_id.job, entry, own_lane))
             return _fill(turn, own_lane, _lane(entry.concurrency, [work]))
         case Job():
-            if turn.state.ledger.jobs[entry.name].status == "pending":
+            if turn.state.live.jobs[entry.name].status == "pending":
                 _start_job(turn, entry)
-            if turn.state.ledger.jobs[entry.name].status in FINISHED:
+            if turn.state.live.jobs[entry.name].status in FINISHED:
                 return "done"
             cap = entry.concurrency or turn.state.program.workflow.concurrency
             return _fill(turn, LaneId(entry.name), _lane(cap, levels(entry.steps)))
@@ -174,7 +202,7 @@ def _enter(turn: Turn, lane_id: LaneId, entry: LaneEntry) -> Standing:
 
 def _start_job(turn: Turn, job: Job) -> None:
     """A job with steps kept from before is never `skipped`: that could hide their failure."""
-    jobs = turn.state.ledger.jobs
+    jobs = turn.state.live.jobs
     unmet = next((d for d in job.depends_on if not holds(d.condition, jobs[d.name].status)), None)
     if unmet:
         for step in _steps_of(turn, job):
@@ -189,7 +217,7 @@ def _start_job(turn: Turn, job: Job) -> None:
 
 def _end_job(turn: Turn, job: Job) -> None:
     status = job_status(_steps_of(turn, job))
-    turn.record(JobChanged(transitions.end_job(turn.state.ledger.jobs[job.name], turn.now, status)))
+    turn.record(JobChanged(transitions.end_job(turn.state.live.jobs[job.name], turn.now, status)))
 
 
 def _steps_of(turn: Turn, job: Job) -> list[StepRun]:

@@ -5,12 +5,13 @@ from typing import Literal, TypeAlias
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Override
 from swamp_core.definition.workflow import StepKey
+from swamp_core.execution.launch import Launch
 from swamp_core.expression.script import Script
-from swamp_core.run.launch import Launch
 from swamp_core.run.record import Run, RunRef
 from swamp_core.values import Document, Value
 
-Pool: TypeAlias = Literal["methods", "children"]
+Pool: TypeAlias = Literal["unlimited", "methods", "children"]
+"""Gates and asserts hold no slot. They wait their turn all the same, one for each signal."""
 
 
 class MethodCall(Value):
@@ -75,6 +76,7 @@ class Returned(Value):
     step: StepKey
     output: Document
     artifacts: tuple[Document, ...]
+    last_lines: tuple[str, ...] = ()
 
 
 class Raised(Value):
@@ -82,6 +84,13 @@ class Raised(Value):
     error: str
     output: Document | None = None
     artifacts: tuple[Document, ...] = ()
+    last_lines: tuple[str, ...] = ()
+
+
+class GaveUp(Value):
+    """The method stopped part-way, with no outcome."""
+
+    step: StepKey
 
 
 class NeverCalled(Value):
@@ -101,5 +110,5 @@ class ChildWaits(Value):
     step: StepKey
 
 
-Outcome: TypeAlias = Returned | Raised | NeverCalled | ChildStopped | ChildWaits
+Outcome: TypeAlias = Returned | Raised | GaveUp | NeverCalled | ChildStopped | ChildWaits
 Signal: TypeAlias = Begin | Halt | Granted | Outcome

@@ -1,30 +1,45 @@
-"""`steps.<name>`: a step of this job, else of the one job that has the name."""
+"""The names that a step's expressions read.
+
+`steps.<name>` is a step of this job, else of the one job that has the name.
+"""
 
 from swamp_core.cel.values import ABSENT, LazyMap
 from swamp_core.definition.workflow import StepKey
+from swamp_core.evaluation.outputs import ambiguous, iteration_outputs, outputs_of
+from swamp_core.evaluation.scope import Scope
 from swamp_core.execution.state import State
-from swamp_core.expression.scope import Scope
 from swamp_core.run.conditions import template_status
-from swamp_core.run.outputs import ambiguous, iteration_outputs, outputs_of
+from swamp_core.world import World
 
 
-def step_scope(state: State, job: str) -> Scope:
+def step_scope(state: State, job: str, world: World) -> Scope:
     def names() -> list[str]:
-        known = {key.step for key in state.ledger.steps}
+        known = {key.step for key in state.live.steps}
         return sorted(name for name in known if len(_homes(state, job, name)) == 1)
 
     def lookup(name: str) -> object:
         homes = _homes(state, job, name)
         if len(homes) > 1:
             return ambiguous(f'The step "{name}"', "jobs", homes)
-        return _about(state, StepKey(homes[0], name)) if homes else ABSENT
+        return _about(state, StepKey(homes[0], name), world) if homes else ABSENT
 
-    return state.program.scope.binding(steps=LazyMap(names, lookup))
+    run, inputs = state.run, state.program.inputs
+    about_run = {
+        "id": run.id,
+        "workflowId": run.workflow_id,
+        "workflowName": run.workflow_name,
+        "startedAt": run.started_at,
+        "tags": run.tags,
+        "inputs": inputs,
+        "initiatedBy": run.initiated_by,
+    }
+    own = {"inputs": inputs, "run": about_run, "workflowRunId": run.id, "self": {}}
+    return Scope.of(world, state.program.secrecy, **own, steps=LazyMap(names, lookup))
 
 
 def _homes(state: State, reader: str, name: str) -> list[str]:
     def has(job: str) -> bool:
-        return StepKey(job, name) in state.ledger.steps or StepKey(job, name) in state.members
+        return StepKey(job, name) in state.live.steps or StepKey(job, name) in state.members
 
     if has(reader):
         return [reader]
@@ -32,9 +47,8 @@ def _homes(state: State, reader: str, name: str) -> list[str]:
     return sorted(set(filter(has, (*templates.jobs_by_name.get(name, ()), *templates.fan_outs))))
 
 
-def _about(state: State, key: StepKey) -> LazyMap:
-    world = state.program.world
-    if (step := state.ledger.steps.get(key)) is not None:
+def _about(state: State, key: StepKey, world: World) -> LazyMap:
+    if (step := state.live.steps.get(key)) is not None:
         return LazyMap.of(
             {
                 "status": lambda: step.status,

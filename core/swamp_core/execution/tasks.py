@@ -1,15 +1,24 @@
 """Starting and ending one piece of work: guards, gates, asserts, and calls out to the shell."""
 
+from functools import partial
+
+from returns.pipeline import is_successful
+from returns.result import Failure, Success
+
+from swamp_core.cel.values import NoValue
+from swamp_core.data.resources import child_output
 from swamp_core.definition.workflow import (
     SEVERITIES,
     AssertTask,
     GateTask,
     MethodTask,
+    Step,
     WorkflowTask,
 )
-from swamp_core.errors import MethodWanted, StepError
+from swamp_core.evaluation.scope import Evaluated, Scope
 from swamp_core.execution.children import child_call
 from swamp_core.execution.expression_calls import call_for_expression, calls_methods, take_result
+from swamp_core.execution.launch import Launch
 from swamp_core.execution.methods import method_call
 from swamp_core.execution.signals import (
     Acquire,
@@ -17,148 +26,163 @@ from swamp_core.execution.signals import (
     ChildStopped,
     ChildWaits,
     ContinueChild,
+    GaveUp,
+    MethodCall,
     NeverCalled,
     Outcome,
+    Pool,
     Raised,
     Returned,
 )
-from swamp_core.execution.state import Standing, Work
+from swamp_core.execution.state import LaneStatus, Work
 from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse
-from swamp_core.expression.scope import Scope
+from swamp_core.family.rejection import holds_a_rejection
 from swamp_core.run import transitions
-from swamp_core.run.ledger import StepChanged
-from swamp_core.run.outputs import child_output
-from swamp_core.run.record import AssertResult, Run
-from swamp_core.run.rejection import holds_a_rejection
+from swamp_core.run.changes import StepChanged
+from swamp_core.run.record import AssertResult, Run, StepRun
 from swamp_core.run.summary import summarise
 from swamp_core.values import is_truthy
 
 
-def begin(turn: Turn, work: Work) -> Standing:
+def begin(turn: Turn, work: Work) -> LaneStatus:
     if turn.step(work.key).status == "waiting_approval":
-        return "parked"
-    task = work.template.task
-    if isinstance(task, GateTask | AssertTask) and not calls_methods(work.template):
-        return start(turn, work)
+        return "waiting_at_gate"
     turn.update(in_flight=turn.state.in_flight.insert(work.key, work))
-    turn.effects.append(
-        Acquire(work.key, "children" if isinstance(task, WorkflowTask) else "methods")
-    )
+    turn.effects.append(Acquire(work.key, _pool_for(work.template)))
     return "busy"
 
 
-def start(turn: Turn, work: Work) -> Standing:
+def _pool_for(template: Step) -> Pool:
+    if isinstance(template.task, WorkflowTask):
+        return "children"
+    is_a_call = isinstance(template.task, MethodTask) or calls_methods(template)
+    return "methods" if is_a_call else "unlimited"
+
+
+def start(turn: Turn, work: Work) -> LaneStatus:
     """Expressions are evaluated here, at the last moment, so that they read the latest data."""
-    scope = step_scope(turn.state, work.key.job)
+    scope = step_scope(turn.state, work.key.job, turn.world)
     scope = work.item.bind(scope) if work.item else scope
-    judging = scope.calling_methods(work.transcript) if calls_methods(work.template) else scope
-    part = "guard"
-    try:
-        try:
-            is_under_way = turn.step(work.key).is_under_way
-            if not is_under_way and is_truthy(judging.resolve(work.template.guard)):
-                turn.skip(work.key, "its guard is true")
-                return "done"
-            part = "assert"
-            return _perform(turn, work, scope, judging)
-        except MethodWanted:
-            call_for_expression(turn, work, part, scope, judging.lookups.heard)
-            return "busy"
-    except StepError as error:
-        turn.fail(work.key, str(error), allowed=work.template.allow_failure)
+    judging = scope.calling_methods(work.calls) if calls_methods(work.template) else scope
+
+    def if_a_call_is_wanted(part: str, error: NoValue) -> Evaluated[LaneStatus]:
+        if error.ending != "method wanted":
+            return Failure(error)
+        return call_for_expression(turn, work, part, scope, judging.lookups.calls)
+
+    guard = judging.resolve(not turn.step(work.key).is_under_way and work.template.guard)
+    if not is_successful(guard):
+        started = if_a_call_is_wanted("guard", guard.failure())
+    elif is_truthy(guard.unwrap()):
+        turn.skip(work.key, "its guard is true")
         return "done"
-
-
-def end(turn: Turn, work: Work, signal: Outcome) -> Standing:
-    key, allowed, step = work.key, work.template.allow_failure, turn.step(work.key)
-    match signal:
-        case NeverCalled():
-            turn.record(StepChanged(key.job, transitions.reset_step(step, step.child_run)))
-        case Returned() if step.in_expression_call:
-            # If the run is stopping, the step stays unknown: a resume would call the method again.
-            is_halted = turn.state.is_halted
-            return "done" if is_halted else start(turn, take_result(turn, work, signal.output))
-        case Returned(_, output, artifacts):
-            succeeded = transitions.succeed_step(step, turn.now, output, artifacts)
-            turn.record(StepChanged(key.job, succeeded))
-        case Raised(_, error, output, artifacts):
-            step = transitions.reset_step(step, step.child_run) if step.in_expression_call else step
-            step = transitions.with_results(step, output, artifacts)
-            turn.record(
-                StepChanged(key.job, transitions.fail_step(step, turn.now, error, allowed=allowed))
-            )
-        case ChildWaits():
-            return "parked"
-        case ChildStopped(_, child):
-            if child.status == "succeeded":
-                return end(turn, work, Returned(key, child_output(child), ()))
-            if child.status not in ("failed", "cancelled"):
-                return "parked"
-            if holds_a_rejection(child, turn.state.program.world):
-                adopted = transitions.adopt_rejection(step, turn.now, _why_it_ended(child))
-                turn.record(StepChanged(key.job, adopted))
-                return "parked"
-            turn.fail(key, _why_it_ended(child), allowed=allowed)
+    else:
+        started = _perform(turn, work, scope, judging).lash(partial(if_a_call_is_wanted, "assert"))
+    if is_successful(started):
+        return started.unwrap()
+    turn.fail(work.key, started.failure().reason, allowed=work.template.allow_failure)
     return "done"
 
 
-def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Standing:
+def end(turn: Turn, work: Work, signal: Outcome) -> LaneStatus:
+    """A step that is left `running` in a run that is stopping will read as unknown."""
+    key, allowed, step = work.key, work.template.allow_failure, turn.step(work.key)
+    is_halted = turn.state.is_halted
+    match signal:
+        case NeverCalled():
+            turn.record(StepChanged(key.job, transitions.reset_step(step, step.child_run)))
+        case GaveUp():
+            return (
+                "done" if is_halted else end(turn, work, Raised(key, "The method stopped unasked"))
+            )
+        case Returned() if step.in_expression_call:  # A resume would call the method again.
+            return "done" if is_halted else start(turn, take_result(turn, work, signal.output))
+        case Returned(_, output, artifacts, last_lines):
+            succeeded = transitions.succeed_step(step, turn.now, output, artifacts)
+            turn.record(StepChanged(key.job, succeeded, last_lines=last_lines))
+        case Raised(_, error, output, artifacts, last_lines):
+            step = transitions.reset_step(step, step.child_run) if step.in_expression_call else step
+            step = transitions.with_results(step, output, artifacts)
+            step = transitions.fail_step(step, turn.now, error, allowed=allowed)
+            turn.record(StepChanged(key.job, step, last_lines=last_lines))
+        case ChildWaits():
+            return "waiting_at_gate"
+        case ChildStopped(_, child):
+            return _adopt_outcome(turn, work, child)
+    return "done"
+
+
+def _adopt_outcome(turn: Turn, work: Work, child: Run) -> LaneStatus:
+    key = work.key
+    if child.status == "succeeded":
+        return end(turn, work, Returned(key, child_output(child), ()))
+    if turn.state.is_halted and child.status in ("cancelled", "interrupted"):
+        return "done"  # It stopped with its parent, and they are recovered together.
+    if child.status not in ("failed", "cancelled"):
+        return "waiting_at_gate"
+    if holds_a_rejection(child, turn.world):
+        adopted = transitions.adopt_rejection(turn.step(key), turn.now, _why_it_ended(child))
+        turn.record(StepChanged(key.job, adopted))
+        return "waiting_at_gate"
+    turn.fail(key, _why_it_ended(child), allowed=work.template.allow_failure)
+    return "done"
+
+
+def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Evaluated[LaneStatus]:
     """Only `judging` may call `model.method`."""
     key, now, step = work.key, turn.now, turn.step(work.key)
-    world = turn.state.program.world
+
+    def ask(prompt: str) -> LaneStatus:
+        turn.record(StepChanged(key.job, transitions.ask_approval(step, now, prompt)))
+        return "waiting_at_gate"
+
+    def call(started: StepRun, callee: MethodCall | Launch | ContinueChild) -> LaneStatus:
+        turn.record(StepChanged(key.job, started))
+        turn.effects.append(Call(key, callee))
+        return "busy"
+
     match work.template.task:
         case GateTask(prompt):
-            text = scope.shown_text(prompt, shows_resume_inputs=True)
-            asking = transitions.ask_approval(step, now, text)
-            turn.record(StepChanged(key.job, asking))
-            return "parked"
+            return scope.shown_text(prompt, shows_resume_inputs=True).map(ask)
         case AssertTask() as task:
-            _assert(turn, work, task, scope, judging)
-            return "done"
+            return _assert(turn, work, task, scope, judging)
         case MethodTask() as task:
             iteration = work.item.suffix if work.item else None
-            call = method_call(task, scope, work.template.overrides, iteration=iteration)
-            turn.record(StepChanged(key.job, transitions.start_step(step, now)))
-            turn.effects.append(Call(key, call))
-            return "busy"
+            method = method_call(task, scope, work.template.overrides, iteration)
+            return method.map(lambda callee: call(transitions.start_step(step, now), callee))
         case WorkflowTask() if work.only_adopts and step.child_run:
-            turn.effects.append(Call(key, ContinueChild(step.child_run.run, {}, retries=False)))
-            return "busy"
+            return Success(call(step, ContinueChild(step.child_run.run, {}, retries=False)))
         case WorkflowTask() as task:
-            link, child = child_call(task, key, step, turn.state.run, scope, world, now)
-            turn.record(StepChanged(key.job, transitions.start_child(step, now, link)))
-            turn.effects.append(Call(key, child))
-            return "busy"
+            return child_call(task, key, step, turn.state.run, scope, now).map(
+                lambda child: call(transitions.start_child(step, now, child.link), child.callee)
+            )
 
 
-def _assert(turn: Turn, work: Work, task: AssertTask, scope: Scope, judging: Scope) -> None:
+def _assert(
+    turn: Turn, work: Work, task: AssertTask, scope: Scope, judging: Scope
+) -> Evaluated[LaneStatus]:
     threshold = turn.state.run.fail_on or "low"
     is_minor = SEVERITIES.index(task.severity) < SEVERITIES.index(threshold)
     allowed = is_minor or work.template.allow_failure
-    try:
-        passed = is_truthy(judging.evaluate(analyse(task.expr)))
-        message = _assert_message(task, scope, passed)
-    except StepError as error:
-        turn.fail(work.key, str(error), allowed=allowed)
-        return
-    result = AssertResult(passed, task.expr, message, task.severity)
-    began = work.first_called_at or turn.now
-    judged = transitions.record_assert(
-        turn.step(work.key), began, turn.now, result, allowed=allowed
-    )
-    turn.record(StepChanged(work.key.job, judged))
+    result = judging.evaluate(analyse(task.expr)).map(is_truthy).bind(partial(_result, task, scope))
+    if is_successful(result):
+        step, began = turn.step(work.key), work.first_called_at or turn.now
+        judged = transitions.record_assert(step, began, turn.now, result.unwrap(), allowed=allowed)
+        turn.record(StepChanged(work.key.job, judged))
+    elif result.failure().ending == "method wanted":
+        return Failure(result.failure())
+    else:
+        turn.fail(work.key, result.failure().reason, allowed=allowed)
+    return Success("done")
 
 
-def _assert_message(task: AssertTask, scope: Scope, passed: bool) -> str:
+def _result(task: AssertTask, scope: Scope, passed: bool) -> Evaluated[AssertResult]:
     """A message often reads what exists only on failure, which must not fail a true assert."""
-    try:
-        return scope.shown_text(task.message, shows_resume_inputs=False)
-    except StepError:
-        if passed:
-            return task.message
-        raise
+    message = scope.shown_text(task.message, shows_resume_inputs=False)
+    message = Success(message.value_or(task.message)) if passed else message
+    return message.map(lambda text: AssertResult(passed, task.expr, text, task.severity))
 
 
 def _why_it_ended(child: Run) -> str:

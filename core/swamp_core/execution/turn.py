@@ -7,27 +7,29 @@ from swamp_core.execution.signals import Effect
 from swamp_core.execution.state import State
 from swamp_core.instants import Instant
 from swamp_core.run import transitions
+from swamp_core.run.changes import Progressed, StepChanged
 from swamp_core.run.conditions import template_status
-from swamp_core.run.ledger import Change, StepChanged
 from swamp_core.run.record import Status, StepRun
+from swamp_core.world import World
 
 
 class Turn:
-    def __init__(self, state: State, now: Instant) -> None:
+    def __init__(self, state: State, now: Instant, world: World) -> None:
+        self.world = world
         self.state = state
         self.now = now
-        self.changes: list[Change] = []
+        self.changes: list[Progressed] = []
         self.effects: list[Effect] = []
 
     def update(self, **fields: object) -> None:
         self.state = replace(self.state, **fields)
 
-    def record(self, change: Change) -> None:
+    def record(self, change: Progressed) -> None:
         self.changes.append(change)
-        self.update(ledger=self.state.ledger.apply(change))
+        self.update(live=self.state.live.apply(change))
 
     def step(self, key: StepKey) -> StepRun:
-        return self.state.ledger.steps[key]
+        return self.state.live.steps[key]
 
     def skip(self, key: StepKey, why: str, *, by_condition: bool = False) -> None:
         skipped = transitions.skip_step(self.step(key), self.now, by_condition=by_condition)

@@ -7,7 +7,6 @@ from typing import TypeAlias
 import msgspec
 
 from swamp_core.cel.tokens import STRING
-from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression, analyse
 from swamp_core.values import KeyPath
 
@@ -20,20 +19,23 @@ def split(text: str) -> tuple[Part, ...]:
     parts: list[Part] = []
     position = 0
     while (start := text.find(OPENER, position)) >= 0:
-        end = _closer(text, start)
+        if (end := _closer(text, start)) is None:
+            rest = text[start + len(OPENER) :]
+            unclosed = Expression(rest[:40].strip(), syntax_error='it is never closed by "}}"')
+            return tuple(part for part in (*parts, text[position:start], unclosed) if part != "")
         parts += [text[position:start], analyse(text[start + len(OPENER) : end])]
         position = end + 2
     return tuple(part for part in (*parts, text[position:]) if part != "")
 
 
-def _closer(text: str, start: int) -> int:
+def _closer(text: str, start: int) -> int | None:
     """Braces inside strings and map literals do not close an expression."""
     depth = 0
     for found in re.compile(rf"(?s){STRING}|[{{}}]").finditer(text, start + len(OPENER)):
         if found[0] == "}" and depth == 0 and text.startswith("}}", found.start()):
             return found.start()
         depth = max(0, depth + {"{": 1, "}": -1}.get(found[0], 0))
-    raise ExpressionError(f'"{text[start : start + 40]}" is never closed by "}}}}"')
+    return None
 
 
 def whole_expression(text: str) -> Expression | None:

@@ -9,14 +9,14 @@ from swamp_core.expression.secrecy import scope_paths
 from swamp_core.expression.template import reads_any
 from swamp_core.refusals import Refusal, WrongStatus
 from swamp_core.retry.checks import entry_templates
-from swamp_core.retry.freed import freed_templates
 from swamp_core.retry.from_step import and_rejections, check_nothing_left_behind, select_template
+from swamp_core.retry.no_longer_blocked import no_longer_blocked
 from swamp_core.retry.preview import KeptStep, Preview, ResetStep, Undecided
 from swamp_core.retry.reset import Reset, StillMatches
 from swamp_core.retry.reset_set import ResetSet, reset_set
 from swamp_core.retry.structure import check_structure
 from swamp_core.run.record import FINISHED, Run, StepRun
-from swamp_core.run.templates import Members, Templates
+from swamp_core.run.templates import Members, Templates, templates_of
 from swamp_core.values import KeyPath, Value
 
 
@@ -27,7 +27,7 @@ class RetryPlan(Value):
     reset_set: ResetSet
     members: Members
     """Before the reset."""
-    accountable: frozenset[StepKey] = frozenset()
+    must_keep_failed_items: frozenset[StepKey] = frozenset()
     """The templates whose failed iterations may not vanish unasked."""
 
 
@@ -45,19 +45,25 @@ def plan_retry(
     overridden: frozenset[KeyPath] = frozenset(),
     still_matches: StillMatches = _presumed_to_match,
 ) -> Result[RetryPlan, Refusal]:
-    """Execution compares digests again, so presuming that they match never keeps stale work."""
+    """The steps to reset, and the run after that reset.
+
+    With `keep_succeeded`, `still_matches` says which iterations and children can be kept. By
+    default all can, which is safe: execution compares each again before it keeps it.
+    """
     if run.status != "failed":
-        return Failure(WrongStatus("a retry", run.ref, run.status, ()))
-    templates = Templates(workflow, run)
+        return Failure(WrongStatus("a retry", run.ref, run.status))
+    templates = templates_of(workflow, run)
     keeps = still_matches if keep_succeeded else None
 
     def with_dependents(members: Members, entries: Collection[StepKey]) -> ResetSet:
-        return reset_set(workflow, entries, list(freed_templates(workflow, run, members)))
+        return reset_set(workflow, entries, list(no_longer_blocked(workflow, run, members)))
 
     def plan(members: Members, chosen: ResetSet) -> RetryPlan:
         is_selected = from_step is not None
-        accountable = () if is_selected else _accountable(templates, members, chosen, overridden)
-        reset = Reset(templates, chosen, is_selected, keeps, frozenset(accountable))
+        must_keep_failed_items = (
+            () if is_selected else _must_keep_failed_items(templates, members, chosen, overridden)
+        )
+        reset = Reset(templates, chosen, is_selected, keeps, frozenset(must_keep_failed_items))
         return _apply(workflow, run, members, reset)
 
     if from_step is None:
@@ -80,14 +86,14 @@ def plan_continuation(
     workflow: Workflow, run: Run, expired_gates: frozenset[StepKey]
 ) -> Result[RetryPlan, Refusal]:
     """A suspended run goes on with nothing reset, except that expired gates ask again."""
-    templates = Templates(workflow, run)
+    templates = templates_of(workflow, run)
     reset = Reset(templates, ResetSet(), expired_gates=expired_gates)
     return check_structure(workflow, templates, run).map(
         lambda members: _apply(workflow, run, members, reset)
     )
 
 
-def _accountable(
+def _must_keep_failed_items(
     templates: Templates, members: Members, chosen: ResetSet, overridden: frozenset[KeyPath]
 ) -> Iterator[StepKey]:
     """The fan-outs whose collections neither a reset step nor a new input gives cause to change."""
@@ -100,28 +106,28 @@ def _accountable(
 
 
 def _apply(workflow: Workflow, run: Run, members: Members, reset: Reset) -> RetryPlan:
-    after, fates = reset.apply(run)
+    after, step_resets = reset.apply(run)
     preview = Preview(
         run.id,
         workflow.name,
         reset=tuple(
-            ResetStep(fate.job, fate.before.step_name, fate.before.status, fate.reason)
-            for fate in fates
-            if fate.reason
+            ResetStep(each.job, each.before.step_name, each.before.status, each.reason)
+            for each in step_resets
+            if each.reason
         ),
         kept=tuple(
             KeptStep(
-                fate.job,
-                fate.before.step_name,
-                fate.before.status,
-                bool(fate.before.allowed_failure),
+                each.job,
+                each.before.step_name,
+                each.before.status,
+                bool(each.before.allowed_failure),
             )
-            for fate in fates
-            if not fate.reason
+            for each in step_resets
+            if not each.reason
         ),
         undecided=tuple(_undecided(workflow, members, reset.reset_set)),
     )
-    return RetryPlan(after, preview, reset.reset_set, members, reset.accountable)
+    return RetryPlan(after, preview, reset.reset_set, members, reset.must_keep_failed_items)
 
 
 def _undecided(workflow: Workflow, members: Members, reset: ResetSet) -> Iterator[Undecided]:

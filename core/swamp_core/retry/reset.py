@@ -20,7 +20,7 @@ StillMatches: TypeAlias = Callable[[StepKey, StepRun], bool]
 """Given a template and one of its steps: is its item, or its child's inputs, unchanged?"""
 
 
-class Fate(Value):
+class StepReset(Value):
     job: str
     before: StepRun
     after: tuple[StepRun, ...]
@@ -33,28 +33,30 @@ class Reset(Value):
     reset_set: ResetSet
     is_selected: bool = False
     keeps: StillMatches | None = None
-    accountable: frozenset[StepKey] = frozenset()
+    must_keep_failed_items: frozenset[StepKey] = frozenset()
     """The templates whose failed iterations stay failed, should their items have left."""
     expired_gates: frozenset[StepKey] = frozenset()
 
-    def apply(self, run: Run) -> tuple[Run, list[Fate]]:
-        fates = [list(self._fates(job)) for job in run.jobs]
-        jobs = (self._job(job, its) for job, its in zip(run.jobs, fates, strict=True))
-        return transitions.with_jobs(run, jobs), [fate for its in fates for fate in its]
+    def apply(self, run: Run) -> tuple[Run, list[StepReset]]:
+        step_resets = [list(self._step_resets(job)) for job in run.jobs]
+        jobs = (self._job(job, its) for job, its in zip(run.jobs, step_resets, strict=True))
+        return transitions.with_jobs(run, jobs), [each for its in step_resets for each in its]
 
-    def _job(self, job: JobRun, fates: list[Fate]) -> JobRun:
-        is_untouched = all(fate.reason is None for fate in fates)
+    def _job(self, job: JobRun, step_resets: list[StepReset]) -> JobRun:
+        is_untouched = all(each.reason is None for each in step_resets)
         if is_untouched and job.status in (*FINISHED, "running"):
             return job
-        refilled = transitions.with_steps(job, (step for fate in fates for step in fate.after))
-        only_goes_on = all(fate.reason in (None, "pending") for fate in fates)
+        refilled = transitions.with_steps(
+            job, (step for each in step_resets for step in each.after)
+        )
+        only_goes_on = all(each.reason in (None, "pending") for each in step_resets)
         return (
             refilled
             if only_goes_on and job.status == "running"
             else transitions.reset_job(refilled)
         )
 
-    def _fates(self, job: JobRun) -> Iterator[Fate]:
+    def _step_resets(self, job: JobRun) -> Iterator[StepReset]:
         placed: set[str] = set()
         for step in job.steps:
             template = self.templates.of(job.job_name, step)
@@ -68,13 +70,15 @@ class Reset(Value):
                 placed.add(template.name)
                 extra = step.extra if step.step_name == template.name else {}
                 after = (StepRun(template.name, "pending", extra=extra), *after)
-            yield Fate(job.job_name, step, after, reason)
+            yield StepReset(job.job_name, step, after, reason)
 
-    def _outside(self, job: str, step: StepRun) -> Fate:
+    def _outside(self, job: str, step: StepRun) -> StepReset:
         if step.status in FINISHED:
-            return Fate(job, step, (step,), None)
+            return StepReset(job, step, (step,), None)
         is_expired = StepKey(job, step.step_name) in self.expired_gates
-        return Fate(job, step, (transitions.reset_step(step) if is_expired else step,), "pending")
+        return StepReset(
+            job, step, (transitions.reset_step(step) if is_expired else step,), "pending"
+        )
 
     def _inside(
         self, key: StepKey, template: Step, step: StepRun
@@ -92,7 +96,7 @@ class Reset(Value):
         cleared = transitions.reset_step(step, step.child_run if continues else None)
         if template.for_each is None:
             return (cleared,), reason
-        if is_iteration and (continues or (step.is_failure and key in self.accountable)):
+        if is_iteration and (continues or (step.is_failure and key in self.must_keep_failed_items)):
             return (transitions.as_iteration(cleared, template.name, step.item_digest),), reason
         return (), reason
 

@@ -18,19 +18,19 @@ class ResetSet(Value):
 
 
 def reset_set(
-    workflow: Workflow, entry_templates: Iterable[StepKey], freed: Collection[StepKey] = ()
+    workflow: Workflow, entry_templates: Iterable[StepKey], unblocked: Collection[StepKey] = ()
 ) -> ResetSet:
     """The entries, what depends on them in their job, and all of every job that depends on theirs.
 
-    Conditions play no part: a cleanup that always runs is a dependent like any other. `freed`
+    Conditions play no part: a cleanup that always runs is a dependent like any other. `unblocked`
     templates were dependents when the run was made, and count as such.
     """
     entries = frozenset(entry_templates)
     entries_by_job: dict[str, list[str]] = {}
-    for job_name, step_name in entries.union(freed):
+    for job_name, step_name in entries.union(unblocked):
         entries_by_job.setdefault(job_name, []).append(step_name)
     later_jobs = dependents(workflow.jobs, entries_by_job)
-    found = set(freed)
+    found = set(unblocked)
     for job in workflow.jobs:
         if job.name in later_jobs:
             found.update(StepKey(job.name, step.name) for step in job.steps)

@@ -8,7 +8,7 @@ from returns.result import Failure, Result, Success
 from swamp_core.definition.workflow import GateTask, StepKey, Workflow, WorkflowTask
 from swamp_core.refusals import Refusal, RepeatedStepName, StructureChanged
 from swamp_core.run.record import Run
-from swamp_core.run.templates import Members, Templates
+from swamp_core.run.templates import Members, Templates, templates_of
 
 
 def check_structure(workflow: Workflow, templates: Templates, run: Run) -> Result[Members, Refusal]:
@@ -28,7 +28,7 @@ def check_waiting_tasks(workflow: Workflow, run: Run) -> Result[Run, Refusal]:
     waiting = run.steps_in("waiting_approval", "running")
     if not waiting:
         return Success(run)
-    templates, changes = Templates(workflow, run), []
+    templates, changes = templates_of(workflow, run), []
     for key, step in waiting:
         is_gate = step.status == "waiting_approval"
         template = templates.of(key.job, step)

@@ -3,10 +3,10 @@
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.expression.secrecy import scope_paths
 from swamp_core.run.record import FINISHED, Run
-from swamp_core.run.templates import Templates
+from swamp_core.run.templates import templates_of
 from swamp_core.validation.reads import step_reads
 from swamp_core.values import Document, KeyPath, leaves, overlaps
-from swamp_core.world import Catalog
+from swamp_core.world import World
 
 
 def overridden_paths(stored: Document, overrides: Document) -> frozenset[KeyPath]:
@@ -20,19 +20,19 @@ def overridden_paths(stored: Document, overrides: Document) -> frozenset[KeyPath
 
 
 def inputs_needed_again(
-    workflow: Workflow, run: Run, catalog: Catalog, supplied: frozenset[KeyPath] = frozenset()
+    workflow: Workflow, run: Run, world: World, supplied: frozenset[KeyPath] = frozenset()
 ) -> tuple[str, ...]:
     """The withheld inputs that an unfinished step of `run` may read, as `--input` names them."""
     missing = sorted(p for p in run.withheld_inputs() if not _is_supplied(p, run.inputs, supplied))
     if not missing:
         return ()
-    templates = Templates(workflow, run)
+    templates = templates_of(workflow, run)
     unfinished: list[StepKey] = [
         key
         for key, steps in templates.members(run).items()
         if any(step.status not in FINISHED for step in steps)
     ]
-    reads = {path for key in unfinished for path in step_reads(templates.by_key[key], catalog)}
+    reads = {path for key in unfinished for path in step_reads(templates.by_key[key], world)}
     return tuple(
         ".".join(path)
         for path in missing

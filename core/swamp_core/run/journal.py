@@ -1,15 +1,17 @@
 """The journal's lines, and replaying them over the record that they extend."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import TypeVar
 
 import msgspec
 
-from swamp_core.definition.workflow import StepKey
-from swamp_core.run.ledger import Change, Ledger
+from swamp_core.run.changes import JournalEntry, ProcessStarted
+from swamp_core.run.live_run import LiveRun
 from swamp_core.run.record import Run
 from swamp_core.run.transitions import INTERRUPT_TAG
 from swamp_core.values import Value, digest
+
+T = TypeVar("T")
 
 FORMAT = 1
 
@@ -18,21 +20,6 @@ class Header(Value, tag="journal"):
     format: int
     journal_id: str
     fingerprint: str
-
-
-class ProcessStarted(Value, tag="process"):
-    job: str
-    step: str
-    group: int
-    at: float
-    """Seconds since the epoch. A process that began later has only reused the id."""
-
-    @property
-    def key(self) -> StepKey:
-        return StepKey(self.job, self.step)
-
-
-JournalEntry: TypeAlias = Change | ProcessStarted
 
 
 class Replay(Value):
@@ -46,28 +33,40 @@ def header_for(run: Run) -> Header:
     return Header(FORMAT, run.journal_id or "", _fingerprint(run))
 
 
-def encode_lines(entries: Iterable[Header | JournalEntry]) -> bytes:
+def encode_lines(entries: Iterable[Value]) -> bytes:
     return msgspec.json.Encoder().encode_lines(entries)
 
 
 def replay(record: Run, journal: bytes) -> Replay | None:
     """None if the journal does not extend this record."""
     *lines, _torn = journal.split(b"\n")
-    if not lines or not _extends(lines[0], record):
+    if not _extends(header_of(journal), record):
         return None
     decoder: msgspec.json.Decoder[JournalEntry] = msgspec.json.Decoder(JournalEntry)
-    ledger = Ledger.of(record)
+    live = LiveRun.of(record)
     processes: list[ProcessStarted] = []
     for line in lines[1:]:
-        try:
-            entry = decoder.decode(line)
-            if isinstance(entry, ProcessStarted):
-                processes.append(entry)
-            else:
-                ledger = ledger.apply(entry)
-        except (msgspec.DecodeError, UnicodeError, LookupError):
-            return Replay(ledger.to_run(), tuple(processes), is_whole=False)
-    return Replay(ledger.to_run(), tuple(processes), is_whole=True)
+        entry = decoded_line(decoder, line)
+        if isinstance(entry, ProcessStarted):
+            processes.append(entry)
+        elif entry and live.accepts(entry):
+            live = live.apply(entry)
+        else:
+            return Replay(live.to_run(), tuple(processes), is_whole=False)
+    return Replay(live.to_run(), tuple(processes), is_whole=True)
+
+
+def decoded_line(decoder: "msgspec.json.Decoder[T]", line: bytes) -> T | None:
+    """None if it is damaged."""
+    try:
+        return decoder.decode(line)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+
+
+def header_of(journal: bytes) -> Header | None:
+    line, newline, _ = journal[:4096].partition(b"\n")
+    return decoded_line(msgspec.json.Decoder(Header), line) if newline else None
 
 
 def may_have_crashed(record: Run) -> bool:
@@ -81,12 +80,8 @@ def may_have_a_journal(record: Run) -> bool:
     return record.status == "cancelled" or may_have_crashed(record)
 
 
-def _extends(line: bytes, record: Run) -> bool:
-    try:
-        header = msgspec.json.decode(line, type=Header)
-    except (msgspec.DecodeError, UnicodeError):
-        return False
-    if header.format != FORMAT or not may_have_a_journal(record):
+def _extends(header: Header | None, record: Run) -> bool:
+    if header is None or header.format != FORMAT or not may_have_a_journal(record):
         return False
     if record.journal_id is not None:
         return record.journal_id == header.journal_id

@@ -1,7 +1,8 @@
 """How a stored run reads: `interrupted` and `unknown` are derived here, never stored."""
 
 from swamp_core.instants import Instant
-from swamp_core.run.journal import ProcessStarted, Replay, may_have_crashed
+from swamp_core.run.changes import ProcessStarted
+from swamp_core.run.journal import may_have_crashed, replay
 from swamp_core.run.record import FINISHED, Run
 from swamp_core.run.transitions import (
     cancel_run,
@@ -17,27 +18,42 @@ class Observation(Value):
     run: Run
     processes: tuple[ProcessStarted, ...] = ()
     """The processes that its unknown steps started."""
-    is_accounted_for: bool = True
-    """False if no whole journal vouches for it, so that even a pending step may have run."""
+    has_complete_journal: bool = True
+    """False if its journal is missing or damaged, so that even a pending step may have run."""
 
 
-def observe(
-    record: Run, replayed: Replay | None, *, owner_is_alive: bool, has_journal: bool = False
-) -> Observation:
+class Journal(Value):
+    """As a store finds it beside a record. A missing one is empty."""
+
+    content: bytes = b""
+    is_held: bool = False
+    """An owner holds it, and so is alive."""
+
+
+def observe(record: Run, journal: Journal, pid_is_alive: bool = False) -> Observation:
+    """`pid_is_alive` counts only for a run of swamp's, which keeps no journal."""
+    replayed = replay(record, journal.content)
     run = replayed.run if replayed else record
-    is_stale_cancel = record.status == "cancelled" and (
-        has_journal or record.journal_id is not None
-    )
+    is_stale_cancel = record.status == "cancelled" and bool(journal.content or record.journal_id)
     if not (may_have_crashed(record) or is_stale_cancel):
         return Observation(_at_rest(run))
+    if replayed or (journal.is_held and record.journal_id):
+        owner_is_alive = journal.is_held
+    else:
+        has_ended = record.status in ("failed", "cancelled")
+        owner_is_alive = not has_ended and pid_is_alive
     if owner_is_alive and record.status != "interrupted":
-        return Observation(still_running(run), is_accounted_for=replayed is not None)
+        return Observation(still_running(run), has_complete_journal=replayed is not None)
     if record.status == "failed" and replayed is None and _is_complete(run):
         return Observation(run)
-    run = _losing_steps(run if run.status in ("interrupted", "cancelled") else interrupt_run(run))
+    run = without_its_owner(run)
     unknown = dict(run.steps_in("unknown"))
     processes = tuple(p for p in replayed.processes if p.key in unknown) if replayed else ()
-    return Observation(run, processes, is_accounted_for=bool(replayed and replayed.is_whole))
+    return Observation(run, processes, has_complete_journal=bool(replayed and replayed.is_whole))
+
+
+def without_its_owner(run: Run) -> Run:
+    return _losing_steps(run if run.status in ("interrupted", "cancelled") else interrupt_run(run))
 
 
 def stopped(run: Run, now: Instant, is_cancel: bool, reason: str | None) -> Run:

@@ -14,6 +14,10 @@ Status: TypeAlias = Literal[
     "pending", "running", "waiting_approval", "succeeded", "failed", "skipped", "unknown"
 ]
 FINISHED: frozenset[Status] = frozenset({"succeeded", "failed", "skipped"})
+AT_REST: frozenset[RunStatus] = frozenset({"suspended", "succeeded", "failed", "cancelled"})
+"""A run of any other status can change while its record does not."""
+CLOSED: frozenset[RunStatus] = frozenset({"succeeded", "cancelled"})
+"""No `resume` takes these, so they and their data may be removed."""
 
 
 class RunRef(Value):
@@ -94,6 +98,14 @@ class StepRun(Value):
         return self.child_run is not None and not self.in_expression_call
 
     @property
+    def child(self) -> RunRef | None:
+        """The run that it started. In swamp's records, only a step that succeeded names one."""
+        output = self.output if isinstance(self.output, dict) else {}
+        if self.child_run or output.get("type") != "workflow":
+            return self.child_run.run if self.child_run else None
+        return RunRef(*(str(output.get(key, "")) for key in ("workflowId", "workflow", "runId")))
+
+    @property
     def is_rejected(self) -> bool:
         decision = self.approval_decision
         is_refused = decision is not None and not decision.approved
@@ -126,6 +138,8 @@ class Run(Value, kw_only=True):
     status: RunStatus
     started_at: Instant | None = None
     completed_at: Instant | None = None
+    attempts: int | None = None
+    """How many times `run` or `resume` has executed it. swamp's records do not say."""
     inputs: Document = {}
     resume_inputs: tuple[str, ...] = ()
     resume_input_paths: tuple[KeyPath, ...] = ()
@@ -150,6 +164,10 @@ class Run(Value, kw_only=True):
     @property
     def ref(self) -> RunRef:
         return RunRef(self.workflow_id, self.workflow_name, self.id)
+
+    @property
+    def attempt_count(self) -> int:
+        return self.attempts or 1
 
     @property
     def root(self) -> RunRef:

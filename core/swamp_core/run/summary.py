@@ -26,6 +26,7 @@ class RunSummary(Value):
     failure_reason: str | None = None
     step_progress: StepProgress | None = None
     parent_run_id: str | None = None
+    attempts: int = 1
 
     @property
     def ref(self) -> RunRef:
@@ -46,6 +47,7 @@ def summarise(run: Run) -> RunSummary:
         inputs=run.current_inputs(),
         resume_inputs=run.resume_inputs,
         parent_run_id=run.ancestors[-1].run_id if run.ancestors else None,
+        attempts=run.attempt_count,
         tags=run.tags,
         trigger_source=run.trigger_source,
         failed_step=failed.step_name if failed else None,

@@ -5,32 +5,22 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from swamp_core.definition.workflow import Step, StepKey, Workflow
-from swamp_core.errors import ExpressionError
 from swamp_core.expression.template import OPENER, split
 from swamp_core.run.record import Run, StepRun
+from swamp_core.values import Value
 
 Members: TypeAlias = Mapping[StepKey, list[StepRun]]
 
 
-class Templates:
+class Templates(Value):
     """A workflow's steps, indexed, and as they stand to the stored steps of one run."""
 
-    def __init__(self, workflow: Workflow, run: Run | None = None) -> None:
-        self.by_key = dict(workflow.steps())
-        self.jobs_by_name: dict[str, list[str]] = {}
-        self.fan_outs: dict[str, list[Step]] = {}
-        for key, step in self.by_key.items():
-            self.jobs_by_name.setdefault(key.step, []).append(key.job)
-            if step.for_each:
-                self.fan_outs.setdefault(key.job, []).append(step)
-        # Where a record names a forEach at all, it names it on every iteration. So no other step
-        # belongs to that one, however well its name fits: it is a step that has been removed.
-        self._named = {
-            (job.job_name, step.for_each_template or step.step_name)
-            for job in (run.jobs if run else ())
-            if job.job_name in self.fan_outs
-            for step in job.steps
-        }
+    by_key: dict[StepKey, Step]
+    jobs_by_name: dict[str, list[str]]
+    fan_outs: dict[str, list[Step]]
+    named: frozenset[tuple[str, str]]
+    """The templates that the run names. Where it names a forEach at all, it does so on every
+    iteration. So no other step belongs to that one, however well its name fits."""
 
     def of(self, job: str, stored: StepRun) -> Step | None:
         if stored.for_each_template is None:
@@ -47,7 +37,7 @@ class Templates:
         return fits[0] if len(fits) == 1 else None
 
     def patterns_fitting(self, job: str, name: str) -> list[str]:
-        unnamed = (s.name for s in self.fan_outs.get(job, ()) if (job, s.name) not in self._named)
+        unnamed = (s.name for s in self.fan_outs.get(job, ()) if (job, s.name) not in self.named)
         return [template for template in unnamed if _fits(template, name)]
 
     def jobs_fitting(self, name: str) -> list[str]:
@@ -63,12 +53,26 @@ class Templates:
         return members
 
 
+def templates_of(workflow: Workflow, run: Run | None = None) -> Templates:
+    by_key = dict(workflow.steps())
+    jobs_by_name: dict[str, list[str]] = {}
+    fan_outs: dict[str, list[Step]] = {}
+    for key, step in by_key.items():
+        jobs_by_name.setdefault(key.step, []).append(key.job)
+        if step.for_each:
+            fan_outs.setdefault(key.job, []).append(step)
+    named = frozenset(
+        (job.job_name, step.for_each_template or step.step_name)
+        for job in (run.jobs if run else ())
+        if job.job_name in fan_outs
+        for step in job.steps
+    )
+    return Templates(by_key, jobs_by_name, fan_outs, named)
+
+
 def _fits(template: str, name: str) -> bool:
     if OPENER not in template:
         return name.startswith(f"{template}-")
-    try:
-        parts = split(template)
-    except ExpressionError:
-        return False
+    parts = split(template)
     pattern = "".join(re.escape(part) if isinstance(part, str) else ".*" for part in parts)
     return re.fullmatch(pattern, name, re.DOTALL) is not None

@@ -166,9 +166,9 @@ def _move_run(run: Run, status: RunStatus, **fields: object) -> Run:
 
 
 def open_run(run: Run, *, pid: int, journal_id: str, log_file: str) -> Run:
-    return _move_run(
-        run, "running", completed_at=None, pid=pid, journal_id=journal_id, log_file=log_file
-    )
+    attempts = 1 if run.status == "pending" else run.attempt_count + 1
+    owned = replace(run, attempts=attempts, pid=pid, journal_id=journal_id, log_file=log_file)
+    return _move_run(owned, "running", completed_at=None)
 
 
 def end_run(run: Run, now: Instant, status: RunStatus) -> Run:

@@ -1,9 +1,21 @@
 """A run as `--json`, the wire and the library show it."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
+from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import milliseconds_between
-from swamp_core.run.record import FINISHED, AssertResult, JobRun, Run, RunStatus, Status, StepRun
+from swamp_core.run.record import (
+    FINISHED,
+    ApprovalDecision,
+    AssertResult,
+    JobRun,
+    Run,
+    RunStatus,
+    Status,
+    StepRun,
+)
 from swamp_core.values import Document, Value
 
 
@@ -16,6 +28,8 @@ class StepView(Value):
     allowed_failure: bool = False
     data_artifacts: tuple[Document, ...] = ()
     assert_result: AssertResult | None = None
+    approval_decision: ApprovalDecision | None = None
+    child: "RunView | None" = None
 
 
 class JobView(Value):
@@ -39,9 +53,11 @@ class RunView(Value, kw_only=True):
     workflow_data_artifacts: tuple[Document, ...] | None = None
     initiated_by: str | None = None
     cancel_reason: str | None = None
+    attempts: int = 1
 
 
-def view_run(run: Run, path: str) -> RunView:
+def view_run(run: Run, path: str | None, children: Mapping[StepKey, RunView]) -> RunView:
+    jobs = (_view_job(job, children) for job in run.jobs)
     has_stopped = run.status in ("cancelled", "interrupted")
     return RunView(
         id=run.id,
@@ -50,7 +66,8 @@ def view_run(run: Run, path: str) -> RunView:
         inputs=run.current_inputs(),
         resume_inputs=run.resume_inputs,
         status=run.status,
-        jobs=tuple(_stopped(job) if has_stopped else job for job in map(_view_job, run.jobs)),
+        jobs=tuple(_stopped(job) if has_stopped else job for job in jobs),
+        attempts=run.attempt_count,
         cancel_reason=run.cancel_reason,
         duration=milliseconds_between(run.started_at, run.completed_at),
         path=path,
@@ -70,12 +87,13 @@ def _stopped(job: JobView) -> JobView:
     return replace(job, steps=steps, status="unknown" if is_unknown else "pending")
 
 
-def _view_job(job: JobRun) -> JobView:
+def _view_job(job: JobRun, children: Mapping[StepKey, RunView]) -> JobView:
     duration = milliseconds_between(job.started_at, job.completed_at)
-    return JobView(job.job_name, job.status, tuple(map(_view_step, job.steps)), duration)
+    steps = (_view_step(s, children.get(StepKey(job.job_name, s.step_name))) for s in job.steps)
+    return JobView(job.job_name, job.status, tuple(steps), duration)
 
 
-def _view_step(step: StepRun) -> StepView:
+def _view_step(step: StepRun, child: RunView | None) -> StepView:
     result = step.assert_result
     return StepView(
         name=step.step_name,
@@ -84,6 +102,8 @@ def _view_step(step: StepRun) -> StepView:
         duration=milliseconds_between(step.started_at, step.completed_at),
         allowed_failure=bool(step.allowed_failure),
         data_artifacts=step.data_artifacts or (),
+        approval_decision=step.approval_decision and replace(step.approval_decision, extra={}),
+        child=child,
         assert_result=result
         and AssertResult(result.passed, result.expr, result.message, result.severity),
     )

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from swamp_core.scripts.reparsing import Command, Reader
 
-Need: TypeAlias = Literal["number", "subscript", "plain"] | None
+Need: TypeAlias = Literal["number", "subscript", "plain", "nothing"] | None
 Needs: TypeAlias = list[Need]
 """What each value must be, in the order of the script."""
 
@@ -25,10 +25,6 @@ _DECLARES = ("declare", "typeset", "local")
 _BLANKS_AND_MARKS = " \t\n;&|()<>"
 
 _Quoting = Literal["none", "double", "here"]
-
-
-class Unplaceable(Exception):
-    pass
 
 
 class _HereDocument(NamedTuple):
@@ -61,7 +57,6 @@ class Scanner:
         self.is_parsed_again = self.is_in_a_script_word = False
 
     def scanned(self) -> str:
-        """Raises Unplaceable."""
         self._commands(until="")
         return "".join(self.output)
 
@@ -275,7 +270,7 @@ class Scanner:
     def _announce(self, redirection: re.Match[str], command: Command) -> None:
         strips_tabs, word = redirection.groups()
         if _HOLE in word:
-            raise Unplaceable("An expression cannot be the delimiter of a here-document")
+            self.needs += ["nothing"] * word.count(_HOLE)
         delimiter = re.sub(r"""'([^']*)'|"([^"]*)"|\\(.)""", r"\1\2\3", word)
         self.awaited.append(
             _HereDocument(

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from urllib.parse import unquote
 
 from swamp_core.secrecy.redactor import Redactor
-from swamp_core.values import as_text
+from swamp_core.values import Value, as_text
 
 Kind: TypeAlias = Literal["declared", "likely", "resume input"]
 Sink: TypeAlias = Literal["data", "output", "message"]
@@ -24,7 +24,25 @@ _SECRET_ENDINGS = (
     *("TOKEN", "SECRET", "PASSWORD", "PASSWD", "APIKEY", "API_KEY"),
     *("ACCESS_KEY", "SECRET_KEY", "PRIVATE_KEY"),
 )
+_KNOWS_NOTHING = Redactor()
 _URL_PASSWORD = r"://[^/:\s]*:([^/\s]+)@"
+
+
+class KnownSecrets(Value):
+    """The secrets that have been met, as a redactor for each sink."""
+
+    texts: frozenset[tuple[Sink, str]] = frozenset()
+    redactors: dict[Sink, Redactor] = {}
+
+    def redactor(self, sink: Sink) -> Redactor:
+        return self.redactors.get(sink, _KNOWS_NOTHING)
+
+    def with_secret(self, kind: Kind, text: str) -> "KnownSecrets":
+        new = [sink for sink in KEPT_FROM[kind] if (sink, text) not in self.texts]
+        if not new:
+            return self
+        redactors = {sink: self.redactor(sink).knowing(text) for sink in new}
+        return KnownSecrets(self.texts | {(sink, text) for sink in new}, self.redactors | redactors)
 
 
 def texts_in(value: object, kind: Kind) -> Iterator[str]:

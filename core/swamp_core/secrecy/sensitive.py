@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from swamp_core.definition.schemas import alternatives, coerce, coerced, schemas_at
+from swamp_core.schemas import alternatives, coerce, coerced, schemas_at
 from swamp_core.secrecy.redactor import MASK
 from swamp_core.values import Document, KeyPath, mapping_at, near_miss
 

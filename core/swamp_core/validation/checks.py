@@ -11,6 +11,7 @@ from swamp_core.definition.parse import parse_workflow
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft, MethodTask, Workflow, WorkflowTask
 from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
+from swamp_core.results import or_none
 from swamp_core.validation.input_names import misspelt_inputs
 from swamp_core.validation.steps import StepChecks, is_literal
 from swamp_core.validation.structure import structure_problems
@@ -21,9 +22,7 @@ from swamp_core.world import World
 
 def load_workflow(name_or_id: str, world: World) -> Result[Workflow, Refusal]:
     """The workflow with its findings, if it and all that it names can run."""
-    return world.catalog.draft(name_or_id).bind(
-        lambda draft: _accepted(draft, find_problems(draft, world))
-    )
+    return world.draft(name_or_id).bind(lambda draft: _accepted(draft, find_problems(draft, world)))
 
 
 def read_workflow(document: object) -> Result[Workflow, Refusal]:
@@ -44,8 +43,38 @@ def _is_sound(problems: Iterable[Problem]) -> bool:
 
 
 def find_problems(draft: Draft, world: World) -> tuple[Problem, ...]:
+    presumed = len(world.presumed)
+    _ask_ahead(draft, world, {draft.workflow.name})
+    if len(world.presumed) > presumed:
+        return (Problem(draft.file, "", "has not been checked yet"),)
     problems = tuple(dict.fromkeys(_Checker(world).workflow(draft, ())))
     return (*problems, *doubtful_reads(draft)) if _is_sound(problems) else problems
+
+
+def _ask_ahead(draft: Draft, world: World, seen: set[str]) -> None:
+    """Asks what the checks will, which is far quicker than making them with presumed answers."""
+    tasks = [step.task for job in draft.workflow.jobs for step in job.steps]
+    world.models()
+    calls = {
+        (task.model_type, "" if task.model_type else task.model, task.method)
+        for task in tasks
+        if isinstance(task, MethodTask) and is_literal(task.method)
+    }
+    for model_type, name, method in sorted(calls, key=str):
+        model = or_none(world.known_model(name)) if is_literal(name) else None
+        if model and is_successful(world.signature(model.type, method)):
+            world.upgraded(model)
+        elif model_type and is_literal(model_type):
+            world.signature(model_type, method)
+    for task in tasks:
+        if (
+            isinstance(task, WorkflowTask)
+            and is_literal(task.workflow)
+            and task.workflow not in seen
+        ):
+            seen.add(task.workflow)
+            if child := or_none(world.draft(task.workflow)):
+                _ask_ahead(child, world, seen)
 
 
 def nesting_error(callers: Sequence[str], callee: str) -> str | None:
@@ -82,7 +111,7 @@ class _Checker:
     def _child(
         self, task: WorkflowTask, callers: tuple[str, ...], file: str, path: str
     ) -> Iterator[Problem]:
-        found, where = self.world.catalog.draft(task.workflow), f"{path}.workflowIdOrName"
+        found, where = self.world.draft(task.workflow), f"{path}.workflowIdOrName"
         if not is_successful(found):
             refusal = found.failure()
             yield Problem(file, where, f'the workflow "{task.workflow}" {_why_missing(refusal)}')
@@ -98,7 +127,7 @@ class _Checker:
         given = None if isinstance(task.inputs, str) else task.inputs
         yield from _with_inputs(self.children[key], given)
         if given and _is_sound(self.children[key]):
-            for slip in misspelt_inputs(child.workflow, given, {}, (), self.world.catalog):
+            for slip in misspelt_inputs(child.workflow, given, {}, (), self.world):
                 yield Problem(file, f"{path}.inputs", f'in "{task.workflow}", {slip}')
 
 

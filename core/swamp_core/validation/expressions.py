@@ -5,14 +5,14 @@ from typing import Literal, TypeAlias
 
 from returns.pipeline import is_successful
 
+from swamp_core import questions
 from swamp_core.cel import syntax
 from swamp_core.cel.parser import OUTSIDE_FUNCTIONS
 from swamp_core.definition.model import is_namespaced, namespaces_not_built
 from swamp_core.definition.problem import Problem
-from swamp_core.errors import ExpressionError
 from swamp_core.expression.analysis import Expression
 from swamp_core.expression.soundness import flaws
-from swamp_core.expression.template import split
+from swamp_core.expression.template import expressions_in
 from swamp_core.results import or_none
 from swamp_core.validation.reads import names_under
 from swamp_core.values import near_miss
@@ -33,13 +33,8 @@ def template_problems(
     text: str, at: Problem, place: Place, inputs: Collection[str], world: World
 ) -> Iterator[Problem]:
     """`at` says where the text is, and `inputs` are the names that are known there."""
-    try:
-        expressions = [part for part in split(text) if isinstance(part, Expression)]
-    except ExpressionError as error:
-        yield Problem(at.file, at.path, str(error))
-        return
     note = "; a default may read only env and vaults" if place == "default" else ""
-    for expression in expressions:
+    for expression in expressions_in(text):
         for flaw in flaws(expression, *_ALLOWED[place]):
             yield Problem(at.file, at.path, f"{expression.spelling} {flaw}{note}")
         for name in names_under(("inputs",), expression.reads):
@@ -56,10 +51,10 @@ def _literal_argument_errors(expression: Expression, world: World) -> Iterator[s
     for node in (node for level in syntax.levels(expression.tree) for node in level):
         match node:
             case syntax.Call("vault.get", [syntax.Constant(str(vault)), _]):
-                if not is_successful(found := world.secrets.vault_type(vault)):
+                if not is_successful(found := world.ask(questions.VaultType(vault))):
                     yield found.failure()
             case syntax.Call("data.query", arguments):
-                from swamp_core.data.query import parse_query
+                from swamp_core.evaluation.query import parse_query
 
                 texts = (each.value for each in arguments if isinstance(each, syntax.Constant))
                 for query in (parse_query(text) for text in texts if isinstance(text, str)):
@@ -67,11 +62,7 @@ def _literal_argument_errors(expression: Expression, world: World) -> Iterator[s
                         yield f"{expression.spelling}: {query.failure()}"
             case syntax.Call(function, [syntax.Constant(str(model)), *_]) if ":" in model:
                 is_a_model = function in OUTSIDE_FUNCTIONS and function != "data.findByTag"
-                if (
-                    is_a_model
-                    and is_namespaced(model)
-                    and not or_none(world.catalog.known_model(model))
-                ):
+                if is_a_model and is_namespaced(model) and not or_none(world.known_model(model)):
                     yield f"{expression.spelling}: {namespaces_not_built(model)}"
             case _:
                 pass

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from swamp_core.definition.workflow import Workflow
 from swamp_core.validation.reads import names_under, step_reads
 from swamp_core.values import Document, KeyPath, has_path, mapping_at, near_miss, overlaps
-from swamp_core.world import Catalog
+from swamp_core.world import World
 
 
 def misspelt_inputs(
@@ -13,7 +13,7 @@ def misspelt_inputs(
     given: Document,
     stored: Document,
     withheld: Collection[KeyPath],
-    catalog: Catalog,
+    world: World,
 ) -> Iterator[str]:
     """A name is known if it is declared, if the run has it already, or if something reads it."""
     reads: list[KeyPath] | None = None
@@ -21,7 +21,7 @@ def misspelt_inputs(
         if has_path(stored, path) or overlaps(path, withheld):
             continue
         if reads is None:
-            reads = [read for _, step in workflow.steps() for read in step_reads(step, catalog)]
+            reads = [read for _, step in workflow.steps() for read in step_reads(step, world)]
         *above, name = path
         known = {*declared, *names_under(("inputs", *above), reads)}
         if meant := near_miss(name, known):

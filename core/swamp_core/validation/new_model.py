@@ -3,9 +3,9 @@
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.problem import Problem
-from swamp_core.definition.schemas import coerce
 from swamp_core.definition.signature import Parameters
 from swamp_core.expression.template import templates_in
+from swamp_core.schemas import coerce
 from swamp_core.validation.arguments import global_problems, literal_secrets
 from swamp_core.validation.expressions import template_problems
 from swamp_core.values import Document, mapping_at

@@ -4,24 +4,23 @@ from collections.abc import Iterable, Iterator
 
 from swamp_core.definition.model import Model
 from swamp_core.definition.workflow import MethodTask, Step
-from swamp_core.errors import ExpressionError
 from swamp_core.expression.template import OPENER, expressions_in
 from swamp_core.results import or_none
 from swamp_core.values import Document, KeyPath
-from swamp_core.world import Catalog
+from swamp_core.world import World
 
 
-def step_reads(step: Step, catalog: Catalog) -> Iterator[KeyPath]:
+def step_reads(step: Step, world: World) -> Iterator[KeyPath]:
     for expression in expressions_in(step.sources()):
         yield from expression.reads
         if "model.method" in expression.calls:  # Of any model, since that may be computed.
-            for model in catalog.models():
+            for model in world.models():
                 yield from model_reads(model, model.methods)
     if not isinstance(step.task, MethodTask):
         return
     yield from (("inputs", name) for each in step.overrides for name in each.vary)
     overlaid = step.task.inputs if isinstance(step.task.inputs, dict) else {}
-    for model in possible_models(step.task, catalog):
+    for model in possible_models(step.task, world):
         arguments = (
             model.methods if OPENER in step.task.method else model.arguments(step.task.method)
         )
@@ -30,20 +29,17 @@ def step_reads(step: Step, catalog: Catalog) -> Iterator[KeyPath]:
 
 
 def model_reads(model: Model, arguments: Document) -> list[KeyPath]:
-    try:
-        expressions = expressions_in([model.global_arguments, arguments])
-        return [path for expression in expressions for path in expression.reads]
-    except ExpressionError:
-        return []  # It would fail before it read anything.
+    expressions = expressions_in([model.global_arguments, arguments])
+    return [path for expression in expressions for path in expression.reads]
 
 
-def possible_models(task: MethodTask, catalog: Catalog) -> Iterable[Model]:
+def possible_models(task: MethodTask, world: World) -> Iterable[Model]:
     if OPENER in task.model or OPENER in (task.model_type or ""):
-        return catalog.models()
+        return world.models()
     found = (
-        catalog.direct_model(task.model_type, task.model)
+        world.direct_model(task.model_type, task.model)
         if task.model_type
-        else catalog.model(task.model)
+        else world.model(task.model)
     )
     return filter(None, [or_none(found)])
 

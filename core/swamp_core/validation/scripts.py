@@ -19,7 +19,7 @@ def script_problems(source: object, file: str, path: str) -> Iterator[Problem]:
     if not is_successful(chosen := interpreter_of(source)):
         yield Problem(file, path, chosen.failure())
     elif OPENER in source and re.search(MAY_REPARSE, source) and not whole_expression(source):
-        from swamp_core.scripts.placement import place
+        from swamp_core.scripts.shell_variables import place
 
         parts = tuple(p if isinstance(p, str) else Hole("0", p.spelling) for p in split(source))
         placed = or_none(place(Script(parts)))

@@ -10,10 +10,10 @@ from swamp_core.results import or_none
 from swamp_core.secrecy.sensitive import sensitive_parts
 from swamp_core.validation.reads import possible_models
 from swamp_core.values import Document, KeyPath
-from swamp_core.world import Catalog
+from swamp_core.world import World
 
 
-def inputs_for_sensitive_arguments(workflow: Workflow, catalog: Catalog) -> Iterator[KeyPath]:
+def inputs_for_sensitive_arguments(workflow: Workflow, world: World) -> Iterator[KeyPath]:
     for _, step in workflow.steps():
         task = step.task
         if (
@@ -23,9 +23,9 @@ def inputs_for_sensitive_arguments(workflow: Workflow, catalog: Catalog) -> Iter
         ):
             continue
         own = [each for each in (task.inputs, task.global_args) if not isinstance(each, str)]
-        models = list(possible_models(task, catalog))
+        models = list(possible_models(task, world))
         for model_type in {task.model_type} if task.model_type else {m.type for m in models}:
-            if signature := or_none(catalog.signature(model_type or "", task.method)):
+            if signature := or_none(world.signature(model_type or "", task.method)):
                 yield from _handed_over(own, signature)
                 for model in (each for each in models if each.type == model_type):
                     filed = [model.global_arguments, model.arguments(task.method)]

@@ -29,7 +29,6 @@ def is_literal(text: str) -> bool:
 class StepChecks:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._catalog = world.catalog
         self._checked_models: dict[tuple[str, str], list[Problem]] = {}
         self.types_by_model: dict[str, str] = {}
         """Of the models that steps define."""
@@ -42,9 +41,9 @@ class StepChecks:
             return
         found = self._model_of(task)
         if not is_successful(found):
-            is_absent = self._catalog.known_model(task.model) == Success(
-                None
-            ) and not is_namespaced(task.model)
+            is_absent = self._world.known_model(task.model) == Success(None) and not is_namespaced(
+                task.model
+            )
             yield Problem(file, f"{path}.task", found.failure(), is_absent and step.allow_failure)
             return
         parses = all(problem.unless_input for problem in problems)
@@ -77,8 +76,8 @@ class StepChecks:
             return Success(None)
         if model_type:
             automatic = Model(model_type, "", name)
-            return self._catalog.filed_model(model_type, name).map(lambda filed: filed or automatic)
-        found = self._catalog.model(name)
+            return self._world.filed_model(model_type, name).map(lambda filed: filed or automatic)
+        found = self._world.model(name)
         if not is_successful(found) and name in self.types_by_model:  # Another step defines it.
             return Success(Model(self.types_by_model[name], "", name))
         return found
@@ -96,11 +95,11 @@ class StepChecks:
         path, model_type = f"{at}.task", model.type if model else task.model_type or ""
         signature = None
         if is_literal(model_type) and is_literal(task.method):
-            signed = self._catalog.signature(model_type, task.method)
+            signed = self._world.signature(model_type, task.method)
             if not (signature := or_none(signed)):
                 yield Problem(file, path, signed.failure())
-        if model and signature:
-            upgraded = self._catalog.upgraded(model)
+        if model and model.id and signature:
+            upgraded = self._world.upgraded(model)
             if not (model := or_none(upgraded)):
                 yield Problem(file, path, upgraded.failure())
         if model and model.file:
@@ -110,7 +109,7 @@ class StepChecks:
         yield from (Problem("", "", warning, is_warning=True) for warning in signature.warnings)
         yield from override_problems(step.overrides, signature, file, at)
         # With a computed name and no model files, only the step can supply arguments.
-        if model is None and task.model_type and not any(self._catalog.models()):
+        if model is None and task.model_type and not any(self._world.models()):
             model = Model(model_type, "", task.model)
         if model and parses:
             yield from argument_problems(task, model, signature, file, path)

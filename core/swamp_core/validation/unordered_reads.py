@@ -7,7 +7,7 @@ from swamp_core.definition.graph import Ancestry
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft, StepKey, Workflow
 from swamp_core.expression.template import expressions_in
-from swamp_core.run.templates import Templates
+from swamp_core.run.templates import templates_of
 
 
 def doubtful_reads(draft: Draft) -> Iterator[Problem]:
@@ -25,7 +25,7 @@ def doubtful_reads(draft: Draft) -> Iterator[Problem]:
 
 class _Order:
     def __init__(self, workflow: Workflow) -> None:
-        self.templates = Templates(workflow)
+        self.templates = templates_of(workflow)
         self.jobs = Ancestry(workflow.jobs)
         self.steps = {job.name: Ancestry(job.steps) for job in workflow.jobs}
 

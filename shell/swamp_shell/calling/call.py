@@ -11,11 +11,10 @@ from returns.pipeline import is_successful
 from swamp_core import limits
 from swamp_core.data.reports import wanted_reports
 from swamp_core.definition.output import Override
-from swamp_core.errors import DataUnreadable, EvaluationStopped, StepError
+from swamp_core.evaluation.scope import Scope
 from swamp_core.execution import preconditions
 from swamp_core.execution.methods import call_with_values
 from swamp_core.execution.signals import MethodCall
-from swamp_core.expression.scope import Scope
 from swamp_core.values import Document, did_you_mean
 from swamp_shell.calling.called import Called
 from swamp_shell.calling.model_data import ModelData
@@ -29,13 +28,14 @@ from swamp_shell.methods.context import (
     MethodStopped,
 )
 from swamp_shell.methods.model_type import ModelType, Output
+from swamp_shell.storage import DataUnreadable
 
 
 def stored(call: MethodCall, site: Site) -> MethodCall:
     """Saves what the call changes in its model's definition. Raises OSError."""
     workspace = site.workspace
     version = workspace.types.model_type(call.model.type).unwrap().version
-    model = workspace.catalog.model_files.store(call.model, version, call.globals_to_store)
+    model = workspace.model_files.store(call.model, version, call.globals_to_store)
     return call if model is call.model else replace(call, model=model)
 
 
@@ -167,14 +167,16 @@ class _Context(SiteConsole):
             raise CallFailed(
                 f"Methods call one another past the limit of {limits.WORKFLOW_NESTING}"
             )
-        try:
-            scope = Scope.of(site.workspace, inputs={}, self={})
-            called = call_method(
-                stored(call_with_values(model, method, arguments, scope), site), site
+        planned = site.workspace.decide(
+            lambda world: call_with_values(
+                model, method, arguments, Scope.of(world, inputs={}, self={})
             )
-        except StepError as error:
-            raise CallFailed(str(error)) from None
-        except (MethodNeverStarted, EvaluationStopped):  # This one has.
+        )
+        if not is_successful(planned):
+            raise MethodStopped if self.is_stopping else CallFailed(planned.failure().reason)
+        try:
+            called = call_method(stored(planned.unwrap(), site), site)
+        except MethodNeverStarted:  # This one has.
             raise MethodStopped from None
         except OSError as error:
             self.data.fault = error

@@ -1,8 +1,8 @@
 """What came of a call, and how a step records it."""
 
 from swamp_core.data.reports import ReportResult
+from swamp_core.data.resources import Resource, method_output
 from swamp_core.execution.signals import MethodCall
-from swamp_core.run.outputs import Resource, method_output
 from swamp_core.secrecy.redactor import MASK, Redactor
 from swamp_core.values import Document, Value
 from swamp_shell.calling.model_data import LARGEST_INLINE_BYTES

@@ -9,7 +9,7 @@ from returns.pipeline import is_successful
 from returns.result import Result
 
 from swamp_core.data import vaulted, writes
-from swamp_core.data.stored import DataKey, Kind, Version, decoded, newest
+from swamp_core.data.stored import DataKey, Kind, Version
 from swamp_core.data.writes import NewVersion
 from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Override, Spec
@@ -20,6 +20,7 @@ from swamp_core.secrecy.sensitive import replaced
 from swamp_core.values import Document, as_text
 from swamp_shell.calling.site import Site
 from swamp_shell.clock import now
+from swamp_shell.data_reads import json_content, newest
 from swamp_shell.methods.context import CallFailed, EngineFault, Handle
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.store import swamp_caches
@@ -56,7 +57,7 @@ class ModelData:
         if version is None:
             return None
         content = vaulted.with_secrets(
-            decoded(self._store, version.key, version.number),
+            json_content(self._store, version),
             version.key,
             lambda vault, key: _required(self._secrets.read(vault, key)),
         )
@@ -126,7 +127,7 @@ class ModelData:
         markers = []
         for last in self.latest():
             if last.metadata.kind == "resource" and not last.metadata.is_deleted:
-                content = decoded(self._store, last.key, last.number)
+                content = json_content(self._store, last)
                 new, marker = writes.deletion_marker(
                     last, content, self._call.method, now(), self._site.provenance
                 )

@@ -13,18 +13,18 @@ from swamp_core.data.reports import (
     report_versions,
     wanted_reports,
 )
+from swamp_core.data.resources import resources_of
 from swamp_core.data.stored import DataKey
 from swamp_core.definition.workflow import MethodTask, StepKey, Workflow
-from swamp_core.errors import DataUnreadable
 from swamp_core.results import or_none
-from swamp_core.run.outputs import resources_of
 from swamp_core.run.record import Run, StepRun
-from swamp_core.run.templates import Templates
+from swamp_core.run.templates import templates_of
 from swamp_core.values import Document, Value, mapping_at
 from swamp_shell.calling.called import Called
 from swamp_shell.calling.site import Site, SiteConsole
 from swamp_shell.methods.context import EngineFault, Handle, MethodFailed, MethodStopped
 from swamp_shell.methods.model_type import ReportType
+from swamp_shell.storage import DataUnreadable
 from swamp_shell.store import swamp_caches
 from swamp_shell.workspace import Workspace
 
@@ -133,7 +133,7 @@ def _store(
 
 def _executions(run: Run, workflow: Workflow, workspace: Workspace) -> Iterator[Document]:
     """Every method step that ran, in this attempt or an earlier one."""
-    templates = Templates(workflow, run)
+    templates = templates_of(workflow, run)
     for key, step in run.steps_in("succeeded", "failed"):
         template = templates.of(key.job, step)
         if template and isinstance(template.task, MethodTask):
@@ -143,7 +143,7 @@ def _executions(run: Run, workflow: Workflow, workspace: Workspace) -> Iterator[
 def _execution(key: StepKey, step: StepRun, task: MethodTask, workspace: Workspace) -> Document:
     output = step.output if isinstance(step.output, dict) else {}
     name = str(output.get("model", task.model))
-    model = or_none(workspace.catalog.model(name))
+    model = or_none(workspace.model_files.known(name))
     model_type = str(output.get("modelType", model.type if model else task.model_type or ""))
     model_id = str(output.get("modelId", model.id if model else ""))
     attributes = {resource.name: resource.attributes for resource in resources_of(output)}

@@ -10,7 +10,7 @@ from swamp_core.secrecy.kinds import Sink
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Value
 from swamp_shell.calling.step_output import StepOutput
-from swamp_shell.execute.supervisor import Supervisor
+from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.methods.context import LogLevel, Stream
 from swamp_shell.workspace import Workspace
 

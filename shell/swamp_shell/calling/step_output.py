@@ -2,57 +2,64 @@
 
 import codecs
 from collections import deque
-from typing import Protocol
+from collections.abc import Sequence
+from typing import Literal, Protocol, TypeAlias
 
 from swamp_core import limits
 from swamp_core.definition.workflow import StepKey
+from swamp_core.run.log_lines import Level, LogLine
 from swamp_core.secrecy.redactor import Held
-from swamp_core.world import Secrets
 from swamp_shell.events import Event, MethodOutput
 from swamp_shell.methods.context import LogLevel, Stream
-from swamp_shell.store.run_log import Level
+from swamp_shell.secret_keeper import SecretKeeper
 
 _LONGEST_LINE = 64 * 1024
 _LAST_LINES = 10
 _LONGEST_LAST_LINE = 500
-_LEVELS: dict[LogLevel, Level] = {"debug": "DBG", "info": "INF", "warning": "WRN", "error": "ERR"}
+_Source: TypeAlias = LogLevel | Literal["stderr"]
+_LEVELS: dict[_Source, Level] = {
+    "debug": "DBG",
+    "info": "INF",
+    "warning": "WRN",
+    "error": "ERR",
+    "stderr": "INF",  # Many programs report progress there, so it is no warning of ours.
+}
 
 
 class Audience(Protocol):
     def tell(self, event: Event) -> None: ...
 
-    def log(
-        self, level: Level, key: StepKey, text: str, *, labels_each_line: bool = True
-    ) -> None: ...
+    def log(self, lines: Sequence[LogLine], *, labels_each_line: bool = True) -> None: ...
 
 
 class StepOutput:
     def __init__(
-        self, key: StepKey, model: str, method: str, audience: Audience, secrets: Secrets
+        self, key: StepKey, model: str, method: str, audience: Audience, secrets: SecretKeeper
     ) -> None:
         self.key = key
         self._model = model
         self._method = method
         self._audience = audience
         self._secrets = secrets
-        self._held: dict[Level, Held] = {}
-        self._unfinished: dict[Level, tuple[codecs.IncrementalDecoder, str]] = {}
+        self._held: dict[_Source, Held] = {}
+        self._unfinished: dict[_Source, tuple[codecs.IncrementalDecoder, str]] = {}
         self._lines = self._characters = 0
         self._last_lines: deque[str] = deque(maxlen=_LAST_LINES)
 
     def write(self, stream: Stream, chunk: bytes) -> None:
-        self._take("INF" if stream == "stdout" else "WRN", chunk)
+        self._take("info" if stream == "stdout" else "stderr", chunk)
 
     def log(self, line: str, level: LogLevel) -> None:
-        self._take(_LEVELS[level], f"{line}\n".encode(errors="replace"))
+        self._take(level, f"{line}\n".encode(errors="replace"))
 
     def warn(self, text: str) -> None:
         """In our own words, which are not masked."""
-        self._pass_on("WRN", text)
+        self._pass_on("warning", text)
 
     def trace(self, frames: str) -> None:
         """For the run log alone."""
-        self._audience.log("ERR", self.key, self._secrets.redactor("output").text(frames))
+        masked = self._secrets.redactor("output").text(frames)
+        self._audience.log([LogLine("ERR", self.key, text=masked)])
 
     def close(self) -> tuple[str, ...]:
         """Returns the last lines."""
@@ -60,7 +67,7 @@ class StepOutput:
             self._take(level, b"", is_last=True)
         return tuple(line.rstrip("\r")[:_LONGEST_LAST_LINE] for line in self._last_lines)
 
-    def _take(self, level: Level, chunk: bytes, *, is_last: bool = False) -> None:
+    def _take(self, level: _Source, chunk: bytes, *, is_last: bool = False) -> None:
         redactor = self._secrets.redactor("output")
         chunk, self._held[level] = redactor.feed(
             self._held.get(level, Held()), chunk, is_last=is_last
@@ -79,9 +86,10 @@ class StepOutput:
         """After that, output goes to the run log alone, labelled by the block."""
         return self._lines < limits.SHOWN_LINES and self._characters < limits.SHOWN_CHARACTERS
 
-    def _pass_on(self, level: Level, text: str) -> None:
-        self._audience.log(level, self.key, text, labels_each_line=self._is_shown)
-        if level != "DBG":
+    def _pass_on(self, level: _Source, text: str) -> None:
+        logged = LogLine(_LEVELS[level], self.key, "stderr" if level == "stderr" else None, text)
+        self._audience.log([logged], labels_each_line=self._is_shown)
+        if level != "debug":
             self._last_lines.extend(text.rsplit("\n", _LAST_LINES)[-_LAST_LINES:])
         if not self._is_shown:
             return
@@ -89,9 +97,9 @@ class StepOutput:
             self._show(level, line.removesuffix("\r"))
         self._characters += len(text)
         if not self._is_shown:
-            self._show("WRN", "(the rest of this step's output is in the run log only)")
+            self._show("warning", "(the rest of this step's output is in the run log only)")
 
-    def _show(self, level: Level, line: str) -> None:
+    def _show(self, level: _Source, line: str) -> None:
         self._lines += 1
         self._audience.tell(
             MethodOutput(
@@ -99,9 +107,9 @@ class StepOutput:
                 step_id=self.key.step,
                 model_name=self._model,
                 method_name=self._method,
-                stream="stdout" if level in ("DBG", "INF") else "stderr",
+                stream="stdout" if level in ("debug", "info") else "stderr",
                 line=line,
-                is_debug=level == "DBG",
+                is_debug=level == "debug",
             )
         )
 

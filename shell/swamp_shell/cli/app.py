@@ -1,6 +1,5 @@
 """From the words of a command line to an exit code."""
 
-from copy import copy
 from importlib import import_module
 from typing import Annotated
 
@@ -67,10 +66,7 @@ def run(words: list[str]) -> int:
         if not all(map(is_unicode, words)):
             raise typer.BadParameter("an argument is not UTF-8 text")
         words = _in_our_spelling(words)
-        return (
-            _narrowed(commands_for(words), words)(words, prog_name="swamp", standalone_mode=False)
-            or 0
-        )
+        return commands_for(words)(words, prog_name="swamp", standalone_mode=False) or 0
     except typer.Abort:  # Ctrl-C or end of file, at a question.
         return 1
     except typer.TyperException as error:
@@ -95,19 +91,6 @@ def _in_our_spelling(words: list[str]) -> list[str]:
         rest[1] = "history"
     end = rest.index("--") if "--" in rest else len(rest)
     return [*rest[:end], *leading, *rest[end:]]
-
-
-def _narrowed(group: typer.Typer, words: list[str]) -> typer.Typer:
-    """Only the command that is named, if one is: typer would build all of them first."""
-    commands = [each for each in group.registered_commands if [each.name] == words[:1]]
-    groups = [copy(each) for each in group.registered_groups if [each.name] == words[:1]]
-    if not commands and not groups:
-        return group
-    for each in groups:
-        each.typer_instance = each.typer_instance and _narrowed(each.typer_instance, words[1:])
-    narrowed = copy(group)
-    narrowed.registered_commands, narrowed.registered_groups = commands, groups
-    return narrowed
 
 
 def _report_usage(error: typer.TyperException, *, as_json: bool) -> None:

@@ -12,10 +12,14 @@ from swamp_core import limits
 from swamp_core.instants import Instant, instant
 from swamp_core.values import Document, deep_merge, kind_of
 from swamp_shell.store import files
-from swamp_shell.store.documents import DocumentError, check_size, load_definition
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import check_size, load_definition
 
 _SCOPED_NAME = r"@[\w-]+(/[\w-]+)+"
 _SECONDS_IN = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+_LONGEST_AGE_SECONDS = 1e10
 
 
 class BadArgument(Exception):
@@ -94,6 +98,12 @@ def parse_timeout(text: str | None) -> float | None:
     if text is not None and not _seconds(text):
         raise WrongUsage("--timeout takes a time such as 90, 30s, 5m, 1h or 1d")
     return None if text is None else _seconds(text)
+
+
+def parse_age(text: str) -> float:
+    if (seconds := _seconds(text)) is None or seconds > _LONGEST_AGE_SECONDS:
+        raise WrongUsage("--older-than takes a time such as 12h or 30d, or a number of seconds")
+    return seconds
 
 
 def parse_since(text: str | None) -> Instant:

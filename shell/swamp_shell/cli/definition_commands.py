@@ -9,6 +9,7 @@ from typer import Argument, Option
 from swamp_shell.cli import render
 from swamp_shell.cli.groups import repo_group, root, workflow_group
 from swamp_shell.cli.options import Query, WorkflowName, command, command_group
+from swamp_shell.cli.render import Branch
 from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel, printable
 from swamp_shell.operations.authoring import (
@@ -82,7 +83,9 @@ def _graph_lines(graph: Graph, out: Channel) -> Iterator[str]:
         )
 
     yield out.paint(printable(graph.name), "bold")
-    yield from render.tree([(label(job), list(map(label, job.steps))) for job in graph.jobs])
+    yield from render.tree(
+        Branch(label(job), [Branch(label(step)) for step in job.steps]) for job in graph.jobs
+    )
 
 
 schema_group = command_group("The shape of a workflow file.")

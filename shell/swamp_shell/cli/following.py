@@ -10,8 +10,8 @@ from swamp_shell.cli.progress import is_detail, progress_lines
 from swamp_shell.cli.render import closing_summary
 from swamp_shell.cli.session import Session
 from swamp_shell.events import Event, Listener, Report, Started, Suspended
-from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.request import Caller, Request
+from swamp_shell.stop import Stop
 
 
 def follow(

@@ -1,27 +1,33 @@
 """`workflow history`."""
 
+import time
 from collections.abc import Iterator
 from typing import Annotated
 
+import typer
 from typer import Argument, Option
 
 from swamp_core.run.record import RunStatus
 from swamp_core.values import as_text, leaves
 from swamp_shell.cli import render
-from swamp_shell.cli.arguments import parse_inputs, parse_since, parse_tags
+from swamp_shell.cli.arguments import parse_age, parse_inputs, parse_since, parse_tags
 from swamp_shell.cli.groups import history_group
 from swamp_shell.cli.options import Query, command
 from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel, duration, printable
+from swamp_shell.cli.timeline import timeline_lines
 from swamp_shell.operations.history import (
-    GetLogs,
+    GetAttempts,
     GetOutputs,
     GetRun,
-    Logs,
     Outputs,
     RunsFound,
     SearchRuns,
 )
+from swamp_shell.operations.logs import GetLogs, Logs
+from swamp_shell.operations.prune import DEFAULT_KEPT, Prune, Pruning
+
+_FOLLOW_SECONDS = 0.2
 
 Target = Annotated[
     str, Argument(metavar="RUN", help="A run's id, a unique prefix of one, or a workflow's latest.")
@@ -34,22 +40,73 @@ def get(session: Session, target: Target) -> None:
     session.answer(GetRun(target), render.run_tree)
 
 
-@command(history_group, "logs", examples=("swamp workflow history logs release --tail 50",))
+@command(history_group, "attempts", examples=("swamp workflow history attempts release",))
+def attempts(session: Session, target: Target) -> None:
+    """Show every attempt at a run, with its tries, and every decision."""
+    session.answer(GetAttempts(target), timeline_lines)
+
+
+@command(
+    history_group,
+    "logs",
+    examples=(
+        "swamp workflow history logs release --tail 50",
+        "swamp workflow history logs release --attempt 1 --step publish",
+    ),
+)
 def logs(
     session: Session,
     target: Target,
     tail: Annotated[int | None, Option(min=0, metavar="N", help="Only the last lines.")] = None,
+    attempt: Annotated[int | None, Option(min=1, metavar="N", help="Only this attempt's.")] = None,
+    step: Annotated[str | None, Option(metavar="NAME", help="Only this step's.")] = None,
+    follow: Annotated[bool, Option("--follow", "-f", help="Go on while the run does.")] = False,
 ) -> None:
-    """Print what a run's steps printed, in every attempt."""
+    """Print a run's log: what its steps printed, and each start, end and decision."""
+
+    def as_lines(found: Logs, _: Channel) -> Iterator[str]:
+        return (printable(line.removesuffix("\r")) for line in found.log.lines)
 
     def as_json(found: Logs) -> object:
         return {"path": found.log.path, "lines": found.log.lines, "lineCount": len(found.log.lines)}
 
-    session.answer(
-        GetLogs(target, tail),
-        lambda found, _: (printable(line.removesuffix("\r")) for line in found.log.lines),
-        as_json,
-    )
+    if follow and session.is_json:
+        raise typer.BadParameter("--json prints one document, so it cannot --follow")
+    request = GetLogs(target, tail, attempt, step, 0 if follow else None)
+    more = session.answer(request, as_lines, as_json).continuation
+    while more and more.is_live and session.out.stream:
+        time.sleep(_FOLLOW_SECONDS)
+        request = GetLogs(more.run_id, None, attempt, step, more.position)
+        more = session.answer(request, as_lines).continuation
+
+
+@command(
+    history_group,
+    "prune",
+    examples=(
+        "swamp workflow history prune --older-than 30d --dry-run",
+        "swamp workflow history prune release --older-than 7d --keep 3",
+    ),
+)
+def prune(
+    session: Session,
+    older_than: Annotated[
+        str, Option(metavar="TIME", help="Only runs that ended so long ago: 30d.")
+    ],
+    workflow: Annotated[str | None, Argument(metavar="[WORKFLOW]", help="By default, all.")] = None,
+    keep: Annotated[
+        int, Option(min=0, metavar="N", help="Keep each workflow's newest runs.")
+    ] = DEFAULT_KEPT,
+    dry_run: Annotated[bool, Option("--dry-run", help="List them, and remove nothing.")] = False,
+) -> None:
+    """Remove old runs that succeeded or were cancelled, with their children."""
+
+    def as_lines(done: Pruning, _: Channel) -> Iterator[str]:
+        yield from (printable(f"{run.run_id}  {run.workflow_name}") for run in done.removed)
+        count = len(done.removed)
+        yield f"{'Would remove' if dry_run else 'Removed'} {count} run{'s' * (count != 1)}."
+
+    session.answer(Prune(parse_age(older_than), workflow, keep, dry_run), as_lines)
 
 
 @command(history_group, "outputs", examples=("swamp workflow history outputs release --json",))
@@ -95,7 +152,7 @@ def search(
     """List runs, newest first."""
 
     def as_table(found: RunsFound, _: Channel) -> Iterator[str]:
-        header = ("RUN", "WORKFLOW", "STATUS", "STARTED", "TOOK", "FAILED STEP")
+        header = ("RUN", "WORKFLOW", "STATUS", "STARTED", "TOOK", "ATTEMPTS", "FAILED STEP")
         rows = [
             (
                 run.run_id,
@@ -103,6 +160,7 @@ def search(
                 run.status,
                 run.started_at or "",
                 duration(run.duration),
+                str(run.attempts),
                 run.failed_step or "",
             )
             for run in found.results

@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from swamp_core.run.family import NESTING
+from swamp_core.family.relatives import NESTING
 from swamp_core.run.record import FINISHED, Status
 from swamp_shell import events
 from swamp_shell.cli.progress import progress_lines

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from swamp_core.definition.schemas import alternatives
+from swamp_core.schemas import alternatives
 from swamp_core.values import Document, as_text, mapping_at
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import gather_inputs, parse_inputs, parse_tags, parse_timeout
@@ -25,7 +25,6 @@ from swamp_shell.cli.progress import is_detail, progress_lines
 from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel, duration, printable
 from swamp_shell.events import Event
-from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.method_run import MethodResult, RunMethod
 from swamp_shell.operations.models import (
     CreateModel,
@@ -35,6 +34,7 @@ from swamp_shell.operations.models import (
     SearchTypes,
 )
 from swamp_shell.operations.request import Caller
+from swamp_shell.stop import Stop
 
 model_group = command_group("Define models, and call their methods.")
 method_group = command_group("Call a method with no workflow.")

@@ -1,14 +1,14 @@
 """The options that commands share, and the decorator that turns them into a Session."""
 
-import inspect
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, cast
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
-from swamp_core.advice.wording import Explanation
+from swamp_core.advice.command import Explanation
 from swamp_shell.cli.arguments import BadArgument, WrongUsage
 from swamp_shell.cli.session import LogLevel, Session
 
@@ -89,6 +89,40 @@ def _skips(
 ) -> None: ...
 
 
+class _SessionCommand(TyperCommand):
+    """Adds the shared options, and gives its function a Session that is set up from them."""
+
+    context_class = Session
+    shared: ClassVar[tuple[Body, ...]] = (_common,)
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.params += [each for options in self.shared for each in _declared_by(options).params]
+
+    def invoke(self, session: Any) -> None:
+        given: dict[Body, dict[str, Any]] = {
+            options: {
+                str(each.name): session.params.pop(each.name)
+                for each in _declared_by(options).params
+            }
+            for options in self.shared
+        }
+        del given[_common]["no_telemetry"]  # Accepted for swamp's scripts: nothing is ever sent.
+        skips = {name: value for name, value in given.get(_skips, {}).items() if value}
+        session.set_up(
+            **given[_common], **given.get(_remote, {}), may_be_remote=_remote in given, skips=skips
+        )
+        try:
+            super().invoke(session)
+        except WrongUsage as error:
+            raise typer.BadParameter(str(error), session) from None
+        except BadArgument as error:
+            session.refuse(Explanation(str(error), code="bad_argument"))
+        if fault := session.out.fault:
+            message = f"The output could not be written: {fault.strerror}"
+            session.refuse(Explanation(message, code="output_failed"))
+
+
 def command(
     group: typer.Typer,
     name: str,
@@ -99,32 +133,13 @@ def command(
 ) -> Callable[[Body], Body]:
     """The body takes a Session first, then its own arguments and options."""
 
+    class Command(_SessionCommand):
+        shared = (*[_skips] * skips, _common, *[_remote] * remote)
+
     def register(body: Body) -> Body:
-        own = _parameters(body)[1:]
-        shared = [*_parameters(_common), *(_parameters(_remote) if remote else ())]
-        choices = _parameters(_skips) if skips else ()
-
-        def invoke(**values: Any) -> None:
-            settings = {parameter.name: values.pop(parameter.name) for parameter in shared}
-            del settings["no_telemetry"]  # Accepted for swamp's scripts: nothing is ever sent.
-            session = Session(**settings, may_be_remote=remote)
-            for name, value in [(each.name, values.pop(each.name)) for each in choices]:
-                if value:
-                    session.skips[name] = tuple(value) if isinstance(value, list) else value
-            try:
-                body(session, **values)
-            except WrongUsage as error:
-                raise typer.BadParameter(str(error)) from None
-            except BadArgument as error:
-                session.fail(Explanation(str(error), code="bad_argument"))
-            if fault := session.out.fault:
-                message = f"The output could not be written: {fault.strerror}"
-                session.fail(Explanation(message, code="output_failed"))
-
-        invoke.__signature__ = inspect.Signature([*own, *choices, *shared])  # type: ignore[attr-defined]
         epilog = "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples)
         for each in (name, *aliases):
-            group.command(each, help=body.__doc__, epilog=epilog, hidden=each != name)(invoke)
+            group.command(each, cls=Command, epilog=epilog, hidden=each != name)(body)
         return body
 
     return register
@@ -140,5 +155,7 @@ def command_group(description: str) -> typer.Typer:
 
 
 @cache
-def _parameters(function: Body) -> tuple[inspect.Parameter, ...]:
-    return tuple(inspect.signature(function).parameters.values())
+def _declared_by(options: Body) -> TyperCommand:
+    holder = typer.Typer(add_completion=False)
+    holder.command()(options)
+    return cast(TyperCommand, typer.main.get_command(holder))

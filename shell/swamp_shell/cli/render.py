@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from swamp_core.control.recovery import Assessment
 from swamp_core.data.reports import ReportResult
 from swamp_core.retry.preview import Preview
+from swamp_core.run.changes import decision_in_words
 from swamp_core.run.view import JobView, RunView, StepView
 from swamp_core.values import Document, as_text, leaves
 from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
@@ -49,13 +50,19 @@ def reports(results: Iterable[ReportResult], out: Channel) -> Iterator[str]:
             yield printable(result.markdown.rstrip(), keeps_lines=True) + "\n"
 
 
-def tree(branches: Sequence[tuple[str, Sequence[str]]]) -> Iterator[str]:
-    """Two levels of lines that are printable already."""
+class Branch(NamedTuple):
+    label: str
+    """Printable already."""
+    twigs: Sequence["Branch"] = ()
+
+
+def tree(branches: Iterable[Branch]) -> Iterator[str]:
+    """rich would draw this and `table` too, but slowly: see the manual's page on performance."""
+    branches = list(branches)
     for number, (label, twigs) in enumerate(branches, 1):
-        branch, trunk = ("└── ", "    ") if number == len(branches) else ("├── ", "│   ")
-        yield branch + label
-        for index, leaf in enumerate(twigs, 1):
-            yield f"{trunk}{'└── ' if index == len(twigs) else '├── '}{leaf}"
+        fork, trunk = ("└── ", "    ") if number == len(branches) else ("├── ", "│   ")
+        yield fork + label
+        yield from (trunk + line for line in tree(twigs))
 
 
 def fields(document: Document) -> Iterator[str]:
@@ -64,19 +71,28 @@ def fields(document: Document) -> Iterator[str]:
 
 
 def run_tree(run: RunView, out: Channel) -> Iterator[str]:
-    yield _headline(run, out) + (f" ({duration(run.duration)})" if run.duration is not None else "")
+    attempts = f"{run.attempts} attempt{'s' * (run.attempts != 1)}"
+    yield f"{_headline(run, out)} ({', '.join(filter(None, (duration(run.duration), attempts)))})"
     if run.cancel_reason:
         yield printable(f"Reason: {run.cancel_reason}")
+    yield from tree(_of_job(job, out) for job in run.jobs)
 
-    def of_job(job: JobView) -> str:
-        return f"{out.mark(job.status)} {_words(job.name, job.status, duration(job.duration))}"
 
-    def of_step(step: StepView) -> str:
-        status = _status(step.status, step.allowed_failure)
-        words = _words(step.name, status, duration(step.duration), step.error or "")
-        return f"{out.mark(step.status, step.allowed_failure)} {words}"
+def _of_job(job: JobView, out: Channel) -> Branch:
+    label = f"{out.mark(job.status)} {words(job.name, job.status, duration(job.duration))}"
+    return Branch(label, [_of_step(step, out) for step in job.steps])
 
-    yield from tree([(of_job(job), list(map(of_step, job.steps))) for job in run.jobs])
+
+def _of_step(step: StepView, out: Channel) -> Branch:
+    why, child = step.error or "", step.child
+    if made := step.approval_decision:
+        decided = decision_in_words("approve" if made.approved else "reject", made.decided_by)
+        why = f"{decided}: {made.reason}" if made.reason else decided
+    label = words(
+        step.name, _status(step.status, step.allowed_failure), duration(step.duration), why
+    )
+    below = [Branch(_headline(child, out), [_of_job(j, out) for j in child.jobs])] if child else []
+    return Branch(f"{out.mark(step.status, step.allowed_failure)} {label}", below)
 
 
 def plan(preview: Preview, out: Channel, title: str = "Plan for run") -> Iterator[str]:
@@ -164,5 +180,5 @@ def _status(status: str, is_allowed: bool) -> str:
     return "failed (allowed)" if is_allowed and status == "failed" else status
 
 
-def _words(*words: str) -> str:
-    return printable("  ".join(filter(None, words)))
+def words(*parts: str) -> str:
+    return printable("  ".join(filter(None, parts)))

@@ -9,13 +9,13 @@ import typer
 from returns.pipeline import is_successful
 from returns.result import Result
 
-from swamp_core.advice.command import Advice
-from swamp_core.advice.wording import Explanation, explain
+from swamp_core.advice.command import Advice, Explanation
+from swamp_core.advice.wording import explain
 from swamp_core.refusals import Refusal
 from swamp_core.secrecy.kinds import redactor_for
 from swamp_shell.cli.terminal import Channel, Terminal, printable
-from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.request import Caller, Reply, Request, perform
+from swamp_shell.stop import Stop
 from swamp_shell.store.discovery import REPOSITORY_VARIABLE, find_repository
 from swamp_shell.store.layout import Layout
 from swamp_shell.workspace import TOKEN_VARIABLE, guarded
@@ -27,8 +27,8 @@ T = TypeVar("T")
 LogLevel = Literal["trace", "debug", "info", "warning", "error", "fatal"]
 
 
-class Session:
-    def __init__(
+class Session(typer.Context):
+    def set_up(
         self,
         *,
         json: bool,
@@ -38,6 +38,7 @@ class Session:
         verbose: bool,
         log_level: LogLevel,
         repo_dir: str | None,
+        skips: dict[str, Any],
         server: str | None = None,
         token: str | None = None,
         ca_cert: str | None = None,
@@ -46,7 +47,7 @@ class Session:
         self.is_json = json
         self.is_quiet = quiet or log_level in ("warning", "error", "fatal")
         self.is_verbose = verbose or log_level in ("trace", "debug")
-        self.skips: dict[str, Any] = {}
+        self.skips = skips
         """The fields of Skips that the options set."""
         self.wants_plain_lines = log
         self.terminal = Terminal(allows_colour=not no_color)
@@ -95,9 +96,9 @@ class Session:
     def confirm(self, question: str, otherwise: str) -> None:
         """Ends the command unless a person says yes. `otherwise` is for when there is none."""
         if not (sys.stdin and sys.stdin.isatty()):
-            self.fail(Explanation(otherwise, code="confirmation_needed"))
+            self.refuse(Explanation(otherwise, code="confirmation_needed"))
         if not typer.confirm(printable(question), err=True):
-            self.fail(Explanation("Nothing was changed.", code="confirmation_needed"))
+            self.refuse(Explanation("Nothing was changed.", code="confirmation_needed"))
 
     def warn(self, warnings: Iterable[str]) -> None:
         for warning in warnings:
@@ -114,10 +115,10 @@ class Session:
     def value_of(self, result: Result[T, Explanation]) -> T:
         """A failure ends the command."""
         if not is_successful(result):
-            self.fail(result.failure())
+            self.refuse(result.failure())
         return result.unwrap()
 
-    def fail(self, explanation: Explanation) -> NoReturn:
+    def refuse(self, explanation: Explanation) -> NoReturn:
         text = explanation.text(self.target)
         if self.is_json:
             self.terminal.err.json({"error": text, "code": explanation.code})

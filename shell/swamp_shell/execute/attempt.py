@@ -5,41 +5,39 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 
 from swamp_core.control.resume import continue_child
 from swamp_core.data.reports import ReportResult
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
-from swamp_core.errors import EvaluationStopped
 from swamp_core.execution import signals
-from swamp_core.execution.scheduler import advance, conclude
+from swamp_core.execution.attempt_ends import attempt_started, closing_commit, opening_commit
+from swamp_core.execution.launch import Launch
+from swamp_core.execution.scheduler import Progress, advance, conclude
 from swamp_core.execution.signals import Acquire, Call, Release, Signal
 from swamp_core.execution.state import State
-from swamp_core.run import transitions
-from swamp_core.run.launch import Launch
-from swamp_core.run.ledger import Change
+from swamp_core.results import or_none
+from swamp_core.run.changes import Progressed
 from swamp_core.run.observation import stopped
 from swamp_core.run.record import Run
 from swamp_core.values import Value
+from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.clock import now
-from swamp_shell.events import Listener, Started, StepFailure
-from swamp_shell.execute.abandoning import abandon_children_of
+from swamp_shell.events import Listener, StepFailure
+from swamp_shell.execute.event_publisher import EventPublisher, Parent
 from swamp_shell.execute.method_runner import MethodRunner
-from swamp_shell.execute.narrator import Narrator, Parent
+from swamp_shell.execute.saving import abandon_children_of, save
 from swamp_shell.execute.slots import Claims, Pools
-from swamp_shell.execute.stop import Stop
-from swamp_shell.execute.supervisor import Supervisor
 from swamp_shell.execute.watchdog import watching
 from swamp_shell.execute.workers import Workers
 from swamp_shell.shortages import out_of_memory
-from swamp_shell.store.journal_file import JournalFile
-from swamp_shell.store.run_log import RunLog
+from swamp_shell.stop import Stop
+from swamp_shell.storage import OwnedRun
 from swamp_shell.workspace import Workspace
 
 _POLL_SECONDS = 0.1
@@ -47,7 +45,7 @@ _POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 7
 
 
-class Surroundings(Value):
+class AttemptContext(Value):
     """What an attempt is given by its caller, or by its parent run."""
 
     workspace: Workspace
@@ -58,7 +56,7 @@ class Surroundings(Value):
     depth: int = 0
 
 
-class Ending(Value):
+class Executed(Value):
     run: Run
     failures: list[StepFailure]
     reports: list[ReportResult]
@@ -73,68 +71,65 @@ class ProgressLost(Exception):
 
 class _Answer(Value):
     step: StepKey
-    outcome: Signal | BaseException | None
-    """An exception is ours or the disk's, not the step's. None: it was stopped part-way."""
+    outcome: Signal | BaseException
+    """An exception is ours or the disk's, not the step's."""
 
 
-def execute(launch: Launch, around: Surroundings, started: Started | None = None) -> Ending:
-    """The caller owns the run. Raises OSError if it cannot begin, and ProgressLost after that."""
-    layout, runs = around.workspace.layout, around.workspace.runs
-    log_path = layout.run_file(launch.run.ref, "log")
-    run = transitions.open_run(
-        launch.run,
+def open_attempt(owned: OwnedRun, launch: Launch, workspace: Workspace) -> Launch:
+    """Saves the run as `running`, after its reset. Raises OSError with nothing changed."""
+    runs, ref = workspace.runs, launch.run.ref
+    started = attempt_started(launch, workspace.user, now(), runs.log_length(ref))
+    opening = opening_commit(
+        launch,
+        started,
         pid=os.getpid(),
         journal_id=str(uuid.uuid4()),
-        log_file=layout.relative(log_path),
+        log_file=runs.address(ref, "log"),
     )
-    with closing(RunLog(log_path)) as log, closing(runs.begin(run)) as journal:
-        narrator = Narrator(run, log, around.audience)
-        if launch.run.status != "pending":
-            log.write("INF", run.workflow_name, "resumed")
-        if started:
-            narrator.tell(started)
-        opened = Launch(launch.workflow, run, launch.inputs)
-        try:
-            ended = _Attempt(opened, around, journal, log, narrator).run()
-            if ended.status != "interrupted":
-                runs.save(ended)
-                abandon_children_of(ended, around.workspace)
-        except OSError as error:
-            raise ProgressLost(error) from None
-        except MemoryError:
-            raise ProgressLost(out_of_memory()) from None
-    return Ending(ended, narrator.failures(around.workspace.fit_to_show(ended)), narrator.reports)
+    save(owned, opening)
+    return replace(launch, run=opening.run)
+
+
+def execute(owned: OwnedRun, opened: Launch, context: AttemptContext) -> Executed:
+    """Until the run ends, suspends or is stopped. Raises ProgressLost."""
+    workspace, publisher = (
+        context.workspace,
+        EventPublisher(opened.run, owned.log, context.audience),
+    )
+    try:
+        ended = _Attempt(owned, opened, context, publisher).run()
+        abandon_children_of(ended, workspace)
+    except OSError as error:
+        raise ProgressLost(error) from None
+    except MemoryError:
+        raise ProgressLost(out_of_memory()) from None
+    return Executed(ended, publisher.failures(workspace.fit_to_show(ended)), publisher.reports)
 
 
 class _Attempt:
     def __init__(
-        self,
-        launch: Launch,
-        around: Surroundings,
-        journal: JournalFile,
-        log: RunLog,
-        narrator: Narrator,
+        self, owned: OwnedRun, launch: Launch, context: AttemptContext, publisher: EventPublisher
     ) -> None:
-        self.around = around
-        self.stop = Stop(within=around.stop)
-        workspace = around.workspace.stopping_with(self.stop)
-        self.state = State.of(launch, workspace)
-        self.journal = journal
-        self.log = log
-        self.narrator = narrator
-        self.supervisor = Supervisor(journal, self.stop)
-        self.methods = MethodRunner(workspace, launch, around.skips, narrator, self.supervisor)
+        self.owned = owned
+        self.context = context
+        self.stop = Stop(within=context.stop)
+        self.workspace = context.workspace.stopping_with(self.stop)
+        self.state = State.of(launch)
+        self.publisher = publisher
+        self.supervisor = Supervisor(owned, self.stop)
+        self.methods = MethodRunner(
+            self.workspace, launch, context.skips, publisher, self.supervisor
+        )
         self.workers = Workers()
         self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
-        self.claims = Claims(around.pools, around.depth, wake=partial(self.inbox.put, None))
+        self.claims = Claims(context.pools, context.depth, wake=partial(self.inbox.put, None))
         self.calls: dict[StepKey, Call] = {}
-        self.unsaved: list[Change] = []
+        self.unsaved: list[Progressed] = []
         self.fault: BaseException | None = None
         self.patience_ends: float | None = None
 
     def run(self) -> Run:
-        cancel_request = partial(self.around.workspace.runs.cancel_request, self.state.run.ref)
-        with watching(self.stop, cancel_request, self.supervisor):
+        with watching(self.stop, self.owned.cancel_request, self.supervisor):
             try:
                 self._loop([signals.Begin()])
             except BaseException:  # Such as a library user's Ctrl-C.
@@ -146,11 +141,18 @@ class _Attempt:
                 self.claims.close()
             if self.fault:
                 raise self.fault
-            if self.state.standing != "busy":
-                return self.methods.with_its_reports(conclude(self.state, now()))
-        request = self.stop.request
-        assert request is not None, "only a stop or a fault halts a run"
-        return stopped(self.state.ledger.to_run(), now(), request.is_cancel, request.reason)
+            is_over = self.state.lane_status != "busy"
+            if is_over:
+                concluded = self.workspace.decide(partial(conclude, self.state, now()))
+                ended, by = self.methods.with_its_reports(concluded), None
+        if not is_over:
+            request = self.stop.request
+            assert request is not None, "only a stop or a fault halts a run"
+            ended = stopped(self.state.live.to_run(), now(), request.is_cancel, request.reason)
+            by = request.by or self.workspace.user
+        if ended.status != "interrupted":  # That is how a run reads once its owner has let go.
+            save(self.owned, closing_commit(self.state, ended, now(), by))
+        return ended
 
     def _loop(self, received: list[Signal]) -> None:
         while True:
@@ -163,7 +165,7 @@ class _Attempt:
 
     def _is_busy(self) -> bool:
         if not self.state.is_halted:
-            return self.state.standing == "busy"
+            return self.state.lane_status == "busy"
         if self.patience_ends and time.monotonic() > self.patience_ends:
             return any(not isinstance(c.callee, signals.MethodCall) for c in self.calls.values())
         return bool(self.calls)
@@ -180,21 +182,19 @@ class _Attempt:
             del self.calls[answer.step]
             if isinstance(answer.outcome, BaseException):
                 self._fail(answer.outcome)
-            elif answer.outcome is not None:
+            else:
                 received.append(answer.outcome)
-            elif self.stop.request is None:
-                received.append(signals.Raised(answer.step, "The method stopped unasked"))
         return received
 
     def _heed_stop(self) -> None:
-        if self.log.fault:
-            self._fail(self.log.fault)
+        if self.publisher.fault:
+            self._fail(self.publisher.fault)
         if self.stop.request and self.patience_ends is None:
             self._halt()
             self.patience_ends = time.monotonic() + _PATIENCE_SECONDS
 
     def _halt(self) -> None:
-        self.state, _, _ = advance(self.state, signals.Halt(), now())
+        self._advance(signals.Halt())
         self.claims.stop_waiting()
 
     def _fail(self, error: BaseException) -> None:
@@ -204,37 +204,37 @@ class _Attempt:
 
     def _turn(self, received: Iterable[Signal]) -> None:
         queue = deque(received)
-        changes: list[Change] = []
+        changes: list[Progressed] = []
         actions: list[Release | Call] = []
         while signal := queue.popleft() if queue else self._grant():
-            try:
-                self.state, changed, effects = advance(self.state, signal, now())
-            except EvaluationStopped:  # Told again once halted, it starts nothing.
-                self._heed_stop()
-                queue.appendleft(signal)
-                continue
-            changes += changed
-            for effect in effects:
+            progress = self._advance(signal)
+            changes += progress.changes
+            for effect in progress.effects:
                 if isinstance(effect, Acquire):
                     self.claims.want(effect.step, effect.pool)
                 else:
                     actions.append(effect)
         if self._save(changes):
-            self.narrator.announce(changes)
+            self.publisher.announce(changes)
             for action in actions:
                 self._perform(action)
+
+    def _advance(self, signal: Signal) -> Progress:
+        progress = self.workspace.decide(partial(advance, self.state, signal, now()))
+        self.state = progress.state
+        return progress
 
     def _grant(self) -> signals.Granted | None:
         step = self.claims.next_granted()
         return signals.Granted(step) if step else None
 
-    def _save(self, changes: list[Change]) -> bool:
+    def _save(self, changes: list[Progressed]) -> bool:
         self.unsaved += changes
         try:
             if self.unsaved:
-                self.journal.append(self.unsaved)
+                self.owned.append(self.unsaved, durably=False)
                 self.unsaved = []
-                self.journal.sync()
+                self.owned.append(())
         except OSError as error:
             self._fail(error)
             return False
@@ -249,7 +249,7 @@ class _Attempt:
 
     def _answer(self, call: Call) -> None:
         """Runs in a worker's thread."""
-        outcome: Signal | BaseException | None
+        outcome: Signal | BaseException
         try:
             if isinstance(call.callee, signals.MethodCall):
                 outcome = self.methods.call(call.step, call.callee)
@@ -261,21 +261,22 @@ class _Attempt:
             outcome = error
         self.inbox.put(_Answer(call.step, outcome))
 
-    def _run_child(self, key: StepKey, call: Launch | signals.ContinueChild) -> Signal | None:
-        audience, depth = Parent(self.narrator, key), self.around.depth + 1
-        around = replace(self.around, stop=self.stop, audience=audience, depth=depth)
-        workspace = around.workspace
+    def _run_child(self, key: StepKey, call: Launch | signals.ContinueChild) -> Signal:
+        audience, depth = Parent(self.publisher, key), self.context.depth + 1
+        context = replace(self.context, stop=self.stop, audience=audience, depth=depth)
+        workspace = context.workspace
         with workspace.runs.own(call.run.ref if isinstance(call, Launch) else call.run) as owned:
-            if not is_successful(owned):
+            if (child := or_none(owned)) is None:
                 return signals.ChildWaits(key)
-            launch = (
-                call if isinstance(call, Launch) else continue_child(key, call, workspace, now())
-            )
-            if not isinstance(launch, Launch):
-                return launch
-            ending = execute(launch, around)
-        if ending.run.status in ("cancelled", "interrupted") and self.stop.request:
-            return None
-        self.narrator.child_failures[key] = ending.failures
-        self.narrator.reports += ending.reports
-        return signals.ChildStopped(key, ending.run)
+            if isinstance(call, Launch):
+                launch = call
+            elif isinstance(
+                plan := workspace.decide(partial(continue_child, key, call, now=now())), Launch
+            ):
+                launch = plan
+            else:
+                return plan
+            executed = execute(child, open_attempt(child, launch, workspace), context)
+        self.publisher.child_failures[key] = executed.failures
+        self.publisher.reports += executed.reports
+        return signals.ChildStopped(key, executed.run)

@@ -3,8 +3,8 @@
 from swamp_core.data.writes import step_provenance
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
-from swamp_core.execution.signals import MethodCall, NeverCalled, Raised, Returned
-from swamp_core.run.launch import Launch
+from swamp_core.execution.launch import Launch
+from swamp_core.execution.signals import GaveUp, MethodCall, NeverCalled, Raised, Returned
 from swamp_core.run.record import Run
 from swamp_core.run.transitions import with_reports
 from swamp_core.values import Document
@@ -12,9 +12,9 @@ from swamp_shell.calling.call import call_method, stored
 from swamp_shell.calling.called import Called, is_inline
 from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_output import StepOutput
+from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.events import MethodExecuting, ModelResolved
-from swamp_shell.execute.narrator import FailedMethod, Narrator
-from swamp_shell.execute.supervisor import Supervisor
+from swamp_shell.execute.event_publisher import EventPublisher, FailedMethod
 from swamp_shell.methods.context import Handle, MethodNeverStarted, MethodStopped
 from swamp_shell.workspace import Workspace
 
@@ -25,17 +25,17 @@ class MethodRunner:
         workspace: Workspace,
         launch: Launch,
         skips: Skips,
-        narrator: Narrator,
+        publisher: EventPublisher,
         supervisor: Supervisor,
     ) -> None:
         self._workspace = workspace
         self._launch = launch
         self._skips = skips
-        self._narrator = narrator
+        self._publisher = publisher
         self._supervisor = supervisor
 
-    def call(self, key: StepKey, call: MethodCall) -> Returned | Raised | NeverCalled | None:
-        """None if it was stopped part-way. Raises OSError for a fault of ours."""
+    def call(self, key: StepKey, call: MethodCall) -> Returned | Raised | NeverCalled | GaveUp:
+        """Raises OSError for a fault of ours."""
         site = self._site(key, call.model.name, call.method, call.step_label)
         call = stored(call, site)
         self._announce(key, call)
@@ -44,19 +44,21 @@ class MethodRunner:
         except MethodNeverStarted:
             return NeverCalled(key)
         except MethodStopped:
-            return None
+            return GaveUp(key)
         finally:
             last_lines = site.output.close()
-        self._narrator.reports += called.reports
+        self._publisher.reports += called.reports
         if called.error is not None:
-            self._narrator.failed_methods[key] = FailedMethod(call.method, last_lines)
+            self._publisher.failed_methods[key] = FailedMethod(call.method, last_lines)
             label = (
                 f'model.method("{call.model.name}", "{call.method}"): ' if call.step_label else ""
             )
-            return Raised(key, label + called.error, self._output(called), called.artifacts())
+            return Raised(
+                key, label + called.error, self._output(called), called.artifacts(), last_lines
+            )
         if not call.step_label:
-            self._narrator.data_handles[key] = tuple(map(self._shown, called.handles))
-        return Returned(key, self._output(called) or {}, called.artifacts())
+            self._publisher.data_handles[key] = tuple(map(self._shown, called.handles))
+        return Returned(key, self._output(called) or {}, called.artifacts(), last_lines)
 
     def with_its_reports(self, run: Run) -> Run:
         """Runs the workflow's own reports, if it has come to an end."""
@@ -67,13 +69,13 @@ class MethodRunner:
         site = self._site(StepKey(run.workflow_name, "reports"), run.workflow_name, "report")
         done = report_on_run(run, self._launch.workflow, site)
         site.output.close()
-        self._narrator.reports += done.results
+        self._publisher.reports += done.results
         return with_reports(run, tuple(handle.artifact() for handle in done.handles))
 
     def _site(self, key: StepKey, model: str, method: str, label: str | None = None) -> Site:
         return Site(
             self._workspace,
-            StepOutput(key, model, method, self._narrator, self._workspace.secrets),
+            StepOutput(key, model, method, self._publisher, self._workspace.secrets),
             self._supervisor,
             step_provenance(self._launch.run, StepKey(key.job, label or key.step)),
             self._skips,
@@ -95,7 +97,7 @@ class MethodRunner:
 
     def _announce(self, key: StepKey, call: MethodCall) -> None:
         (job, step), model = key, call.model
-        self._narrator.tell(
+        self._publisher.tell(
             ModelResolved(
                 job_id=job,
                 step_id=step,
@@ -105,7 +107,7 @@ class MethodRunner:
                 method_name=call.method,
             )
         )
-        self._narrator.tell(
+        self._publisher.tell(
             MethodExecuting(
                 job_id=job, step_id=step, model_name=model.name, method_name=call.method
             )

@@ -67,6 +67,7 @@ class Claims:
     def __init__(self, pools: "Pools", depth: int, wake: Claimant) -> None:
         self._wake = wake
         self._pools: dict[Pool, Slots] = {
+            "unlimited": Slots(sys.maxsize),
             "methods": pools.methods,
             "children": pools.children[depth],
         }

@@ -7,16 +7,17 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from swamp_shell.execute.stop import Stop
-from swamp_shell.execute.supervisor import Supervisor
+from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.shortages import patiently, start_thread
+from swamp_shell.stop import Stop
+from swamp_shell.storage import CancelRequest
 
 _POLL_SECONDS = 0.1
 
 
 @contextmanager
 def watching(
-    stop: Stop, cancel_request: Callable[[], str | None], supervisor: Supervisor
+    stop: Stop, cancel_request: Callable[[], CancelRequest | None], supervisor: Supervisor
 ) -> Iterator[None]:
     """If the attempt was stopped, its processes are gone by the time the block is left."""
     is_over = threading.Event()
@@ -25,8 +26,8 @@ def watching(
         while not stop.request:
             if is_over.wait(_POLL_SECONDS) and not stop.request:
                 return
-            if (reason := cancel_request()) is not None:
-                stop.cancel(reason or None)
+            if (asked := cancel_request()) is not None:
+                stop.cancel(asked.reason, asked.by)
         supervisor.end_all()
 
     watchdog = patiently(lambda: start_thread(watch), lambda: stop.request is not None)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 import msgspec
-from returns.result import Result
+from returns.result import Result, Success
 
 from swamp_core.data.reports import ReportScope
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Spec
-from swamp_core.definition.signature import MethodKind, Parameters
+from swamp_core.definition.signature import MethodKind, Parameters, Signature
 from swamp_core.execution.preconditions import CheckScope
 from swamp_core.execution.signals import MethodCall
 from swamp_core.expression.script import Script
@@ -54,6 +54,18 @@ class ModelType(Value):
     upgrade: Callable[[Model], Result[Document | None, str]] | None = None
     """Gives the globals of an older definition for this version, or None if they need no change."""
     warnings: tuple[str, ...] = ()
+
+    def signature(self, method: str) -> Signature:
+        return Signature(
+            self.methods[method].arguments, self.global_arguments, self.specs, self.warnings
+        )
+
+    def upgraded(self, model: Model) -> Result[Model, str]:
+        if model.is_new or self.upgrade is None:
+            return Success(model)
+        return self.upgrade(model).map(
+            lambda values: model if values is None else model.upgraded_to(self.version, values)
+        )
 
 
 class ReportType(Value):

@@ -14,7 +14,7 @@ from returns.pipeline import is_successful
 from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Spec
 from swamp_core.expression.script import Script
-from swamp_core.scripts.placement import place
+from swamp_core.scripts.shell_variables import place
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Value, as_text
 from swamp_shell.clock import now

@@ -55,7 +55,7 @@ class CreateWorkflow(Request[Reply[WorkflowEntry]]):
         if not re.fullmatch(r"\w[\w.-]{0,59}", name):
             allowed = "up to 60 letters, digits, dots, hyphens and underscores"
             return Failure(BadRequest(f'"{name}" cannot be part of a file name: use {allowed}.'))
-        for entry in workspace.catalog.workflow_files.readable:
+        for entry in workspace.workflow_files.readable:
             if entry.ref.name == name:
                 return Failure(
                     BadRequest(f'The workflow "{name}" exists already, in {entry.file}.')
@@ -84,7 +84,7 @@ class GetWorkflow(Request[Reply[Definition]]):
                     {"id": entry.ref.id, **entry.document}, workspace.layout.path(entry.file)
                 )
             )
-            for entry in workspace.catalog.workflow_files.find(self.name)
+            for entry in workspace.workflow_files.find(self.name)
         )
 
 
@@ -112,7 +112,7 @@ class GetGraph(Request[Reply[Graph]]):
                     tuple(_node(job) for level in levels(workflow.jobs) for job in level),
                 )
             )
-            for entry in workspace.catalog.workflow_files.find(self.name)
+            for entry in workspace.workflow_files.find(self.name)
             for workflow in read_workflow(entry.document)
         )
 
@@ -137,7 +137,7 @@ class SearchWorkflows(Request[Reply[WorkflowsFound]]):
     def perform(
         self, workspace: Workspace, caller: Caller
     ) -> Result[Reply[WorkflowsFound], Refusal]:
-        workflow_files = workspace.catalog.workflow_files
+        workflow_files = workspace.workflow_files
         results = tuple(
             entry
             for entry in (_entry(file, workspace) for file in workflow_files.readable)

@@ -1,25 +1,31 @@
 """`workflow cancel`."""
 
 import time
+from functools import partial
 
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice
-from swamp_core.advice.next_action import next_action
 from swamp_core.advice.wording import explain
-from swamp_core.control.cancellation import cancel
-from swamp_core.control.recovery import unfinished_children
+from swamp_core.control.cancellation import (
+    CancelPlan,
+    all_to_cancel,
+    cancelled_with,
+    plan_cancel,
+    verdict_among_many,
+)
 from swamp_core.control.selection import select_by_prefix
-from swamp_core.refusals import ACCEPTED, BadRequest, CannotCancel, Refusal, RunOwned, WrongStatus
+from swamp_core.refusals import BadRequest, CannotCancel, Refusal
 from swamp_core.results import or_none
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
-from swamp_core.run.summary import newest_first
 from swamp_core.values import Value
 from swamp_shell.clock import now
-from swamp_shell.operations.finding import as_owner, find_run, find_workflow
+from swamp_shell.execute.saving import save
+from swamp_shell.operations.finding import find_run, find_workflow, load_owned
 from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.storage import CancelRequest, OwnedRun
 from swamp_shell.workspace import Workspace
 
 _PATIENCE_SECONDS = 30
@@ -48,7 +54,7 @@ class Cancel(Request[Reply[Cancellation]]):
         if self.all and name is not None:
             return find_workflow(workspace, name).map(lambda w: self._cancel_all(workspace, w.id))
         return Result.do(
-            Reply(Cancellation((run.ref,)), next_action(run, workspace, now()))
+            Reply(Cancellation((run.ref,)), workspace.advice_on(run))
             for ref in self._select(workspace)
             for run in _cancel(workspace, ref, self.reason)
         )
@@ -62,52 +68,58 @@ class Cancel(Request[Reply[Cancellation]]):
         return select_by_prefix(workspace.runs.listing(), self.run_id, None)
 
     def _cancel_all(self, workspace: Workspace, workflow_id: str | None) -> Reply[Cancellation]:
-        """Oldest first, so that a parent stops before it can take its child's end for a failure."""
         listing = workspace.runs.listing(workflow_id)
         cancelled, not_cancelled, advice = [], [], list(listing.omissions())
-        for run in reversed(newest_first(listing.runs)):
-            if run.status not in ACCEPTED["cancel"]:
-                continue
-            result = _cancel(workspace, run.ref, self.reason)
-            refusal = None if is_successful(result) else result.failure()
-            if refusal is None or (
-                isinstance(refusal, WrongStatus) and refusal.status == "cancelled"
-            ):
-                cancelled.append(run.ref)
-            elif not isinstance(refusal, WrongStatus):
-                not_cancelled.append(run.ref)
-                explanation = explain(refusal)
+        for ref in all_to_cancel(listing.runs):
+            result = _cancel(workspace, ref, self.reason)
+            verdict = verdict_among_many(None if is_successful(result) else result.failure())
+            if verdict == "cancelled":
+                cancelled.append(ref)
+            elif verdict == "refused":
+                not_cancelled.append(ref)
+                explanation = explain(result.failure())
                 advice += [Advice(explanation.message), *explanation.advice]
         return Reply(Cancellation(tuple(cancelled), tuple(not_cancelled)), tuple(advice))
 
 
 def _cancel(workspace: Workspace, ref: RunRef, reason: str | None) -> Result[Run, Refusal]:
-    """A live run is asked to cancel itself, and we wait until its owner has let go."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    has_asked = False
-
-    def settle(seen: Observation) -> Result[Run, Refusal]:
-        if has_asked and seen.run.status == "cancelled":
-            return Success(seen.run)
-        return cancel(seen, reason, workspace, now()).map(lambda run: _save(workspace, seen, run))
-
-    while (result := as_owner(workspace, ref, settle)) == Failure(RunOwned(ref)):
-        if time.monotonic() > deadline:
-            return Failure(CannotCancel(ref, "its owner is silent"))
-        workspace.runs.ask_to_cancel(ref, reason or "")
-        has_asked = True
-        time.sleep(_POLL_SECONDS)
-    if has_asked:
-        workspace.runs.withdraw_cancel(ref)
+    result = _cancel_one(workspace, ref, reason)
     if run := or_none(result):
-        for child in unfinished_children(run):
-            _cancel(workspace, child, reason)  # One that has already ended stays as it is.
+        for child in workspace.decide(partial(cancelled_with, run)):
+            _cancel_one(workspace, child, reason)
     return result
 
 
-def _save(workspace: Workspace, seen: Observation, cancelled: Run) -> Run:
-    from swamp_shell.processes import end_sessions, is_alive
+def _cancel_one(workspace: Workspace, ref: RunRef, reason: str | None) -> Result[Run, Refusal]:
+    """A live run is asked to cancel itself, and we wait until its owner has let go."""
+    deadline, has_asked = time.monotonic() + _PATIENCE_SECONDS, False
+    while True:
+        with workspace.runs.own(ref) as owned:
+            if run := or_none(owned):
+                if has_asked:
+                    workspace.runs.ask_to_cancel(ref, None)
+                return load_owned(run, ref).bind(
+                    partial(_settle, workspace, run, reason, has_asked)
+                )
+        if time.monotonic() > deadline:
+            return Failure(CannotCancel(ref, "its owner is silent"))
+        workspace.runs.ask_to_cancel(ref, CancelRequest(workspace.user, reason))
+        has_asked = True
+        time.sleep(_POLL_SECONDS)
 
-    end_sessions({process.group for process in seen.processes if is_alive(process)})
-    workspace.runs.save(cancelled)
-    return cancelled
+
+def _settle(
+    workspace: Workspace, owned: OwnedRun, reason: str | None, has_asked: bool, seen: Observation
+) -> Result[Run, Refusal]:
+    def carry_out(plan: CancelPlan) -> Run:
+        from swamp_shell.processes import end_sessions, is_alive
+
+        end_sessions({process.group for process in plan.processes if is_alive(process)})
+        save(owned, plan.commit)
+        return plan.commit.run
+
+    if has_asked and seen.run.status == "cancelled":
+        return Success(seen.run)
+    return workspace.decide(partial(plan_cancel, seen, workspace.user, reason, now=now())).map(
+        carry_out
+    )

@@ -1,21 +1,23 @@
 """`data get`, `list`, `versions` and `query`, and `report get`. Secrets stay references."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from functools import partial
 
 import msgspec
 from returns.result import Failure, Result, Success
 
 from swamp_core.cel.conversions import to_json
 from swamp_core.cel.values import LazyMap, NoValue
-from swamp_core.data.query import Query, parse_query, rows
-from swamp_core.data.records import record
 from swamp_core.data.reports import WORKFLOW_DATA
-from swamp_core.data.stored import JSON, DataKey, Version, every_version, newest
+from swamp_core.data.stored import JSON, DataKey, Version
 from swamp_core.definition.model import Model
+from swamp_core.evaluation.query import Query, parse_query, rows
+from swamp_core.evaluation.records import record
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.run.record import Run
 from swamp_core.values import Document, Value, did_you_mean
+from swamp_core.world import World
+from swamp_shell.data_reads import every_version, newest
 from swamp_shell.operations.finding import find_workflow
 from swamp_shell.operations.history import load_run
 from swamp_shell.operations.models import find_model
@@ -95,7 +97,7 @@ def _of_run(workspace: Workspace, run: Run, model: str | None) -> _Holder:
 def _owner(workspace: Workspace, version: Version) -> Document:
     key, name = version.key, version.metadata.tags.get("modelName")
     if name is None and key.model_type != WORKFLOW_DATA:
-        name = workspace.catalog.model(key.model_id).map(lambda model: model.name).value_or(None)
+        name = find_model(workspace, key.model_id).map(lambda model: model.name).value_or(None)
     return {"modelId": key.model_id, "modelName": name or key.model_id, "modelType": key.model_type}
 
 
@@ -121,7 +123,9 @@ def _plain(value: object) -> Result[object, Refusal]:
 
 
 def _content(workspace: Workspace, version: Version) -> Result[object, Refusal]:
-    return _plain(record(version, workspace, resolves_secrets=False)["content"])
+    return workspace.decide(
+        lambda world: _plain(record(version, world, resolves_secrets=False)["content"])
+    )
 
 
 class GetData(Request[Reply[Document]]):
@@ -143,7 +147,7 @@ class GetData(Request[Reply[Document]]):
             return Success(found) if found else Failure(missing)
 
         def described(version: Version) -> Answer:
-            path = workspace.layout.relative(workspace.data.location(version.key, version.number))
+            path = workspace.layout.relative(workspace.data.address(version.key, version.number))
             about = {
                 **msgspec.to_builtins(version.metadata),
                 **_owner(workspace, version),
@@ -225,9 +229,8 @@ class QueryData(Request[Reply[Document]]):
     limit: int | None = None
 
     def perform(self, workspace: Workspace, caller: Caller) -> Answer:
-        def answered(query: Query) -> Answer:
-            one_more = None if self.limit is None else self.limit + 1
-            found = list(islice(rows(query, workspace, resolves_secrets=False), one_more))
+        def answered(query: Query, world: World) -> Answer:
+            found = list(rows(query, world, resolves_secrets=False))
             shown = [
                 _as_listed(row) if isinstance(row, LazyMap) else row for row in found[: self.limit]
             ]
@@ -235,7 +238,8 @@ class QueryData(Request[Reply[Document]]):
             counts = {"total": len(shown), "limited": len(found) > len(shown)}
             return _plain(shown).map(lambda results: Reply({**head, "results": results, **counts}))
 
-        return refused(parse_query(self.predicate, self.select), "invalid_query").bind(answered)
+        parsed = refused(parse_query(self.predicate, self.select), "invalid_query")
+        return parsed.bind(lambda query: workspace.decide(partial(answered, query)))
 
 
 def _as_listed(row: LazyMap) -> Document:

@@ -1,25 +1,30 @@
 """Finding the run that a request names, and owning it."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from contextlib import ExitStack
 
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
-from swamp_core.control.selection import select_by_prefix, select_run
-from swamp_core.definition.workflow import WorkflowRef
+from swamp_core.control.selection import (
+    choose_not_found_error,
+    select_by_prefix,
+    select_latest,
+    select_run,
+)
+from swamp_core.definition.workflow import Workflow, WorkflowRef
 from swamp_core.refusals import Purpose, Refusal, RunNotFound
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import RunRef
+from swamp_core.validation.checks import load_workflow
 from swamp_shell.clock import now
+from swamp_shell.operations.request import Reply
+from swamp_shell.storage import OwnedRun
 from swamp_shell.workspace import Workspace
-
-T = TypeVar("T")
 
 
 def find_workflow(workspace: Workspace, name: str) -> Result[WorkflowRef, Refusal]:
     """By its file, else by its runs: a broken file must not get in the way of a cancel."""
-    found = workspace.catalog.workflow_files.find(name)
+    found = workspace.workflow_files.find(name)
     if is_successful(found):
         return Success(found.unwrap().ref)
     known = {
@@ -35,21 +40,51 @@ def find_run(
 ) -> Result[RunRef, Refusal]:
     if run_id is None:
         listing = workspace.runs.listing(workflow.id)
-        return select_run(workflow.name, listing, purpose, workspace, now())
-    if workspace.runs.exists(ref := RunRef(workflow.id, workflow.name, run_id)):
-        return Success(ref)
+        return workspace.decide(
+            lambda world: select_run(workflow.name, listing, purpose, world, now())
+        )
+    if workspace.runs.find(run_id, workflow.id):
+        return Success(RunRef(workflow.id, workflow.name, run_id))
     return select_by_prefix(workspace.runs.listing(workflow.id), run_id, workflow.name)
 
 
-def observed(workspace: Workspace, ref: RunRef) -> Result[Observation, Refusal]:
+def checked_workflow(workspace: Workspace, name: str) -> Result[Workflow, Refusal]:
+    return workspace.decide(lambda world: load_workflow(name, world))
+
+
+def locate(workspace: Workspace, target: str) -> Result[Reply[RunRef], Refusal]:
+    """A run's id, else a workflow's latest run, else a unique prefix of an id."""
+    if ref := workspace.runs.find(target):
+        return Success(Reply(ref))
+    workflow = find_workflow(workspace, target)
+    listing = workspace.runs.listing(workflow.unwrap().id if is_successful(workflow) else None)
+    if not is_successful(workflow):
+        by_prefix = select_by_prefix(listing, target, None)
+        return by_prefix.map(Reply).alt(
+            lambda refusal: choose_not_found_error(refusal, workflow.failure())
+        )
+    if listing.runs:
+        workspace.runs.remember_listings()
+    return select_latest(target, listing).map(lambda ref: Reply(ref, listing.omissions()))
+
+
+def load(workspace: Workspace, ref: RunRef) -> Result[Observation, Refusal]:
+    """For reading. It takes no lock."""
+    return _existing(workspace.runs.load(ref), ref)
+
+
+def load_owned(owned: OwnedRun, ref: RunRef) -> Result[Observation, Refusal]:
+    """Under the lock, so that every check is made on what is there."""
+    return _existing(owned.load(), ref)
+
+
+def _existing(
+    found: Result[Observation | None, Refusal], ref: RunRef
+) -> Result[Observation, Refusal]:
     missing: Result[Observation, Refusal] = Failure(RunNotFound(ref.run_id, ref.workflow_name))
-    found: Result[Observation | None, Refusal] = workspace.runs.observe(ref)
     return found.bind(lambda seen: Success(seen) if seen else missing)
 
 
-def as_owner(
-    workspace: Workspace, ref: RunRef, action: Callable[[Observation], Result[T, Refusal]]
-) -> Result[T, Refusal]:
-    """The run is read again under the lock, so every check in `action` is made on what is there."""
-    with workspace.runs.own(ref) as owned:
-        return owned.bind(lambda _: observed(workspace, ref)).bind(action)
+def own(workspace: Workspace, ref: RunRef, locks: ExitStack) -> Result[OwnedRun, Refusal]:
+    """Until `locks` is closed."""
+    return locks.enter_context(workspace.runs.own(ref))

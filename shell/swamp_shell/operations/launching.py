@@ -1,23 +1,22 @@
-"""Carrying out a Launch, with the events that open and close it."""
+"""Executing an attempt for a caller, with the events that open and close it."""
 
+from functools import partial
 from typing import TypedDict
 
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice
-from swamp_core.advice.next_action import next_action
-from swamp_core.control.notes import closing_notes
+from swamp_core.advice.wording import next_action
+from swamp_core.control.ending import ending_of
+from swamp_core.control.notes import Resumption
 from swamp_core.data.reports import ReportResult
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
+from swamp_core.execution.launch import Launch
 from swamp_core.refusals import Refusal, StorageFailed
 from swamp_core.results import or_none
-from swamp_core.run.family import NESTING, failed_so_far
-from swamp_core.run.gates import gates_below
-from swamp_core.run.launch import Launch
 from swamp_core.run.record import FINISHED
-from swamp_core.run.view import RunView, view_run
-from swamp_core.values import Value
+from swamp_core.run.view import RunView
 from swamp_shell.clock import now
 from swamp_shell.events import (
     Completed,
@@ -28,18 +27,13 @@ from swamp_shell.events import (
     Stopped,
     Suspended,
 )
-from swamp_shell.execute.attempt import Ending, ProgressLost, Surroundings, execute
+from swamp_shell.execute.attempt import AttemptContext, Executed, ProgressLost, execute
 from swamp_shell.execute.listeners import SerialListener
 from swamp_shell.execute.slots import Pools
 from swamp_shell.operations.request import Caller
+from swamp_shell.storage import OwnedRun
 from swamp_shell.store.files import describe
 from swamp_shell.workspace import Workspace
-
-
-class Resumption(Value):
-    age: str
-    warnings: tuple[str, ...]
-    had_failed: frozenset[StepKey]
 
 
 class _About(TypedDict):
@@ -50,22 +44,23 @@ class _About(TypedDict):
     reports: tuple[ReportResult, ...]
 
 
-def carry_out(
+def execute_and_report(
+    owned: OwnedRun,
+    opened: Launch,
     workspace: Workspace,
     pools: Pools,
     caller: Caller,
-    launch: Launch,
     skips: Skips,
     resumption: Resumption | None = None,
 ) -> Result[Report, Refusal]:
-    """The run must be owned."""
-    listener, started = SerialListener(caller.listener), _started(launch, resumption)
+    listener = SerialListener(caller.listener)
+    listener(_started(opened, resumption))
     try:
-        ending = execute(
-            launch, Surroundings(workspace, pools, caller.stop, listener, skips), started
+        executed = execute(
+            owned, opened, AttemptContext(workspace, pools, caller.stop, listener, skips)
         )
     except ProgressLost as lost:
-        return Failure(StorageFailed(describe(lost.cause), launch.run.ref))
+        return Failure(StorageFailed(describe(lost.cause), opened.run.ref))
     if listener.error:
         raise listener.error
     if workspace.layout.settings.get("autoGc"):
@@ -73,7 +68,7 @@ def carry_out(
 
         collect_if_automatic(workspace)
     had_failed = resumption.had_failed if resumption else frozenset()
-    return Success(_report(workspace, launch, ending, had_failed))
+    return Success(_report(workspace, opened, executed, had_failed))
 
 
 def announce(result: Result[Report, Refusal], caller: Caller) -> Result[Report, Refusal]:
@@ -108,29 +103,29 @@ def _started(launch: Launch, resumption: Resumption | None) -> Started:
 
 
 def _report(
-    workspace: Workspace, launch: Launch, ending: Ending, had_failed: frozenset[StepKey]
+    workspace: Workspace, launch: Launch, executed: Executed, had_failed: frozenset[StepKey]
 ) -> Report:
-    run = workspace.fit_to_show(ending.run)
-    failed_reports = (each for each in ending.reports if not each.success)
+    run, address = executed.run, workspace.runs.address(executed.run.ref, "record")
+    ending = workspace.decide(
+        partial(ending_of, run, launch.workflow, had_failed, address, now=now())
+    )
+    failed_reports = (each for each in executed.reports if not each.success)
     warnings = dict.fromkeys(
         f"Warning: the report {r.name} failed: {r.error}" for r in failed_reports
     )
-    advice = (
-        () if run.status == "succeeded" else next_action(run, workspace, now(), launch.workflow)
-    )
-    failures = {(each.job, each.step): each for each in ending.failures}
-    for key, failed in failed_so_far(run, workspace) if run.status == "suspended" else ():
-        if NESTING in key.step:
-            failures.setdefault(key, StepFailure(*key, failed.error or ""))
+    failures = {(each.job, each.step): each for each in executed.failures}
+    for key, error in ending.failed_below:
+        failures.setdefault(key, StepFailure(*key, error))
     about: _About = {
-        "run": view_run(run, workspace.layout.run_file(run.ref, "yaml")),
+        "run": ending.view,
         "failures": tuple(failures.values()),
-        "notes": (*closing_notes(run, had_failed, workspace), *warnings),
-        "advice": advice,
-        "reports": tuple(ending.reports),
+        "notes": (*ending.notes, *warnings),
+        "advice": next_action(ending.situation) if ending.situation else (),
+        "reports": tuple(executed.reports),
     }
     if run.status != "suspended":
         return (Completed if run.status in ("succeeded", "failed") else Stopped)(**about)
-    gate = next(gates_below(run, workspace, now()), None)
-    job, step, prompt = (gate.job, gate.step, gate.prompt) if gate else ("", "", "")
+    job, step, prompt = (
+        (gate.job, gate.step, gate.prompt) if (gate := ending.gate) else ("", "", "")
+    )
     return Suspended(**about, job_id=job, step_id=step, prompt=prompt)

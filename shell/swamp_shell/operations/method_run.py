@@ -3,35 +3,40 @@
 import os
 import time
 import uuid
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
+from typing import IO
 
 from returns.result import Failure, Result, Success
 
+from swamp_core.cel.values import NoValue
 from swamp_core.data.reports import ReportResult
 from swamp_core.data.writes import own_provenance
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
-from swamp_core.errors import Unevaluated
+from swamp_core.evaluation.scope import Scope
 from swamp_core.execution.methods import call_by_itself
 from swamp_core.execution.signals import MethodCall
-from swamp_core.expression.scope import Scope
 from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.results import or_none
+from swamp_core.run.log_lines import LogLine
 from swamp_core.secrecy.sensitive import with_sensitive_masked
 from swamp_core.values import Document, Value, mapping_at
+from swamp_core.world import World
 from swamp_shell.calling.call import call_method, stored
 from swamp_shell.calling.called import Called
 from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_output import StepOutput
+from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.clock import now
 from swamp_shell.events import Event, Listener
-from swamp_shell.execute.supervisor import Supervisor
 from swamp_shell.execute.watchdog import watching
 from swamp_shell.methods.context import MethodStopped
 from swamp_shell.operations.request import Caller, Request
 from swamp_shell.operations.retention import collect_if_automatic
 from swamp_shell.store import files
 from swamp_shell.store.layout import segment, type_path
-from swamp_shell.store.run_log import Level, RunLog
 from swamp_shell.workspace import Workspace
 
 _FAILED = "method_execution_failed"
@@ -62,13 +67,15 @@ class MethodResult(Value):
 
 class _Audience(Value):
     listener: Listener
-    file: RunLog
+    file: IO[bytes]
 
     def tell(self, event: Event) -> None:
         self.listener(event)
 
-    def log(self, level: Level, key: StepKey, text: str, *, labels_each_line: bool = True) -> None:
-        self.file.write(level, "/".join(key), text, labels_each_line=labels_each_line)
+    def log(self, lines: Sequence[LogLine], *, labels_each_line: bool = True) -> None:
+        text = "".join(line.written(now(), labels_each_line=labels_each_line) for line in lines)
+        with suppress(OSError):  # The method must finish all the same.
+            self.file.write(text.encode(errors="replace"))
 
 
 class RunMethod(Skips, Request[MethodResult]):
@@ -79,11 +86,12 @@ class RunMethod(Skips, Request[MethodResult]):
     tags: dict[str, str] = {}
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[MethodResult, Refusal]:
-        scope = Scope.of(workspace, inputs={}, self={})
-        try:
-            call = call_by_itself(self.model, self.method, self.inputs, scope, self.model_type)
-        except Unevaluated as error:
-            return Failure(BadRequest(str(error), "invalid_call"))
+        def plan(world: World) -> Result[MethodCall, NoValue]:
+            scope = Scope.of(world, inputs={}, self={})
+            return call_by_itself(self.model, self.method, self.inputs, scope, self.model_type)
+
+        if (call := or_none(planned := workspace.decide(plan))) is None:
+            return Failure(BadRequest(planned.failure().reason, "invalid_call"))
         began, log_file = time.monotonic(), _log_file(call)
         try:
             called = self._call(call, workspace, caller, workspace.layout.path(log_file))
@@ -103,7 +111,11 @@ class RunMethod(Skips, Request[MethodResult]):
     ) -> Called:
         files.ensure_folder(os.path.dirname(log_path))
         supervisor, names = Supervisor(None, caller.stop), (call.model.name, call.method)
-        with closing(RunLog(log_path)) as log, watching(caller.stop, lambda: None, supervisor):
+        opener = partial(os.open, mode=files.FILE_MODE)
+        with (
+            open(log_path, "ab", 0, opener=opener) as log,
+            watching(caller.stop, lambda: None, supervisor),
+        ):
             output = StepOutput(
                 StepKey(*names), *names, _Audience(caller.listener, log), workspace.secrets
             )
@@ -127,7 +139,7 @@ def _result(called: Called, duration: int, log_file: str, workspace: Workspace) 
             (version := handle.stored).metadata.id,
             version.metadata.name,
             workspace.layout.relative(
-                os.path.dirname(workspace.data.location(version.key, version.number))
+                os.path.dirname(workspace.data.address(version.key, version.number))
             ),
             handle.attributes,
         )

@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from functools import partial
 
 import msgspec
 from returns.result import Failure, Result, Success
@@ -24,7 +25,7 @@ Answer = Result[Reply[Document], Refusal]
 
 
 def find_model(workspace: Workspace, name: str) -> Result[Model, Refusal]:
-    return refused(workspace.catalog.model(name), "model_not_found")
+    return refused(workspace.decide(lambda world: world.model(name)), "model_not_found")
 
 
 def _find_type(workspace: Workspace, name: str) -> Result[ModelType, Refusal]:
@@ -39,13 +40,15 @@ class CreateModel(Request[Reply[Document]]):
     def perform(self, workspace: Workspace, caller: Caller) -> Answer:
         if segment(self.name) != self.name:
             return Failure(BadRequest(f'"{self.name}" cannot be the name of a file.'))
-        if self.name in workspace.catalog.model_names():
+        if any(model.name == self.name for model in workspace.model_files.everything()):
             return Failure(BadRequest(f'The model "{self.name}" exists already.', "exists"))
         return Result.do(
             reply
             for found in _find_type(workspace, self.type)
             for values in refused(
-                new_globals(self.global_arguments, found.name, found.global_arguments, workspace),
+                workspace.decide(
+                    partial(new_globals, self.global_arguments, found.name, found.global_arguments)
+                ),
                 "invalid_definition",
             )
             for reply in self._write(workspace, found, values)
@@ -71,7 +74,7 @@ class GetModel(Request[Reply[Document]]):
         def described(model: Model, model_type: ModelType) -> Reply[Document]:
             about, shared = _about(model_type), model_type.global_arguments
             # An older name of a sensitive global is known to be so only once it is upgraded.
-            values = (or_none(workspace.catalog.upgraded(model)) or model).global_arguments
+            values = (or_none(model_type.upgraded(model)) or model).global_arguments
             return Reply(
                 {
                     **model.identity,
@@ -100,11 +103,11 @@ class SearchModels(Request[Reply[Document]]):
     def perform(self, workspace: Workspace, caller: Caller) -> Answer:
         results = [
             {"id": model.id, "name": model.name, "type": model.type}
-            for model in sorted(workspace.catalog.models(), key=lambda model: model.name)
+            for model in sorted(workspace.model_files.filed(), key=lambda model: model.name)
             if self.query.casefold() in f"{model.name}\n{model.type}".casefold()
             or self.query == model.id
         ]
-        left_out = (Advice(f"Left out {each}") for each in workspace.catalog.model_files.problems())
+        left_out = (Advice(f"Left out {each}") for each in workspace.model_files.problems())
         return Success(Reply({"query": self.query, "results": results}, tuple(left_out)))
 
 

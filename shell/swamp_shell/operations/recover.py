@@ -1,29 +1,31 @@
 """`workflow recover`."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import partial
 
 from returns.result import Result, Success
 
 from swamp_core.advice.command import Advice, on_run
-from swamp_core.advice.next_action import next_action
 from swamp_core.control.recovery import (
     Assessment,
     assess,
+    check_recoverable,
     needs_recovery,
     recover,
-    stopped_tree,
+    stopped_with,
 )
-from swamp_core.control.selection import check_status
 from swamp_core.refusals import Refusal
+from swamp_core.results import all_of
+from swamp_core.run.history import Commit
 from swamp_core.run.observation import Observation
-from swamp_core.run.record import Run, RunRef
+from swamp_core.run.record import RunRef
 from swamp_shell.clock import now
-from swamp_shell.operations.finding import find_run, find_workflow, observed
+from swamp_shell.execute.saving import save
+from swamp_shell.operations.finding import find_run, find_workflow, load, load_owned, own
 from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.storage import OwnedRun
 from swamp_shell.workspace import Workspace
-
-_Read = Callable[[RunRef], Result[Observation, Refusal]]
 
 
 class Recover(Request[Reply[Assessment]]):
@@ -35,51 +37,44 @@ class Recover(Request[Reply[Assessment]]):
     acknowledge_unknown: bool = False
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Assessment], Refusal]:
+        owners: dict[str, OwnedRun] = {}
         with ExitStack() as locks:
 
             def read(ref: RunRef) -> Result[Observation, Refusal]:
                 if self.assess_only:
-                    return observed(workspace, ref)
-                owned = locks.enter_context(workspace.runs.own(ref))
-                return owned.bind(lambda _: observed(workspace, ref))
+                    return load(workspace, ref)
+                owned = own(workspace, ref, locks)
+                return owned.bind(lambda run: load_owned(owners.setdefault(ref.run_id, run), ref))
 
             return Result.do(
                 reply
                 for workflow in find_workflow(workspace, self.workflow_id_or_name)
                 for ref in find_run(workspace, workflow, self.run_id, "recover")
                 for root in read(ref)
-                for tree in _tree(root, workspace, read)
-                for reply in self._act(tree, workspace)
+                for _ in workspace.decide(partial(check_recoverable, root.run, now=now()))
+                for below in workspace.decide(partial(stopped_with, root.run))
+                for children in all_of(map(read, below))
+                for reply in self._act([root, *children], owners, workspace)
             )
 
     def _act(
-        self, tree: list[Observation], workspace: Workspace
+        self, read: list[Observation], owners: Mapping[str, OwnedRun], workspace: Workspace
     ) -> Result[Reply[Assessment], Refusal]:
         from swamp_shell.processes import is_alive
 
-        assessment = assess(tree, is_alive)
+        tree = [seen for seen in read if needs_recovery(seen.run)]  # One may have just gone on.
+        assessment = assess(tree, {p for seen in tree for p in seen.processes if is_alive(p)})
         if self.assess_only:
             option = ("--acknowledge-unknown",) if assessment.needs_acknowledgement else ()
             advice = Advice("To recover", on_run("recover", tree[0].run.ref, *option))
             return Success(Reply(assessment, (advice,)))
 
-        def save(runs: list[Run]) -> Reply[Assessment]:
-            for run in runs:
-                workspace.runs.save(run)
-            return Reply(assessment, next_action(runs[-1], workspace, now()))
+        def save_all(commits: list[Commit]) -> Reply[Assessment]:
+            for commit in commits:
+                save(owners[commit.run.id], commit)
+            return Reply(assessment, workspace.advice_on(commits[-1].run))
 
-        return recover(tree, assessment, now(), acknowledged=self.acknowledge_unknown).map(save)
-
-
-def _tree(
-    root: Observation, workspace: Workspace, read: _Read
-) -> Result[list[Observation], Refusal]:
-    def take(ref: RunRef) -> Result[Observation | None, Refusal]:
-        """A child that is live, or was never started, is not ours to lock."""
-        return workspace.archive.run(ref).bind(
-            lambda child: read(ref) if child and needs_recovery(child) else Success(None)
+        acknowledged = self.acknowledge_unknown
+        return recover(tree, assessment, workspace.user, now(), acknowledged=acknowledged).map(
+            save_all
         )
-
-    if not needs_recovery(root.run):
-        return check_status(root.run, "recover", workspace, now()).map(lambda _: [root])
-    return stopped_tree(root, take)

@@ -3,20 +3,25 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from contextlib import closing
-from typing import ClassVar, Generic, TypeVar
+from typing import Annotated, ClassVar, Generic, TypeVar
 
+from msgspec import Meta
 from returns.result import Result
 
 from swamp_core.advice.command import Advice
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.values import Value
 from swamp_shell.events import Listener
-from swamp_shell.execute.stop import Stop
 from swamp_shell.methods.model_type import ModelType
+from swamp_shell.methods.registry import TypeSource
+from swamp_shell.stop import Stop
+from swamp_shell.storage import DataStore, RunStore
 from swamp_shell.store.layout import Layout
 from swamp_shell.workspace import Workspace, guarded
 
 T = TypeVar("T")
+
+Count = Annotated[int, Meta(ge=0)]
 
 
 class Caller(Value):
@@ -41,11 +46,24 @@ class Request(Value, Generic[T]):
 
 
 def perform(
-    request: Request[T], layout: Layout, caller: Caller, model_types: Iterable[ModelType] = ()
+    request: Request[T],
+    layout: Layout,
+    caller: Caller,
+    model_types: Iterable[ModelType] = (),
+    runs: RunStore | None = None,
+    data: DataStore | None = None,
 ) -> Result[T, Refusal]:
-    """In a workspace of its own."""
-    with closing(Workspace(layout, model_types, stop=caller.stop)) as workspace:
+    """In a workspace of its own. By default, runs and data are the repository's files."""
+    with closing(
+        Workspace(layout, model_types, _open_extensions, caller.stop, runs, data)
+    ) as workspace:
         return guarded(lambda: request.perform(workspace, caller))
+
+
+def _open_extensions(workspace: Workspace) -> TypeSource:
+    from swamp_shell.typescript.extensions import Extensions
+
+    return Extensions(workspace)
 
 
 def refused(result: Result[T, str], code: str) -> Result[T, Refusal]:

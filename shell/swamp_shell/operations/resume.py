@@ -1,27 +1,37 @@
 """`workflow resume`, and its dry run. Both come from the same plan."""
 
+from contextlib import ExitStack
+from functools import partial
+
 from msgspec import field
-from returns.result import Result
+from returns.result import Result, Success
 
 from swamp_core.advice.command import Advice
-from swamp_core.advice.next_action import with_next_action
-from swamp_core.control.notes import age_of, failures_in, opening_warnings
+from swamp_core.control.abandoning import replaced_by_a_retry
+from swamp_core.control.earlier_secrets import learn_earlier_secrets
+from swamp_core.control.notes import (
+    Resumption,
+    resumption_of,
+)
 from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
+from swamp_core.control.situation import check_status
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import Workflow
+from swamp_core.execution.launch import Launch
 from swamp_core.refusals import Refusal
 from swamp_core.retry.preview import Preview
-from swamp_core.run.earlier_secrets import vault_keys_met
-from swamp_core.run.record import Run, RunRef
-from swamp_core.validation.checks import load_workflow
+from swamp_core.run.record import Run
 from swamp_core.values import Document
+from swamp_core.world import World
 from swamp_shell.clock import now
 from swamp_shell.events import Report
-from swamp_shell.execute.abandoning import abandon
-from swamp_shell.execute.slots import Pools, process_pools
-from swamp_shell.operations.finding import as_owner, find_run, observed
-from swamp_shell.operations.launching import Resumption, announce, carry_out
+from swamp_shell.execute.attempt import open_attempt
+from swamp_shell.execute.saving import abandon
+from swamp_shell.execute.slots import process_pools
+from swamp_shell.operations.finding import checked_workflow, find_run, load, load_owned, own
+from swamp_shell.operations.launching import announce, execute_and_report
 from swamp_shell.operations.request import Caller, Reply, Request
+from swamp_shell.storage import OwnedRun
 from swamp_shell.workspace import Workspace
 
 
@@ -37,18 +47,18 @@ class _ResumeRequest(Skips):
     def _options(self) -> ResumeOptions:
         return ResumeOptions(self.from_step, self.job, self.inputs, self.keep_succeeded)
 
-    def _select(self, workspace: Workspace) -> Result[tuple[Workflow, RunRef], Refusal]:
-        return Result.do(
-            (workflow, ref)
-            for workflow in load_workflow(self.workflow_id_or_name, workspace)
-            for ref in find_run(workspace, workflow.ref, self.run_id, self._options.purpose)
-        )
-
     def _plan(
         self, workspace: Workspace, workflow: Workflow, run: Run
-    ) -> Result[ResumePlan, Refusal]:
-        planned = plan_resume(workflow, run, self._options, workspace, now())
-        return planned.alt(lambda refusal: with_next_action(refusal, workspace, now()))
+    ) -> Result[tuple[ResumePlan, Resumption], Refusal]:
+        others = workspace.runs.listing(workflow.id).runs
+
+        def plan(world: World) -> Result[ResumePlan, Refusal]:
+            checked = check_status(run, self._options.purpose, world, now())
+            return checked.bind(lambda _: plan_resume(workflow, run, self._options, world, now()))
+
+        return workspace.decide(plan).map(
+            lambda made: (made, workspace.decide(partial(resumption_of, made.launch, others)))
+        )
 
 
 class Resume(_ResumeRequest, Request[Report]):
@@ -56,21 +66,21 @@ class Resume(_ResumeRequest, Request[Report]):
     swamp_fields = ("workflowIdOrName", "runId", "from", "inputs")
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Report, Refusal]:
-        def resume(workflow: Workflow, ref: RunRef, pools: Pools) -> Result[Report, Refusal]:
-            return as_owner(
-                workspace,
-                ref,
-                lambda seen: self._plan(workspace, workflow, seen.run).bind(
-                    lambda plan: _execute(plan, seen.run, workspace, pools, caller, self)
-                ),
+        """Own, load, plan, save, execute. Nothing is saved before the plan is made."""
+        with ExitStack() as locks:
+            ended: Result[Report, Refusal] = Result.do(
+                report
+                for pools in process_pools(workspace.environment)
+                for workflow in checked_workflow(workspace, self.workflow_id_or_name)
+                for ref in find_run(workspace, workflow.ref, self.run_id, self._options.purpose)
+                for owned in own(workspace, ref, locks)
+                for seen in load_owned(owned, ref)
+                for plan, resumption in self._plan(workspace, workflow, seen.run)
+                for opened in Success(_save_reset(owned, plan, workspace))
+                for report in execute_and_report(
+                    owned, opened, workspace, pools, caller, self, resumption
+                )
             )
-
-        ended: Result[Report, Refusal] = Result.do(
-            report
-            for pools in process_pools(workspace.environment)
-            for workflow, ref in self._select(workspace)
-            for report in resume(workflow, ref, pools)
-        )
         return announce(ended, caller)
 
 
@@ -79,29 +89,17 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Preview], Refusal]:
         return Result.do(
-            _preview(plan, seen.run, workspace)
-            for workflow, ref in self._select(workspace)
-            for seen in observed(workspace, ref)
-            for plan in self._plan(workspace, workflow, seen.run)
+            Reply(plan.preview, tuple(map(Advice, (about.age, *about.warnings))), workflow.warnings)
+            for workflow in checked_workflow(workspace, self.workflow_id_or_name)
+            for ref in find_run(workspace, workflow.ref, self.run_id, self._options.purpose)
+            for seen in load(workspace, ref)
+            for plan, about in self._plan(workspace, workflow, seen.run)
         )
 
 
-def _execute(
-    plan: ResumePlan, before: Run, workspace: Workspace, pools: Pools, caller: Caller, skips: Skips
-) -> Result[Report, Refusal]:
-    age, warnings = _opening(plan, before, workspace)
-    resumption = Resumption(age, warnings, failures_in(before, workspace))
+def _save_reset(owned: OwnedRun, plan: ResumePlan, workspace: Workspace) -> Launch:
+    if workspace.secrets.has_vaults:
+        workspace.decide(partial(learn_earlier_secrets, plan.launch))
     workspace.runs.remember_listings()
-    workspace.secrets.learn_from_vaults(vault_keys_met(before, plan.launch.workflow, workspace))
-    abandon(plan.replaced, "a retry of its parent run replaced it", workspace)
-    return carry_out(workspace, pools, caller, plan.launch, skips, resumption)
-
-
-def _preview(plan: ResumePlan, before: Run, workspace: Workspace) -> Reply[Preview]:
-    age, warnings = _opening(plan, before, workspace)
-    return Reply(plan.preview, tuple(map(Advice, (age, *warnings))), plan.launch.workflow.warnings)
-
-
-def _opening(plan: ResumePlan, before: Run, workspace: Workspace) -> tuple[str, tuple[str, ...]]:
-    age = age_of(before, workspace.runs.listing(before.workflow_id).runs)
-    return age, tuple(opening_warnings(before, plan.launch.run, workspace))
+    abandon(replaced_by_a_retry(plan), workspace)
+    return open_attempt(owned, plan.launch, workspace)

@@ -1,16 +1,15 @@
 """`data gc`."""
 
-from collections.abc import Iterator
+from functools import partial
 
 from returns.result import Failure, Result, Success
 
-from swamp_core.data.retention import Garbage, RunsAtHand, garbage_of
-from swamp_core.data.stored import every_version
+from swamp_core.control.pruning import runs_at_hand
+from swamp_core.data.retention import Garbage, garbage_of
 from swamp_core.refusals import Refusal
-from swamp_core.run.family import child_of, readable_run
-from swamp_core.run.record import Run
 from swamp_core.values import Document, Value
 from swamp_shell.clock import now
+from swamp_shell.data_reads import every_version
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.store import swamp_caches
 from swamp_shell.workspace import Workspace, guarded
@@ -47,12 +46,7 @@ def _collect(workspace: Workspace, *, dry_run: bool) -> Result[Collected, Refusa
     listing = workspace.runs.listing()
     if listing.unreadable:  # It may be a run that still needs its data.
         return Failure(listing.unreadable[0])
-    unfinished = (run.ref for run in listing.runs if run.status not in ("succeeded", "cancelled"))
-    roots = filter(None, (readable_run(ref, workspace) for ref in unfinished))
-    at_hand = RunsAtHand.of(
-        (run.run_id for run in listing.runs),
-        [each for run in roots for each in _family(run, workspace)],
-    )
+    at_hand = workspace.decide(partial(runs_at_hand, listing.runs))
     garbage = [found for versions in names if (found := garbage_of(versions, at_hand, now()))]
     for each in () if dry_run else garbage:
         data.remove(each.key, [version.number for version in each.versions])
@@ -62,13 +56,6 @@ def _collect(workspace: Workspace, *, dry_run: bool) -> Result[Collected, Refusa
     expired = [_entry(each) for each in garbage if each.is_expired]
     size = sum(version.metadata.size or 0 for version in versions)
     return Success(Collected(len(expired), len(versions), size, dry_run, expired, 0, 0))
-
-
-def _family(run: Run, workspace: Workspace, above: frozenset[str] = frozenset()) -> Iterator[Run]:
-    yield run
-    for _, step in run.steps():
-        if (child := child_of(step, workspace)) and child.id not in above:
-            yield from _family(child, workspace, above | {run.id})
 
 
 def _entry(garbage: Garbage) -> Document:

@@ -1,19 +1,23 @@
 """`workflow run`."""
 
 import uuid
+from contextlib import ExitStack
+from functools import partial
 
-from returns.result import Result
+from returns.result import Result, Success
 
 from swamp_core.definition.selection import Skips
-from swamp_core.definition.workflow import Severity
+from swamp_core.definition.workflow import Severity, Workflow
+from swamp_core.execution.launch import Launch, Origin, plan_run
 from swamp_core.refusals import Refusal
-from swamp_core.run.launch import Launch, Origin, plan_run
-from swamp_core.validation.checks import load_workflow
 from swamp_core.values import Document
+from swamp_core.world import World
 from swamp_shell.clock import now
 from swamp_shell.events import Report
-from swamp_shell.execute.slots import Pools, process_pools
-from swamp_shell.operations.launching import announce, carry_out
+from swamp_shell.execute.attempt import open_attempt
+from swamp_shell.execute.slots import process_pools
+from swamp_shell.operations.finding import checked_workflow, own
+from swamp_shell.operations.launching import announce, execute_and_report
 from swamp_shell.operations.request import Caller, Request
 from swamp_shell.workspace import Workspace
 
@@ -28,18 +32,19 @@ class StartRun(Skips, Request[Report]):
     fail_on: Severity | None = None
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Report, Refusal]:
-        def start(launch: Launch, pools: Pools) -> Result[Report, Refusal]:
-            with workspace.runs.own(launch.run.ref) as owned:
-                return owned.bind(lambda _: carry_out(workspace, pools, caller, launch, self))
-
         origin = Origin(workspace.user, caller.trigger_source, self.runtime_tags, self.fail_on)
-        ended: Result[Report, Refusal] = Result.do(
-            report
-            for pools in process_pools(workspace.environment)
-            for workflow in load_workflow(self.workflow_id_or_name, workspace)
-            for launch in plan_run(
-                workflow, self.inputs, origin, workspace, str(uuid.uuid4()), now()
+
+        def plan(workflow: Workflow, world: World) -> Result[Launch, Refusal]:
+            return plan_run(workflow, self.inputs, origin, world, str(uuid.uuid4()), now())
+
+        with ExitStack() as locks:
+            ended: Result[Report, Refusal] = Result.do(
+                report
+                for pools in process_pools(workspace.environment)
+                for workflow in checked_workflow(workspace, self.workflow_id_or_name)
+                for launch in workspace.decide(partial(plan, workflow))
+                for owned in own(workspace, launch.run.ref, locks)
+                for opened in Success(open_attempt(owned, launch, workspace))
+                for report in execute_and_report(owned, opened, workspace, pools, caller, self)
             )
-            for report in start(launch, pools)
-        )
         return announce(ended, caller)

@@ -1,6 +1,7 @@
 """`workflow validate`."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
@@ -43,7 +44,7 @@ class Validate(Request[Reply[Verdict]]):
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Verdict], Refusal]:
         if self.workflow_id_or_name is not None:
             return _judge(workspace, self.workflow_id_or_name).map(Reply)
-        workflow_files = workspace.catalog.workflow_files
+        workflow_files = workspace.workflow_files
         names = dict.fromkeys(entry.ref.name for entry in workflow_files.readable)
         verdicts = (
             *(_judge(workspace, name).unwrap() for name in names),
@@ -62,7 +63,7 @@ class Validate(Request[Reply[Verdict]]):
 
 
 def _judge(workspace: Workspace, name: str) -> Result[Verdict, Refusal]:
-    found = workspace.catalog.draft(name)
+    found = workspace.workflow_files.draft(name)
     if is_successful(found):
         return Success(_judge_draft(workspace, found.unwrap()))
     refusal = found.failure()
@@ -72,7 +73,7 @@ def _judge(workspace: Workspace, name: str) -> Result[Verdict, Refusal]:
 
 
 def _judge_draft(workspace: Workspace, draft: Draft) -> Verdict:
-    problems = find_problems(draft, workspace)
+    problems = workspace.decide(partial(find_problems, draft))
     return _verdict(draft.workflow.id, draft.workflow.name, problems)
 
 

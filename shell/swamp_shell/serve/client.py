@@ -8,11 +8,11 @@ from typing import Any, TypeVar, cast
 
 import aiohttp
 import msgspec
+from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
-from swamp_core.advice.command import to_follow, to_list_runs, to_retry
-from swamp_core.advice.wording import Explanation
-from swamp_core.run.record import RunRef
+from swamp_core.advice.command import Explanation, to_follow, to_list_runs
+from swamp_core.advice.next_action import advice_from_a_view
 from swamp_core.values import Document, as_text, mapping_at
 from swamp_shell.events import Event, Report, Started
 from swamp_shell.operations.request import Caller, Request
@@ -173,9 +173,4 @@ class _Exchange:
 
 
 def _with_retry_line(report: Report) -> Report:
-    """swamp's own server sends no advice."""
-    run = report.run
-    if report.advice or run.status != "failed":
-        return report
-    retry = to_retry(RunRef(run.workflow_id, run.workflow_name, run.id))
-    return msgspec.structs.replace(report, advice=(retry,))
+    return report if report.advice else replace(report, advice=advice_from_a_view(report.run))

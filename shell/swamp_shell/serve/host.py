@@ -11,10 +11,10 @@ from returns.result import Failure, Result
 
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_shell.events import Event, Started
-from swamp_shell.execute.stop import Stop
 from swamp_shell.operations.request import Caller, Request, perform
 from swamp_shell.serve.feed import Feed
 from swamp_shell.serve.protocol import PREAMBLE, wire_error
+from swamp_shell.stop import Stop
 from swamp_shell.store.layout import Layout
 
 T = TypeVar("T")

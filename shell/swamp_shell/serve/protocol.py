@@ -1,23 +1,36 @@
 """Frames, and the requests that they carry."""
 
-from functools import cache
-from typing import Any, get_args, get_origin
+from typing import Any
 
 import msgspec
 
 from swamp_core import limits
-from swamp_core.advice.wording import Explanation, explain
+from swamp_core.advice.command import Explanation
+from swamp_core.advice.wording import explain
+from swamp_core.control.recovery import Assessment
 from swamp_core.refusals import Refusal
+from swamp_core.retry.preview import Preview
+from swamp_core.run.attempts import Timeline
+from swamp_core.run.view import RunView
 from swamp_core.values import Document, Value
 from swamp_shell.events import Report
-from swamp_shell.operations.cancel import Cancel
-from swamp_shell.operations.gates import Approve, ListApprovals, Reject
-from swamp_shell.operations.history import GetLogs, GetOutputs, GetRun, SearchRuns
+from swamp_shell.operations.cancel import Cancel, Cancellation
+from swamp_shell.operations.gates import Approvals, Approve, Decision, ListApprovals, Reject
+from swamp_shell.operations.history import (
+    GetAttempts,
+    GetOutputs,
+    GetRun,
+    Outputs,
+    RunsFound,
+    SearchRuns,
+)
+from swamp_shell.operations.logs import GetLogs, Logs
+from swamp_shell.operations.prune import Prune, Pruning
 from swamp_shell.operations.recover import Recover
-from swamp_shell.operations.request import Request
+from swamp_shell.operations.request import Reply, Request
 from swamp_shell.operations.resume import PreviewResume, Resume
 from swamp_shell.operations.run import StartRun
-from swamp_shell.operations.validate import Validate
+from swamp_shell.operations.validate import Validate, Verdict
 
 LARGEST_FRAME = limits.DOCUMENT_BYTES
 TOO_LARGE = f"The request is larger than the limit of {LARGEST_FRAME // limits.MIB} MiB."
@@ -25,11 +38,26 @@ TOO_LARGE = f"The request is larger than the limit of {LARGEST_FRAME // limits.M
 # swamp's server drops a field that it does not know, but refuses a type that it does not know.
 OWN_PREFIX = "x."
 
-_SERVED: tuple[type[Request[Any]], ...] = (
-    *(StartRun, Resume, PreviewResume, Approve, Reject, ListApprovals, Validate),
-    *(GetRun, GetLogs, GetOutputs, SearchRuns, Cancel, Recover),
-)
-_BY_TYPE = {prefix + request.kind: request for request in _SERVED for prefix in ("", OWN_PREFIX)}
+_REPLY_TYPES: dict[type[Request[Any]], object] = {
+    StartRun: Report,
+    Resume: Report,
+    PreviewResume: Reply[Preview],
+    Approve: Reply[Decision],
+    Reject: Reply[Decision],
+    ListApprovals: Reply[Approvals],
+    Validate: Reply[Verdict],
+    GetRun: Reply[RunView],
+    GetAttempts: Reply[Timeline],
+    GetLogs: Reply[Logs],
+    GetOutputs: Reply[Outputs],
+    SearchRuns: Reply[RunsFound],
+    Prune: Reply[Pruning],
+    Cancel: Reply[Cancellation],
+    Recover: Reply[Assessment],
+}
+_BY_TYPE = {
+    prefix + request.kind: request for request in _REPLY_TYPES for prefix in ("", OWN_PREFIX)
+}
 
 # swamp's client sends these, and they steer only its own logging and tracing.
 _WITHOUT_EFFECT = ("verbose", "trace")
@@ -98,10 +126,8 @@ def request_in(frame: ClientFrame) -> Request[Any]:
     return request
 
 
-@cache
 def reply_type(kind: type[Request[Any]]) -> Any:
-    bases = (base for cls in kind.__mro__ for base in getattr(cls, "__orig_bases__", ()))
-    return next(get_args(base)[0] for base in bases if get_origin(base) is Request)
+    return _REPLY_TYPES[kind]
 
 
 def is_streamed(request: Request[Any]) -> bool:

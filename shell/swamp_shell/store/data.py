@@ -5,34 +5,39 @@ import hashlib
 import os
 import shutil
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Protocol
 
 import msgspec
 
 from swamp_core import limits
 from swamp_core.data.stored import DataKey, Metadata, Version
 from swamp_core.data.writes import NewVersion, data_id
-from swamp_core.errors import DataUnreadable
+from swamp_core.secrecy.kinds import Sink
 from swamp_core.secrecy.redactor import Redactor
-from swamp_core.world import Secrets
 from swamp_shell.clock import now
 from swamp_shell.shortages import is_shortage
+from swamp_shell.storage import Content, DataUnreadable
 from swamp_shell.store import files
-from swamp_shell.store.documents import DocumentError, dump, load_stored
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import dump, load_stored
 from swamp_shell.store.layout import Layout, segment
-
-Content = Callable[[int], Iterable[bytes]]
-"""Given the number of its version, which a reference to a vault includes."""
 
 _MASKED = "masked"
 
 
-class DataStore:
-    """The core's DataReader, and the way to write. Ephemeral versions last for one request."""
+class _Secrets(Protocol):
+    def learn_every_vault(self) -> None: ...
 
-    def __init__(self, layout: Layout, secrets: Secrets) -> None:
+    def redactor(self, sink: Sink) -> Redactor: ...
+
+
+class FileDataStore:
+    """A DataStore. Ephemeral versions last for one request."""
+
+    def __init__(self, layout: Layout, secrets: _Secrets) -> None:
         self._layout = layout
         self._secrets = secrets
         self._seen: dict[tuple[DataKey, int], Version] = {}
@@ -144,7 +149,7 @@ class DataStore:
         if os.path.exists(f"{self._folder(key)}/{number}/{_MASKED}"):
             self._secrets.learn_every_vault()  # Its reader may print it.
         with self._reading():
-            return files.read_bytes(self.location(key, number))
+            return files.read_bytes(self.address(key, number))
 
     def shown_content(self, version: Version) -> bytes:
         key, number, metadata = version.key, version.number, version.metadata
@@ -155,7 +160,7 @@ class DataStore:
         self._secrets.learn_every_vault()  # swamp wrote it, and leaves secrets in files.
         return b"".join(self._secrets.redactor("data").stream([self.content(key, number)]))
 
-    def location(self, key: DataKey, number: int) -> str:
+    def address(self, key: DataKey, number: int) -> str:
         return f"{self._folder(key)}/{number}/raw"
 
     def _keep_in_memory(self, new: NewVersion, content: Content) -> Version:
@@ -194,22 +199,7 @@ class _Measure:
         return chunk
 
     def described(self, new: NewVersion, number: int) -> Version:
-        metadata = Metadata(
-            id=data_id(new.key.model_id, new.key.name),
-            name=new.key.name,
-            version=number,
-            content_type=new.content_type,
-            lifetime=new.lifetime,
-            garbage_collection=new.garbage_collection,
-            streaming=new.streaming,
-            tags=new.tags,
-            owner_definition=new.owner,
-            created_at=now(),
-            size=self.size,
-            checksum=self.checksum.hexdigest(),
-            lifecycle=new.lifecycle,
-        )
-        return Version(new.key, metadata)
+        return new.as_version(number, now(), self.size, self.checksum.hexdigest())
 
 
 def _write_masked(raw: str, path: str, secrets: Redactor, original: _Measure) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from returns.result import Failure, Result, Success
 
 from swamp_core.refusals import BadRepository, Refusal
-from swamp_shell.store.documents import DocumentError, read_definition
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import read_definition
 from swamp_shell.store.layout import MARKER, Layout
 
 REPOSITORY_VARIABLE = "SWAMP_REPO_DIR"

@@ -10,6 +10,7 @@ import msgspec
 
 from swamp_core import limits
 from swamp_shell.store import files
+from swamp_shell.store.document_error import DocumentError
 
 # A record holds inputs and outputs of the full depth, some levels down.
 _RECORD_DEPTH = 2 * limits.DOCUMENT_DEPTH
@@ -19,10 +20,6 @@ _NOT_RAW_IN_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _BARE_EXPONENT = rb"(?m) (-?\d)(\.\d+)?e(-?\d+)(,?)$"
 # Past 1,024 characters, YAML needs a key to be marked as one.
 _LONG_KEY = rb'(?m)^( *)("(?:[^"\\\n]|\\.){500,}": )'
-
-
-class DocumentError(Exception):
-    """Says what is wrong with the content, without naming the file."""
 
 
 def read_definition(path: str, *, may_be_swamps: bool = False) -> object:

@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias, TypeVar
 import msgspec
 
 from swamp_core.values import Value
-from swamp_shell.store.documents import DocumentError, read_definition
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import read_definition
 from swamp_shell.store.layout import Layout
 
 ExtensionKind: TypeAlias = Literal["models", "reports", "workflows"]

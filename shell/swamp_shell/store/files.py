@@ -40,8 +40,16 @@ def write_new(
     exclusively: bool = False,
     mode: int = FILE_MODE,
 ) -> None:
-    flags = os.O_WRONLY | os.O_CREAT | (os.O_EXCL if exclusively else os.O_TRUNC)
-    descriptor = os.open(path, flags, mode)
+    _write(path, os.O_EXCL if exclusively else os.O_TRUNC, mode, chunks, durably=durably)
+
+
+def append(path: str, chunks: Iterable[bytes]) -> None:
+    """Durably."""
+    _write(path, os.O_APPEND, FILE_MODE, chunks, durably=True)
+
+
+def _write(path: str, flags: int, mode: int, chunks: Iterable[bytes], *, durably: bool) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | flags, mode)
     try:
         for chunk in chunks:
             write_all(descriptor, chunk)
@@ -52,6 +60,19 @@ def write_new(
         raise
     finally:
         os.close(descriptor)
+
+
+def read_range(path: str, start: int, end: int) -> bytes:
+    with open(path, "rb") as file:
+        file.seek(start)
+        return file.read(end - start)
+
+
+def read_if_there(path: str) -> bytes:
+    try:
+        return read_bytes(path)
+    except FileNotFoundError:
+        return b""
 
 
 def read_bytes(path: str, limit: int = -1) -> bytes:

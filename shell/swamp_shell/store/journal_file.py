@@ -6,7 +6,9 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
-from swamp_core.run.journal import Header, JournalEntry, encode_lines
+from swamp_core.run.changes import JournalEntry
+from swamp_core.run.journal import Header, encode_lines, header_of
+from swamp_core.run.observation import Journal
 from swamp_shell.store import files
 
 
@@ -48,14 +50,21 @@ class JournalFile:
             self._descriptor = -1
 
 
-def read_journal(path: str) -> tuple[bytes, bool]:
-    """Its content, and whether its owner is alive. A missing journal is empty and ownerless."""
+def read_journal(path: str) -> Journal:
     try:
         with open(path, "rb") as journal:
             try:
                 fcntl.flock(journal, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return journal.read(), True
-            return journal.read(), False
+                return Journal(journal.read(), is_held=True)
+            return Journal(journal.read())
     except FileNotFoundError:
-        return b"", False
+        return Journal()
+
+
+def progress_in(journal: bytes, journal_id: str | None) -> bytes:
+    """Its whole lines after the header, if it is the journal of that attempt."""
+    header = header_of(journal)
+    if header is None or header.journal_id != journal_id:
+        return b""
+    return journal[journal.index(b"\n") + 1 : journal.rindex(b"\n") + 1]

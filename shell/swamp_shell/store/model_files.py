@@ -14,14 +14,15 @@ from swamp_core.definition.fields import UUID
 from swamp_core.definition.model import (
     Model,
     automatic_model,
-    is_namespaced,
-    namespaces_not_built,
     parse_model,
 )
+from swamp_core.questions import ModelIndex
 from swamp_core.results import or_none
-from swamp_core.values import Document, did_you_mean
+from swamp_core.values import Document
+from swamp_core.world import valid_models
 from swamp_shell.store import files
-from swamp_shell.store.documents import DocumentError, dump, load_stored, read_definition
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import dump, load_stored, read_definition
 from swamp_shell.store.layout import Layout, segment
 from swamp_shell.store.workflow_files import is_definition
 
@@ -45,9 +46,12 @@ class ModelFiles:
         self._searched_types: set[str] = set()
         self._unreadable: list[str] = []
 
+    def index(self) -> ModelIndex:
+        with self._lock:
+            return dict(self._by_key())
+
     def filed(self) -> list[Model]:
-        valid = filter(None, map(or_none, list(self._by_key().values())))
-        return list({model.file: model for model in valid}.values())
+        return valid_models(self.index())
 
     def problems(self) -> list[str]:
         """Of the files that `filed` leaves out."""
@@ -60,15 +64,6 @@ class ModelFiles:
         by_name = {model.name: model for model in (*self._automatic.values(), *self.filed())}
         return [by_name[name] for name in sorted(by_name)]
 
-    def find(self, name_or_id: str) -> Result[Model, str]:
-        def missing() -> Result[Model, str]:
-            if is_namespaced(name_or_id):
-                return Failure(namespaces_not_built(name_or_id))
-            hint = did_you_mean(name_or_id, (model.name for model in self.filed()))
-            return Failure(f'there is no model "{name_or_id}"{hint}')
-
-        return self.known(name_or_id).bind(lambda model: Success(model) if model else missing())
-
     def known(self, name_or_id: str) -> Result[Model | None, str]:
         """While a file cannot be read, it may be the model that is missed."""
         if name_or_id not in self._by_key() and name_or_id not in self._automatic:
@@ -79,16 +74,6 @@ class ModelFiles:
         if name_or_id in self._automatic or not self._unreadable:
             return Success(self._automatic.get(name_or_id))
         return Failure(f'there is no model "{name_or_id}"; {"; ".join(self._unreadable)}')
-
-    def filed_as(self, model_type: str, name: str) -> Result[Model | None, str]:
-        found, model_type = self._by_key().get(name), self._type_name(model_type)
-        if found is None:
-            return Success(None)
-        if is_successful(found) and (model := found.unwrap()).type != model_type:
-            return Failure(
-                f'the model "{name}" is a {model.type} ({model.file}), not a {model_type}'
-            )
-        return found
 
     def automatic(self, model_type: str, name: str) -> Result[Model, str]:
         """The stored definition, else the one that `store` would write."""

@@ -1,24 +1,25 @@
-"""Run records: reading them as they are now, listing them, owning them and saving them."""
+"""A repository's runs, in swamp's layout."""
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from typing import Literal
 
+import msgspec
 from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
-from swamp_core.control.selection import Listing
+from swamp_core.control.listing import Listing
 from swamp_core.refusals import Refusal, RunOwned, UnreadableRecord
-from swamp_core.run.codec import decode_run, encode_run
-from swamp_core.run.journal import header_for, may_have_a_journal, replay
-from swamp_core.run.observation import Observation, observe
-from swamp_core.run.record import Run, RunRef
+from swamp_core.run.observation import Observation
+from swamp_core.run.record import AT_REST, Run, RunRef
 from swamp_core.run.summary import RunSummary, summarise
+from swamp_shell.storage import CancelRequest, History, OwnedRun
 from swamp_shell.store import files, swamp_caches
-from swamp_shell.store.documents import DocumentError, dump, load_stored
-from swamp_shell.store.journal_file import JournalFile, read_journal
 from swamp_shell.store.layout import RUN_PREFIX, Layout
+from swamp_shell.store.owned_run import OwnedRunFiles
 from swamp_shell.store.ownership import exclusively
+from swamp_shell.store.run_files import RunFiles
 from swamp_shell.store.run_index import (
     IndexEntry,
     append_to_index,
@@ -28,32 +29,25 @@ from swamp_shell.store.run_index import (
 )
 
 
-class RunStore:
+class FileRunStore:
+    """A RunStore. `fit_to_show` keeps swamp's secrets out of what it derives from a record."""
+
     def __init__(self, layout: Layout, fit_to_show: Callable[[Run], Run] = lambda run: run) -> None:
         self._fit_to_show = fit_to_show
         self._layout = layout
         self._listings: dict[str | None, Listing] = {}
         self._learnt: dict[str, list[IndexEntry]] = {}
 
-    def exists(self, ref: RunRef) -> bool:
-        return os.path.isfile(self._layout.run_file(ref, "yaml"))
+    def find(self, run_id: str, workflow_id: str | None = None) -> RunRef | None:
+        folders = [workflow_id] if workflow_id else files.names_in(self._layout.all_runs)
+        refs = (RunRef(folder, "", run_id) for folder in folders)
+        return next((r for r in refs if os.path.isfile(self._layout.run_file(r, "yaml"))), None)
 
-    def observe(self, ref: RunRef) -> Result[Observation | None, UnreadableRecord]:
-        """The record with its journal replayed; None if there is no record. Takes no lock."""
-        path = self._layout.run_file(ref, "yaml")
-        try:
-            while True:
-                stamp = stamp_of(os.stat(path))
-                record = _decode(files.read_bytes(path), ref)
-                seen = self._with_journal(record)
-                # An owner that finished meanwhile took its journal away, and did not crash.
-                if seen.run.status != "interrupted" or stamp == stamp_of(os.stat(path)):
-                    return Success(seen)
-        except FileNotFoundError:
-            return Success(None)
-        except (OSError, DocumentError) as error:
-            reason = files.describe(error) if isinstance(error, OSError) else str(error)
-            return Failure(UnreadableRecord(self._layout.relative(path), reason))
+    def load(self, run: RunRef) -> Result[Observation | None, UnreadableRecord]:
+        return self._files(run).read().map(lambda stored: stored.seen if stored else None)
+
+    def history(self, run: RunRef) -> Result[History, UnreadableRecord]:
+        return self._files(run).history()
 
     def listing(self, workflow_id: str | None = None) -> Listing:
         """Of one workflow, or of all, as this request first saw it. It writes nothing."""
@@ -71,72 +65,58 @@ class RunStore:
             rewrite_index(self._index(workflow_id), entries)
 
     @contextmanager
-    def own(self, ref: RunRef) -> Iterator[Result[RunRef, Refusal]]:
-        folder = self._layout.runs(ref.workflow_id)
+    def own(self, run: RunRef) -> Iterator[Result[OwnedRun, Refusal]]:
+        folder = self._layout.runs(run.workflow_id)
         if not os.path.isdir(folder):
             files.ensure_folder(folder)
             files.sync_folder(self._layout.all_runs)
-        with exclusively(self._layout.run_file(ref, "lock")) as is_ours:
-            yield Success(ref) if is_ours else Failure(RunOwned(ref))
-
-    def begin(self, run: Run) -> JournalFile:
-        """The journal comes first, so that a running record of ours is never without one."""
-        self.withdraw_cancel(run.ref)
-        path = self._layout.run_file(run.ref, "journal")
-        journal = JournalFile(path, header_for(run))
-        try:
-            self._write(run)
-        except OSError:
-            journal.close()
-            raise
-        return journal
-
-    def save(self, run: Run) -> None:
-        """Puts a run at rest: the record is whole, and stands alone."""
-        path = self._write(run)
-        files.remove(self._layout.run_file(run.ref, "journal"))
-        self.withdraw_cancel(run.ref)
-        entry = IndexEntry(os.path.basename(path), stamp_of(os.stat(path)), self._summarise(run))
-        append_to_index(self._index(run.workflow_id), entry)
-
-    def ask_to_cancel(self, ref: RunRef, reason: str) -> None:
-        """By a file, since the owner may be a server or a program that must not be signalled."""
-        files.replace(self._layout.run_file(ref, "cancel"), reason.encode())
-
-    def withdraw_cancel(self, ref: RunRef) -> None:
-        files.remove(self._layout.run_file(ref, "cancel"))
-
-    def cancel_request(self, ref: RunRef) -> str | None:
-        try:
-            return files.read_bytes(self._layout.run_file(ref, "cancel")).decode(errors="replace")
-        except OSError:
-            return None
-
-    def _write(self, run: Run) -> str:
-        path = self._layout.run_file(run.ref, "yaml")
+        with (
+            exclusively(self._layout.run_file(run, "lock")) as is_ours,
+            closing(OwnedRunFiles(self._files(run), self._note_saved)) as owned,
+        ):
+            yield Success(owned) if is_ours else Failure(RunOwned(run))
         self._listings.clear()
-        files.replace(path, dump(encode_run(run)), durably=True)
+
+    def ask_to_cancel(self, run: RunRef, request: CancelRequest | None) -> None:
+        """By a file, since the owner may be a server or a program that must not be signalled."""
+        if request is None:
+            files.remove(self._layout.run_file(run, "cancel"))
+        else:
+            files.replace(self._layout.run_file(run, "cancel"), msgspec.json.encode(request))
+
+    def log_length(self, run: RunRef) -> int:
+        path = self._layout.run_file(run, "log")
+        return os.path.getsize(path) if os.path.exists(path) else 0
+
+    def read_log(self, run: RunRef, start: int, end: int) -> bytes:
+        return (
+            files.read_range(self._layout.run_file(run, "log"), start, end) if end > start else b""
+        )
+
+    def address(self, run: RunRef, part: Literal["record", "log"]) -> str:
+        """As swamp gives them: a record's whole path, and a log's from the repository."""
+        if part == "record":
+            return self._layout.run_file(run, "yaml")
+        return self._layout.relative(self._layout.run_file(run, "log"))
+
+    def _files(self, run: RunRef) -> RunFiles:
+        return RunFiles(self._layout, run, self._fit_to_show)
+
+    def _note_saved(self, run: Run) -> None:
+        self._listings.clear()
         swamp_caches.forget_runs(self._layout, run.workflow_id)
-        return path
+        if run.status in AT_REST:
+            path = self._layout.run_file(run.ref, "yaml")
+            entry = IndexEntry(
+                os.path.basename(path), stamp_of(os.stat(path)), self._summarise(run)
+            )
+            append_to_index(self._index(run.workflow_id), entry)
 
     def _summarise(self, run: Run) -> RunSummary:
         return summarise(self._fit_to_show(run))
 
     def _index(self, workflow_id: str) -> str:
         return self._layout.cache(f"{workflow_id}.summaries")
-
-    def _with_journal(self, record: Run) -> Observation:
-        if not may_have_a_journal(record):
-            return observe(record, None, owner_is_alive=False)
-        journal, is_held = read_journal(self._layout.run_file(record.ref, "journal"))
-        replayed = replay(record, journal)
-        if replayed or (is_held and record.journal_id) or record.status == "cancelled":
-            is_alive = is_held and bool(replayed or record.journal_id)
-            return observe(record, replayed, owner_is_alive=is_alive, has_journal=bool(journal))
-        from swamp_shell.processes import is_running
-
-        is_alive = record.status != "failed" and record.pid is not None and is_running(record.pid)
-        return observe(record, None, owner_is_alive=is_alive)
 
     def _list_into(self, listing: Listing, workflow_id: str) -> None:
         lines = read_index(self._index(workflow_id))
@@ -149,8 +129,8 @@ class RunStore:
                 summary = self._summary(listing, workflow_id, name)
                 if summary is None:
                     continue
-                if summary.status in ("running", "pending", "interrupted"):
-                    listing.runs.append(summary)  # These change while their record does not.
+                if summary.status not in AT_REST:
+                    listing.runs.append(summary)
                     continue
                 entry, has_learnt = IndexEntry(name, stamp, summary), True
             listing.runs.append(entry.summary)
@@ -160,7 +140,7 @@ class RunStore:
 
     def _summary(self, listing: Listing, workflow_id: str, name: str) -> RunSummary | None:
         run_id = name.removeprefix(RUN_PREFIX).removesuffix(".yaml")
-        seen = self.observe(RunRef(workflow_id, "", run_id))
+        seen = self.load(RunRef(workflow_id, "", run_id))
         if not is_successful(seen):
             listing.unreadable.append(seen.failure())
             return None
@@ -182,13 +162,3 @@ def _records_in(folder: str) -> Iterator[tuple[str, os.stat_result]]:
                     continue
     finally:
         os.close(descriptor)
-
-
-def _decode(content: bytes, expected: RunRef) -> Run:
-    decoded = decode_run(load_stored(content))
-    if not is_successful(decoded):
-        raise DocumentError(decoded.failure())
-    run = decoded.unwrap()
-    if (run.workflow_id, run.id) != (expected.workflow_id, expected.run_id):
-        raise DocumentError(f"it is the record of run {run.id} of workflow {run.workflow_id}")
-    return run

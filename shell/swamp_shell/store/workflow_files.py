@@ -12,7 +12,8 @@ from swamp_core.definition.workflow import Draft, WorkflowRef
 from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
 from swamp_core.values import Document, Value, closest
 from swamp_shell.store import files
-from swamp_shell.store.documents import DocumentError, read_definition
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import read_definition
 from swamp_shell.store.extension_folders import extension_folders
 from swamp_shell.store.layout import Layout
 

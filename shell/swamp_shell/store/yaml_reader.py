@@ -11,7 +11,7 @@ import yaml
 from yaml._yaml import CParser
 
 from swamp_core import limits
-from swamp_shell.store.documents import DocumentError
+from swamp_shell.store.document_error import DocumentError
 
 _WORDS: dict[str, object] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),

@@ -6,9 +6,9 @@ import msgspec
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.model import Model
-from swamp_core.definition.schemas import coerce
 from swamp_core.definition.signature import parameters_of
 from swamp_core.execution.signals import MethodCall
+from swamp_core.schemas import coerce
 from swamp_core.validation.arguments import literal_secrets
 from swamp_core.values import Document, Value
 from swamp_shell.methods.context import (

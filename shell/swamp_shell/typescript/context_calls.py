@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
@@ -14,14 +14,15 @@ from swamp_core import limits
 from swamp_core.cel.conversions import to_json
 from swamp_core.cel.values import NoValue
 from swamp_core.data import writes
-from swamp_core.data.functions import DataFunctions
-from swamp_core.data.records import record
-from swamp_core.data.stored import DataKey, current_versions, newest
+from swamp_core.data.stored import DataKey
 from swamp_core.definition.fields import UUID
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Override
-from swamp_core.errors import DataUnreadable
+from swamp_core.evaluation.data_functions import look_up, versions_of
+from swamp_core.evaluation.records import or_fatal, record
 from swamp_core.values import Document, Value, as_text
+from swamp_core.world import World
+from swamp_shell.data_reads import newest
 from swamp_shell.methods.context import (
     CallFailed,
     Console,
@@ -33,6 +34,7 @@ from swamp_shell.methods.context import (
     MethodStopped,
 )
 from swamp_shell.methods.model_type import ModelType
+from swamp_shell.storage import DataUnreadable
 from swamp_shell.typescript.sources import Source
 from swamp_shell.workspace import Workspace
 
@@ -129,10 +131,10 @@ class ReadingCalls:
                 model = self._model(call.name)
                 return model and {"type": model.type, "definition": _definition(model)}
             case "readModelData":
-                return _plain(list(self._records(call.model, call.spec)))
+                return self._plain(partial(_records, call.model, call.spec))
             case "queryData":
                 arguments = [call.predicate, *filter(None, [call.select])]
-                return _plain(DataFunctions(self._workspace).call("data.query", arguments))
+                return self._plain(partial(look_up, "data.query", arguments))
             case _:
                 raise CallFailed(f"{call.type} works only while its method runs")
 
@@ -143,18 +145,15 @@ class ReadingCalls:
         return model_type, named.id if named else call.model_id
 
     def _model(self, name: str) -> Model | None:
-        found = self._workspace.catalog.known_model(name)
+        found = self._workspace.model_files.known(name)
         if not is_successful(found):
             raise CallFailed(found.failure())
         return found.unwrap()
 
-    def _records(self, name: str, spec: str | None) -> Iterator[object]:
-        data, model = self._workspace.data, self._model(name)
-        for key in data.keys(model.type, model.id) if model else ():
-            for version in current_versions(data, key):
-                metadata = version.metadata
-                if metadata.spec == spec or (spec is None and metadata.kind != "report"):
-                    yield record(version, self._workspace)
+    def _plain(self, read: Callable[[World], object]) -> object:
+        if isinstance(plain := self._workspace.decide(lambda world: to_json(read(world))), NoValue):
+            raise CallFailed(plain.reason)
+        return plain
 
     def _extension_file(self, relative: str) -> str:
         if (folder := self._source.files_folder()) is None:
@@ -246,7 +245,11 @@ def _definition(model: Model) -> Document:
     return {**model.identity, "globalArguments": model.global_arguments, "methods": model.methods}
 
 
-def _plain(value: object) -> object:
-    if isinstance(plain := to_json(value), NoValue):
-        raise CallFailed(plain.reason)
-    return plain
+def _records(model: str, spec: str | None, world: World) -> object:
+    if isinstance(versions := or_fatal(versions_of(model, "current", world)), NoValue):
+        return versions
+    return [
+        record(each, world)
+        for each in versions
+        if each.metadata.spec == spec or (spec is None and each.metadata.kind != "report")
+    ]

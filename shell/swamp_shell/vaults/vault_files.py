@@ -10,7 +10,8 @@ import msgspec
 from swamp_core.values import Document, Value, did_you_mean
 from swamp_shell.clock import now
 from swamp_shell.store import files
-from swamp_shell.store.documents import DocumentError, read_definition
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import read_definition
 from swamp_shell.store.layout import Layout
 from swamp_shell.store.workflow_files import is_definition
 from swamp_shell.vaults.local_encryption import SETTINGS, TYPE, LocalEncryption, VaultError

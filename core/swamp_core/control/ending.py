@@ -1,0 +1,43 @@
+"""What the operator is told when an attempt has ended."""
+
+from swamp_core.control.notes import closing_notes
+from swamp_core.control.showing import fit_to_show, view_of
+from swamp_core.control.situation import situation_of
+from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.family.gates import gates_below
+from swamp_core.family.relatives import NESTING, failed_so_far
+from swamp_core.instants import Instant
+from swamp_core.refusals import Gate, Situation
+from swamp_core.run.record import Run
+from swamp_core.run.view import RunView
+from swamp_core.values import Value
+from swamp_core.world import World
+
+
+class Ending(Value):
+    view: RunView
+    notes: tuple[str, ...]
+    situation: Situation | None
+    """None for a run that succeeded."""
+    failed_below: tuple[tuple[StepKey, str], ...]
+    """The steps that have failed so far in the children that it waits for, with their errors."""
+    gate: Gate | None
+
+
+def ending_of(
+    run: Run,
+    workflow: Workflow,
+    had_failed: frozenset[StepKey],
+    path: str,
+    world: World,
+    now: Instant,
+) -> Ending:
+    shown, is_suspended = fit_to_show(run, world), run.status == "suspended"
+    failed = failed_so_far(shown, world) if is_suspended else ()
+    return Ending(
+        view_of(run, world, path),
+        tuple(closing_notes(shown, had_failed, world)),
+        None if run.status == "succeeded" else situation_of(shown, world, now, workflow),
+        tuple((key, step.error or "") for key, step in failed if NESTING in key.step),
+        next(gates_below(shown, world, now), None) if is_suspended else None,
+    )

@@ -1,0 +1,62 @@
+"""A step's `output`, as its record holds it."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from swamp_core.data.stored import DataKey
+from swamp_core.run.record import Run
+from swamp_core.values import Document, Value, mapping_at
+
+
+class Resource(Value):
+    """One version of a resource that a step wrote."""
+
+    name: str
+    version: int
+    model_type: str
+    model_id: str
+    attributes: Document | None = None
+    """None when they are not in the record, and are read from the data store."""
+
+    @property
+    def key(self) -> DataKey:
+        return DataKey(self.model_type, self.model_id, self.name)
+
+
+def method_output(model: str, method: str, resources: Iterable[tuple[str, Resource]]) -> Document:
+    """Each resource comes with the name of its spec."""
+    by_spec: dict[str, dict[str, object]] = {}
+    for spec, resource in resources:
+        by_spec.setdefault(spec, {})[resource.name] = msgspec.to_builtins(resource)
+    return {"type": "model_method", "model": model, "method": method, "resources": by_spec}
+
+
+def child_output(child: Run) -> Document:
+    return {
+        "type": "workflow",
+        "workflow": child.workflow_name,
+        "workflowId": child.workflow_id,
+        "runId": child.id,
+        "status": child.status,
+    }
+
+
+def resources_of(output: object) -> Iterator[Resource]:
+    """swamp records a sensitive field in clear, but its handles have the reference to the vault."""
+    if not isinstance(output, dict):
+        return
+    handles = listed if isinstance(listed := output.get("dataHandles"), list) else []
+    as_stored = {
+        handle.get("name"): {"attributes": handle["attributes"]}
+        for handle in handles
+        if isinstance(handle, dict) and "attributes" in handle
+    }
+    specs = mapping_at(output, "resources")
+    for of_spec in (mapping_at(specs, spec) for spec in specs):
+        for name in of_spec:
+            try:
+                entry = {**mapping_at(of_spec, name), **as_stored.get(name, {})}
+                yield msgspec.convert(entry, Resource)
+            except msgspec.ValidationError:
+                continue  # Another writer's shape: reading it fails by name, as an absent key.

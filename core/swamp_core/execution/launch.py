@@ -1,0 +1,105 @@
+"""A run that has passed its checks. Only a Launch can be executed, so a refusal cannot be."""
+
+from collections.abc import Collection
+
+from returns.result import Failure, Result
+
+from swamp_core.definition.workflow import Severity, Workflow
+from swamp_core.evaluation.inputs import Inputs, given_within, settle_inputs
+from swamp_core.instants import Instant
+from swamp_core.refusals import InvalidDefinition, InvalidInputs, Refusal
+from swamp_core.run.record import JobRun, Run, RunRef, StepRun
+from swamp_core.run.transitions import withhold_inputs
+from swamp_core.schemas import coerce
+from swamp_core.validation.input_names import misspelt_inputs
+from swamp_core.validation.sensitive_inputs import inputs_for_sensitive_arguments
+from swamp_core.values import Document, KeyPath, Value, has_path, without
+from swamp_core.world import World
+
+
+class Launch(Value):
+    workflow: Workflow
+    run: Run
+    inputs: Inputs
+    """The run's inputs with the withheld and secret ones in place; these are never stored."""
+    before: Run | None = None
+    """The run as it is stored, unless it is new."""
+    overridden: tuple[str, ...] = ()
+    """The names of the inputs that this resume gives."""
+
+
+class Origin(Value):
+    """Who started a run, and how."""
+
+    initiated_by: str | None = None
+    trigger_source: str | None = None
+    tags: dict[str, str] = {}
+    fail_on: Severity | None = None
+    ancestors: tuple[RunRef, ...] = ()
+
+
+def check_inputs(
+    workflow: Workflow,
+    given: Document,
+    world: World,
+    excused: Collection[KeyPath] = (),
+    secret: Collection[KeyPath] = (),
+    stored: Document | None = None,
+) -> Result[Inputs, Refusal]:
+    """`given` has a resume's inputs merged over the `stored` ones."""
+
+    def refusal(errors: tuple[str, ...]) -> Refusal:
+        return InvalidInputs(workflow.name, errors)
+
+    names = {*given, *(path[0] for path in excused)}
+    if errors := tuple(
+        p for p in workflow.findings if p.unless_input and p.unless_input not in names
+    ):
+        return Failure(InvalidDefinition(workflow.name, errors))
+    if slips := tuple(misspelt_inputs(workflow, given, stored or {}, excused, world)):
+        return Failure(refusal(slips))
+    fed = inputs_for_sensitive_arguments(workflow, world) if given else ()
+    secret = {*secret, *(path for path in fed if has_path(given, path))}
+    return settle_inputs(workflow.inputs, given, world, excused=excused, secret=secret).alt(refusal)
+
+
+def plan_run(
+    workflow: Workflow,
+    given: Document,
+    origin: Origin,
+    world: World,
+    run_id: str,
+    now: Instant,
+    withheld: Collection[KeyPath] = (),
+    secret: Collection[KeyPath] = (),
+) -> Result[Launch, Refusal]:
+    """A parent says which of the inputs that it gives must not be stored, and which are secret."""
+
+    def launch(inputs: Inputs) -> Launch:
+        unstored = {*withheld, *given_within(coerce(workflow.inputs, given), inputs.secret)}
+        run = Run(
+            id=run_id,
+            workflow_id=workflow.id,
+            workflow_name=workflow.name,
+            status="pending",
+            started_at=now,
+            inputs=without(inputs.values, {*unstored, *inputs.secret}),
+            secret_inputs=tuple(sorted(inputs.secret)),
+            is_redacted=True,
+            tags=workflow.tags | origin.tags,
+            fail_on=origin.fail_on,
+            initiated_by=origin.initiated_by,
+            trigger_source=origin.trigger_source,
+            ancestors=origin.ancestors,
+            jobs=tuple(
+                JobRun(
+                    job_name=job.name,
+                    status="pending",
+                    steps=tuple(StepRun(step.name, "pending") for step in job.steps),
+                )
+                for job in workflow.jobs
+            ),
+        )
+        return Launch(workflow, withhold_inputs(run, unstored), inputs)
+
+    return check_inputs(workflow, given, world, secret=secret).map(launch)

@@ -1,0 +1,57 @@
+"""The step processes of one attempt."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.run.changes import ProcessStarted
+from swamp_shell.methods.context import EngineFault, MethodStopped
+from swamp_shell.stop import Stop
+from swamp_shell.storage import OwnedRun
+
+
+class Supervisor:
+    def __init__(self, run: OwnedRun | None, stop: Stop) -> None:
+        self._stop = stop
+        self._run = run
+        self._lock = threading.Lock()
+        self._leaders: set[int] = set()
+        self._has_signalled = False
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._stop.request is not None
+
+    @contextmanager
+    def supervising(self, step: StepKey, pid: int) -> Iterator[None]:
+        with self._lock:
+            if self.is_stopping:
+                raise MethodStopped
+            self._leaders.add(pid)
+        try:
+            self._record(ProcessStarted(*step, pid, time.time()))
+            yield
+        finally:
+            with self._lock:
+                self._leaders.remove(pid)
+        if self._has_signalled:  # A script that traps the signal may exit 0 with half its work.
+            raise MethodStopped
+
+    def end_all(self) -> None:
+        with self._lock:
+            self._has_signalled = True
+            leaders = set(self._leaders)
+        if leaders:
+            from swamp_shell.processes import end_sessions
+
+            end_sessions(leaders)
+
+    def _record(self, started: ProcessStarted) -> None:
+        """Not synced: what could lose this line, a power cut, also ends the process."""
+        try:
+            if self._run:  # A method that is called by itself has none.
+                self._run.append([started], durably=False)
+        except OSError as error:
+            raise EngineFault(error) from None

@@ -1,0 +1,30 @@
+"""Reading several versions at once from any DataStore."""
+
+from collections.abc import Iterable
+
+from returns.pipeline import is_successful
+
+from swamp_core.data.stored import DataKey, Version, current_among, decoded
+from swamp_shell.storage import DataStore, DataUnreadable
+
+
+def newest(store: DataStore, keys: Iterable[DataKey]) -> list[Version]:
+    return [version for key in keys if (version := store.find(key))]
+
+
+def every_version(store: DataStore, key: DataKey) -> list[Version]:
+    return [found for number in store.versions(key) if (found := store.find(key, number))]
+
+
+def current_versions(store: DataStore, key: DataKey) -> list[Version]:
+    latest = store.find(key)
+    if latest is None or not latest.metadata.owner("workflowRunId"):
+        return [latest] if latest else []
+    return current_among(every_version(store, key), latest)
+
+
+def json_content(store: DataStore, version: Version) -> object:
+    found = decoded(store.content(version.key, version.number))
+    if not is_successful(found):
+        raise DataUnreadable(f"{store.address(version.key, version.number)} {found.failure()}")
+    return found.unwrap()

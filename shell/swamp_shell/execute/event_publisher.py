@@ -1,0 +1,160 @@
+"""Turns an attempt's changes into events and log lines, and passes a child's up to its parent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypedDict
+
+from msgspec.structs import replace
+
+from swamp_core.data.reports import ReportResult
+from swamp_core.definition.workflow import StepKey
+from swamp_core.family.relatives import nested_key
+from swamp_core.instants import milliseconds_between
+from swamp_core.run.changes import Expanded, JobChanged, Progressed, StepChanged
+from swamp_core.run.log_lines import LogLine, lines_for
+from swamp_core.run.record import JobRun, Run, StepRun
+from swamp_core.values import Document, Value
+from swamp_shell import events
+from swamp_shell.clock import now
+from swamp_shell.events import Event, Listener, StepEvent, StepFailure
+
+
+class _Where(TypedDict):
+    job_id: str
+    step_id: str
+    job_step_count: int | None
+    for_each_template: str | None
+    for_each_index: int | None
+
+
+class FailedMethod(Value):
+    name: str
+    last_lines: tuple[str, ...]
+
+
+class Parent(NamedTuple):
+    publisher: "EventPublisher"
+    step: StepKey
+
+
+class EventPublisher:
+    def __init__(self, run: Run, log: Callable[[str], None], above: Listener | Parent) -> None:
+        self._run_id = run.id
+        self._log = log
+        self._above = above
+        self._step_counts = {job.job_name: len(job.steps) for job in run.jobs}
+        self._expanded_jobs: set[str] = set()
+        self._indexes: dict[StepKey, int] = {}
+        self._begun_by_a_call: set[StepKey] = set()
+        self.fault: OSError | None = None
+        """A write to the log that failed, for the attempt to act on."""
+        self.reports: list[ReportResult] = []
+        self.failed_methods: dict[StepKey, FailedMethod] = {}
+        self.data_handles: dict[StepKey, tuple[Document, ...]] = {}
+        self.child_failures: dict[StepKey, list[StepFailure]] = {}
+
+    def tell(self, event: Event) -> None:
+        if not isinstance(self._above, Parent):
+            self._above(event)
+        elif isinstance(event, StepEvent):
+            parent, key = self._above
+            job, path = nested_key(key, event.step_id)
+            parent.tell(
+                replace(event, job_id=job, step_id=path, is_nested=True, job_step_count=None)
+            )
+
+    def log(self, lines: Sequence[LogLine], *, labels_each_line: bool = True) -> None:
+        if not lines:
+            return
+        try:
+            moment = now()
+            self._log(
+                "".join(each.written(moment, labels_each_line=labels_each_line) for each in lines)
+            )
+        except OSError as error:
+            self.fault = error
+        if isinstance(self._above, Parent):
+            parent, caller = self._above
+            nested = [
+                replace(each, key=nested_key(caller, each.key.step)) for each in lines if each.key
+            ]
+            parent.log(nested, labels_each_line=labels_each_line)
+
+    def announce(self, changes: Sequence[Progressed]) -> None:
+        self.log([line for change in changes for line in lines_for(change)])
+        for change in changes:
+            match change:
+                case JobChanged(job):
+                    self.tell(_job_event(job))
+                case Expanded(job_name, replaces, steps):
+                    self._expanded_jobs.add(job_name)
+                    self._step_counts[job_name] += len(steps) - len(replaces)
+                    self._indexes |= {
+                        StepKey(job_name, s.step_name): i for i, s in enumerate(steps)
+                    }
+                case StepChanged(job_name, step, note):
+                    key = StepKey(job_name, step.step_name)
+                    for event in self._step_events(key, step, note):
+                        self.tell(event)
+
+    def failures(self, run: Run) -> list[StepFailure]:
+        """A failed workflow step is shown as the steps that failed inside it."""
+        failures = []
+        for key, step in run.steps_in("failed"):
+            if not step.is_failure:
+                continue
+            method = self.failed_methods.get(key)
+            own = StepFailure(*key, step.error or "", method.last_lines if method else ())
+            failures += [
+                StepFailure(*nested_key(key, inner.step), inner.error, inner.last_lines)
+                for inner in self.child_failures.get(key, ())
+            ] or [own]
+        return failures
+
+    def _step_events(self, key: StepKey, step: StepRun, note: str | None) -> Iterator[Event]:
+        count = self._step_counts[key.job] if key.job in self._expanded_jobs else None
+        where: _Where = {
+            "job_id": key.job,
+            "step_id": key.step,
+            "job_step_count": count,
+            "for_each_template": step.for_each_template,
+            "for_each_index": self._indexes.get(key),
+        }
+        has_begun = step.status in ("running", "waiting_approval") or step.assert_result
+        if has_begun and key not in self._begun_by_a_call:
+            yield events.StepStarted(**where)
+        if step.in_expression_call:
+            self._begun_by_a_call.add(key)
+        if result := step.assert_result:
+            yield events.AssertJudged(
+                **where,
+                passed=result.passed,
+                message=result.message,
+                severity=result.severity,
+                expr=result.expr,
+            )
+        if step.status == "waiting_approval":
+            prompt = step.approval_prompt or ""
+            yield events.ApprovalRequested(**where, run_id=self._run_id, prompt=prompt)
+        elif step.status == "succeeded":
+            duration = milliseconds_between(step.started_at, step.completed_at)
+            yield events.StepCompleted(
+                **where, duration=duration, data_handles=self.data_handles.pop(key, ())
+            )
+        elif step.status == "failed":
+            allowed, method = bool(step.allowed_failure), self.failed_methods.get(key)
+            yield events.StepFailed(
+                **where,
+                error=step.error or "",
+                allowed_failure=allowed,
+                method_name=method.name if method else None,
+            )
+        elif step.status == "skipped":
+            yield events.StepSkipped(**where, because=note)
+
+
+def _job_event(job: JobRun) -> Event:
+    if job.status == "running":
+        return events.JobStarted(job.job_name)
+    if job.status == "skipped":
+        return events.JobSkipped(job.job_name)
+    return events.JobCompleted(job.job_name, job.status)

@@ -1,0 +1,128 @@
+"""The seam between the engine and where runs and data are kept.
+
+Nothing here names a path or a process. Every store must pass `tests/store/test_any_store.py`.
+A method raises OSError if the store cannot be read or written.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Literal, Protocol, TypeAlias
+
+from returns.result import Result
+
+from swamp_core.control.listing import Listing
+from swamp_core.data.stored import DataKey, Version
+from swamp_core.data.writes import NewVersion
+from swamp_core.refusals import Refusal, UnreadableRecord
+from swamp_core.run.changes import Change, JournalEntry
+from swamp_core.run.history import Commit
+from swamp_core.run.observation import Observation
+from swamp_core.run.record import RunRef
+from swamp_core.secrecy.redactor import Redactor
+from swamp_core.values import Value
+
+Content: TypeAlias = Callable[[int], Iterable[bytes]]
+"""Given the number of its version, which a reference to a vault includes."""
+
+
+class CancelRequest(Value):
+    by: str | None = None
+    reason: str | None = None
+
+
+class History(Value):
+    changes: list[Change]
+    is_whole: bool = True
+    """False if some are damaged, and left out."""
+
+
+class OwnedRun(Protocol):
+    """The only way to change a run. If it is let go during an attempt, the run is interrupted."""
+
+    def load(self) -> Result[Observation | None, UnreadableRecord]:
+        """None for a run that has never been saved."""
+
+    def save(self, commit: Commit) -> None:
+        """Durably. A run that is `running` after it has begun an attempt; any other has none."""
+
+    def append(self, changes: Sequence[JournalEntry], *, durably: bool = True) -> None:
+        """An attempt's progress, at a cost that does not grow with the run. From any thread."""
+
+    def log(self, text: str) -> None:
+        """Whole lines, from any thread."""
+
+    def cancel_request(self) -> CancelRequest | None:
+        """One that was made during this attempt."""
+
+    def delete(self) -> None:
+        """The run, its history and its log."""
+
+
+class RunStore(Protocol):
+    """A reader never gets in an owner's way."""
+
+    def own(self, run: RunRef) -> AbstractContextManager[Result[OwnedRun, Refusal]]:
+        """Refused at once while another has it, in any thread or process."""
+
+    def load(self, run: RunRef) -> Result[Observation | None, UnreadableRecord]:
+        """The run as it reads now, with an attempt's progress. None if there is no such run."""
+
+    def history(self, run: RunRef) -> Result[History, UnreadableRecord]:
+        """Every change, oldest first. They fold to the run that `load` gives."""
+
+    def find(self, run_id: str, workflow_id: str | None = None) -> RunRef | None:
+        """By its whole id, without loading it. The workflow's name may be left empty."""
+
+    def listing(self, workflow_id: str | None = None) -> Listing: ...
+
+    def remember_listings(self) -> None:
+        """Lets it cache what it has listed, which a request that is refused never does."""
+
+    def ask_to_cancel(self, run: RunRef, request: CancelRequest | None) -> None:
+        """None withdraws the request."""
+
+    def log_length(self, run: RunRef) -> int: ...
+
+    def read_log(self, run: RunRef, start: int, end: int) -> bytes: ...
+
+    def address(self, run: RunRef, part: Literal["record", "log"]) -> str:
+        """For telling the operator where it is."""
+
+
+class DataUnreadable(Exception):
+    """Stored data is there, and damaged or forbidden. It must never be taken for absent."""
+
+
+class DataStore(Protocol):
+    """A method that reads raises DataUnreadable."""
+
+    def write(
+        self,
+        new: NewVersion,
+        content: Content,
+        *,
+        durably: bool = False,
+        secrets: Redactor | None = None,
+    ) -> Version:
+        """The next version. Content that may hold `secrets` gets a masked copy for showing."""
+
+    def remove(self, key: DataKey, numbers: Iterable[int] | None = None) -> None:
+        """By default, every version."""
+
+    def keys(self, model_type: str, model_id: str) -> list[DataKey]: ...
+
+    def all_keys(self) -> list[DataKey]: ...
+
+    def versions(self, key: DataKey) -> list[int]:
+        """Oldest first."""
+
+    def find(self, key: DataKey, number: int | None = None) -> Version | None:
+        """By default, the latest."""
+
+    def content(self, key: DataKey, number: int) -> bytes: ...
+
+    def shown_content(self, version: Version) -> bytes:
+        """Without its secrets."""
+
+    def address(self, key: DataKey, number: int) -> str:
+        """Where a script can read it."""

@@ -1,0 +1,2 @@
+class DocumentError(Exception):
+    """Says what is wrong with the content, without naming the file."""

@@ -1,0 +1,3 @@
+swampVersion: "20260206.200442.0"
+initializedAt: "2027-01-02T05:40:58.953Z"
+repoId: "001957e1-19c4-4ad1-be00-a9a055285435"

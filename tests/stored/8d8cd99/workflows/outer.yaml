@@ -1,0 +1,5 @@
+name: outer
+jobs:
+  - name: main
+    steps:
+      - {name: call, task: {type: workflow, workflowIdOrName: inner}}
