@@ -1,5 +1,6 @@
 import inspect
 import re
+import tomllib
 from typing import get_args
 
 import pytest
@@ -10,6 +11,7 @@ from swamp_core.run import journal
 from swamp_core.run.lifecycle import TRANSITIONS
 from swamp_shell import Event, Repository
 from swamp_shell.cli import app
+from swamp_shell.store import history_file
 
 
 def links(page):
@@ -54,6 +56,9 @@ def test_the_state_diagrams_are_those_of_the_transition_table():
 
 def test_the_changelog_has_the_journal_format():
     assert rows(DESIGN / "changelog.md", "Journal") == [["Journal", f"`format` {journal.FORMAT}"]]
+    assert rows(DESIGN / "changelog.md", "History") == [
+        ["History", f"`format` {history_file.FORMAT}"]
+    ]
 
 
 def test_the_command_reference_has_exactly_the_commands_and_their_options():
@@ -99,3 +104,14 @@ def test_the_library_reference_has_each_method_with_its_keywords(name):
 def test_the_library_reference_names_every_event():
     text = text_of(DESIGN / "library.md")
     assert [kind for kind in get_args(Event) if f"`{kind.__name__}`" not in text] == []
+
+
+def test_the_tables_of_packages_are_the_layers_that_the_linter_holds():
+    contracts = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["tool"]["importlinter"][
+        "contracts"
+    ]
+    held = [layer.split(" | ") for each in contracts for layer in each.get("layers", ())]
+    section = text_of(DESIGN / "architecture.md").split("## Where things are")[1].split("\n## ")[0]
+    cells = (line.split("|")[1] for line in section.splitlines() if line.startswith("| "))
+    drawn = [re.findall(r"`(\w+)(?:/|\.py)`", cell) for cell in cells]
+    assert [sorted(row) for row in drawn if row] == list(map(sorted, held))
