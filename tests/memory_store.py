@@ -157,6 +157,9 @@ class MemoryDataStore:
     def versions(self, key):
         return sorted(self._names.get(key, ()))
 
+    def latest(self, key):
+        return max(self.versions(key), default=None)
+
     def find(self, key, number=None):
         versions = self._names.get(key, {})
         return versions.get(max(versions, default=0) if number is None else number, [None])[0]

@@ -1,5 +1,7 @@
 """Instants are kept as swamp writes them, so a record's times survive a save untouched."""
 
+from __future__ import annotations
+
 from datetime import UTC, datetime
 from typing import TypeAlias
 

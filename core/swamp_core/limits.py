@@ -1,5 +1,7 @@
 """The limits that the manual states."""
 
+from __future__ import annotations
+
 MIB = 1024 * 1024
 
 DOCUMENT_BYTES = 16 * MIB

@@ -1,5 +1,7 @@
 """All that the core may ask about the outside. A question is a value, and the shell answers it."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Generic, Literal, TypeAlias, TypeVar
@@ -132,6 +134,10 @@ class DataVersion(_Fallible[Version | None]):
     key: DataKey
     number: int | None = None
     """None for the latest."""
+
+
+class LatestNumber(_Fallible[int | None]):
+    key: DataKey
 
 
 class DataNumbers(_Fallible[Sequence[int]]):

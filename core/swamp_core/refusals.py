@@ -1,5 +1,7 @@
 """Every reason why a request is not carried out, as facts. `advice` adds words and next actions."""
 
+from __future__ import annotations
+
 from typing import Literal, TypeAlias
 
 from swamp_core.definition.problem import Problem
@@ -40,7 +42,7 @@ class RetryOutlook(Value):
 
     from_gate: StepKey | None = None
     """A rejected gate, from which the retry must start."""
-    refusal: "Refusal | None" = None
+    refusal: Refusal | None = None
     repeats: int = 0
     """How many succeeded steps it would run again."""
     can_repeat_fewer: bool = False
@@ -52,7 +54,7 @@ class Situation(Value):
 
     run: RunRef
     status: RunStatus
-    root: "Situation | None" = None
+    root: Situation | None = None
     """Of the outermost run that it is nested in, which is the one to act on."""
     is_replaced: bool = False
     interrupted_child: RunRef | None = None
@@ -242,7 +244,7 @@ class ApprovalOutdated(Value, tag=True):
 class ChildRefused(Value, tag=True):
     run: RunRef
     step: StepKey
-    cause: "Refusal"
+    cause: Refusal
 
 
 class StepStillAlive(Value, tag=True):

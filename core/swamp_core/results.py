@@ -1,14 +1,20 @@
 """Small helpers for `Result`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 T = TypeVar("T")
 E = TypeVar("E")
 K = TypeVar("K")
+
+
+def is_successful(result: Result[object, object]) -> bool:
+    """As in `returns.pipeline`, which is slow to import, and raises to find out."""
+    return isinstance(result, Success)
 
 
 def or_none(result: Result[T, object]) -> T | None:

@@ -1,5 +1,7 @@
 """Reading a JSON Schema: which types it allows, and which part of it describes a key."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 

@@ -1,5 +1,7 @@
 """JSON-like values, and the few rules that swamp applies to them."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias, dataclass_transform

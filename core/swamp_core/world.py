@@ -8,6 +8,8 @@ An open question gets a presumed answer meanwhile, so one pass finds all the que
 depend on one another. Whatever that pass concluded is thrown away.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any, Generic, TypeAlias, TypeVar, cast
@@ -48,7 +50,7 @@ class Open(Value):
 
 
 def consult(
-    facts: Facts, decision: "Callable[[World], T]", is_stopping: Callable[[], bool] = lambda: False
+    facts: Facts, decision: Callable[[World], T], is_stopping: Callable[[], bool] = lambda: False
 ) -> Concluded[T] | Open:
     """`is_stopping` only cuts a long expression short. The result must hold nothing lazy."""
     world = World(facts, is_stopping)
@@ -95,7 +97,7 @@ class World:
         self.presumed.append(question)
         return question.presumed()
 
-    def as_it_was(self, earlier: Answers) -> "World":
+    def as_it_was(self, earlier: Answers) -> World:
         """The same, but that the questions which were answered then keep those answers."""
         world = copy(self)
         world.answers = {**self.answers, **earlier}

@@ -1,5 +1,7 @@
 """The answers to the core's questions, from a repository's definitions and stores."""
 
+from __future__ import annotations
+
 from operator import methodcaller
 from typing import Any
 
@@ -79,6 +81,8 @@ class Answerer:
         match question:
             case questions.DataVersion(key, number):
                 return data.find(key, number)
+            case questions.LatestNumber(key):
+                return data.latest(key)
             case questions.DataNumbers(key):
                 return data.versions(key)
             case questions.DataContent(key, number, is_masked):

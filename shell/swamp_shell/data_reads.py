@@ -1,10 +1,11 @@
 """Reading several versions at once from any DataStore."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
-from returns.pipeline import is_successful
-
 from swamp_core.data.stored import DataKey, Version, current_among, decoded
+from swamp_core.results import is_successful
 from swamp_shell.storage import DataStore, DataUnreadable
 
 

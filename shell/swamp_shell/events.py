@@ -3,6 +3,8 @@
 Encoded, they are swamp's. What we add goes in fields, which swamp's client ignores.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TypeAlias
 

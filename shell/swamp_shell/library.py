@@ -1,5 +1,7 @@
 """The engine for Python programs. Each method performs the same request as its command."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
@@ -45,7 +47,7 @@ class Repository:
     @classmethod
     def open(
         cls, path: str | os.PathLike[str] | None = None, *, model_types: Iterable[ModelType] = ()
-    ) -> Result["Repository", Refusal]:
+    ) -> Result[Repository, Refusal]:
         """With no path: `SWAMP_REPO_DIR`, else the nearest repository at or above this folder."""
         named = None if path is None else os.fspath(path)
         found = guarded(lambda: find_repository(named, os.environ))

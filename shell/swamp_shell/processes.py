@@ -3,6 +3,8 @@
 The process group alone would miss, for one, a command under `timeout`, which makes its own.
 """
 
+from __future__ import annotations
+
 import os
 import time
 from collections.abc import Collection

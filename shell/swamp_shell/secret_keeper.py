@@ -1,5 +1,7 @@
 """The secrets that one request has met, and the way to its vaults."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -64,7 +66,7 @@ class SecretKeeper:
     def has_vaults(self) -> bool:
         return os.path.isdir(self._layout.path("vaults"))
 
-    def with_vaults(self, action: Callable[["Vaults"], T]) -> Result[T, str]:
+    def with_vaults(self, action: Callable[[Vaults], T]) -> Result[T, str]:
         from swamp_shell.vaults.local_encryption import VaultError
 
         try:
@@ -76,7 +78,7 @@ class SecretKeeper:
         return self.with_vaults(lambda vaults: vaults.open(vault).keys()).value_or([])
 
     @cached_property
-    def _vaults(self) -> "Vaults":
+    def _vaults(self) -> Vaults:
         from swamp_shell.vaults.vault_files import Vaults
 
         return Vaults(self._layout)

@@ -1,5 +1,7 @@
 """Running short of descriptors, threads or memory. That is ours, and never a step's failure."""
 
+from __future__ import annotations
+
 import errno
 import os
 import threading

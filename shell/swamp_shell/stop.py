@@ -1,5 +1,7 @@
 """Asking a run to stop. It only sets a field, so a signal handler may do it."""
 
+from __future__ import annotations
+
 import time
 
 from swamp_core.values import Value, as_text
@@ -14,7 +16,7 @@ class StopRequest(Value):
 
 
 class Stop:
-    def __init__(self, timeout: float | None = None, within: "Stop | None" = None) -> None:
+    def __init__(self, timeout: float | None = None, within: Stop | None = None) -> None:
         self._timeout = timeout
         self._began = time.monotonic()
         self._within = within

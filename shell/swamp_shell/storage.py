@@ -4,6 +4,8 @@ Nothing here names a path or a process. Every store must pass `tests/store/test_
 A method raises OSError if the store cannot be read or written.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, Protocol, TypeAlias
@@ -115,6 +117,8 @@ class DataStore(Protocol):
 
     def versions(self, key: DataKey) -> list[int]:
         """Oldest first."""
+
+    def latest(self, key: DataKey) -> int | None: ...
 
     def find(self, key: DataKey, number: int | None = None) -> Version | None:
         """By default, the latest."""

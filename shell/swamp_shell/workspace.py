@@ -1,5 +1,7 @@
 """A repository, opened for one request: its definitions, its stores, and the way to the core."""
 
+from __future__ import annotations
+
 import getpass
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -12,7 +14,6 @@ from returns.result import Failure, Result
 from swamp_core.advice.command import Advice
 from swamp_core.advice.wording import next_action
 from swamp_core.control.showing import fit_to_show
-from swamp_core.control.situation import situation_of
 from swamp_core.questions import Question
 from swamp_core.refusals import BadRequest, Refusal, StorageFailed
 from swamp_core.run.record import Run
@@ -43,7 +44,7 @@ class Workspace:
         self,
         layout: Layout,
         model_types: Iterable[ModelType],
-        open_extensions: Callable[["Workspace"], TypeSource],
+        open_extensions: Callable[[Workspace], TypeSource],
         stop: Stop,
         runs: RunStore | None = None,
         data: DataStore | None = None,
@@ -84,7 +85,7 @@ class Workspace:
     def is_stopping(self) -> bool:
         return self._stop.request is not None
 
-    def stopping_with(self, stop: Stop) -> "Workspace":
+    def stopping_with(self, stop: Stop) -> Workspace:
         """The same in all but what ends its expressions, which for a run is its own cancel too."""
         view = copy(self)
         view._stop = stop
@@ -94,6 +95,8 @@ class Workspace:
         return run if run.is_redacted else self.decide(lambda world: fit_to_show(run, world))
 
     def advice_on(self, run: Run) -> tuple[Advice, ...]:
+        from swamp_core.control.situation import situation_of  # It loads the planner.
+
         return next_action(self.decide(lambda world: situation_of(run, world, now())))
 
     def close(self) -> None:

@@ -6,7 +6,15 @@ from pages import CHECKOUT
 
 
 def broken_rules(source, path):
-    command = ["ruff", "check", "--no-cache", "--output-format=concise", "--stdin-filename", path]
+    command = [
+        "ruff",
+        "check",
+        "--ignore=I002",
+        "--no-cache",
+        "--output-format=concise",
+        "--stdin-filename",
+        path,
+    ]
     return subprocess.run(
         [sys.executable, "-m", *command], cwd=CHECKOUT, input=source, capture_output=True, text=True
     ).stdout

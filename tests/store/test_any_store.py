@@ -182,6 +182,7 @@ def test_versions_count_up_also_for_writers_at_once(data):
         written = list(pool.map(lambda _: data.write(new, lambda n: [b"v", b"%d" % n]), range(12)))
     assert sorted(each.number for each in written) == data.versions(new.key) == list(range(1, 13))
     assert (data.find(new.key).number, data.find(new.key, 3).metadata.size) == (12, 2)
+    assert (data.latest(new.key), data.latest(version_of("b").key)) == (12, None)
     assert (data.content(new.key, 7), data.find(new.key, 13)) == (b"v7", None)
 
 

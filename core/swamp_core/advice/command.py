@@ -1,5 +1,7 @@
 """Advice, and the commands that we print in it for the operator to run."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 

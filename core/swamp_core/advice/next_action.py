@@ -1,5 +1,7 @@
 """What the operator should do next with a run, given the facts of its situation."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 

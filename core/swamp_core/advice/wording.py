@@ -1,5 +1,7 @@
 """The one place where a refusal becomes words: what is wrong, where, and what to do next."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 

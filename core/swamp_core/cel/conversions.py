@@ -1,5 +1,7 @@
 """Between CEL's types, and from all of them to JSON's."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Mapping

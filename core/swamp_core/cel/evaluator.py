@@ -4,6 +4,8 @@ As in swamp, an optional that is put to use stands for its value, or for null. S
 by `_used` where its result is an operand, and by `_compiled` where an optional may pass through.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 
 from swamp_core.cel import functions, macros, operators, syntax

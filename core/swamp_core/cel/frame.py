@@ -1,5 +1,7 @@
 """What one evaluation works with."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeAlias
 

@@ -1,5 +1,7 @@
 """CEL's functions, by name and by the types of their arguments."""
 
+from __future__ import annotations
+
 import binascii
 from collections.abc import Callable, Sequence
 from functools import cache, partial

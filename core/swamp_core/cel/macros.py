@@ -1,5 +1,7 @@
 """The forms that bind a variable, and the logic that `all` and `exists` share with `&&`, `||`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from swamp_core.cel.frame import Code, Frame

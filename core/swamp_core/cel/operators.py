@@ -1,5 +1,7 @@
 """Equality, order, arithmetic and membership."""
 
+from __future__ import annotations
+
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping

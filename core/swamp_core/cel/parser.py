@@ -1,5 +1,7 @@
 """From CEL source to its tree, by recursive descent."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TypeVar
 

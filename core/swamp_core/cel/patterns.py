@@ -1,5 +1,7 @@
 """Regular expressions, read as RE2 and JavaScript both read them, with look-ahead too."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,7 +31,7 @@ def matches(text: str, pattern: str, is_stopping: Callable[[], bool]) -> bool | 
 
 
 @lru_cache(maxsize=256)
-def _compiled(pattern: str) -> "regex.Pattern[str]":
+def _compiled(pattern: str) -> regex.Pattern[str]:
     """To Python, `$` also matches before a last newline, and `\\w` takes in all of Unicode."""
     is_multiline = re.search(r"\(\?[a-z]*m[a-z]*[-:)]", pattern)
     pieces, is_in_class = [], False

@@ -1,5 +1,7 @@
 """The functions on text that are more than one of Python's."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Mapping, Sequence

@@ -1,5 +1,7 @@
 """The tree that an expression parses to."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -25,13 +27,13 @@ class Variable(Value):
 class Member(Value):
     """`holder.key` or `holder[key]`."""
 
-    holder: "Node"
-    key: "Node"
+    holder: Node
+    key: Node
     is_optional: bool = False
 
 
 class Has(Value):
-    holder: "Node"
+    holder: Node
     key: str
 
 
@@ -39,27 +41,27 @@ class Call(Value):
     """A function or an operator. `a.f(b)` is `f(a, b)`."""
 
     function: str
-    arguments: tuple["Node", ...]
+    arguments: tuple[Node, ...]
 
 
 class Logic(Value):
     """A run of `||`, which `true` decides, or of `&&`, which `false` does."""
 
     decider: bool
-    operands: tuple["Node", ...]
+    operands: tuple[Node, ...]
 
 
 class Choice(Value):
-    condition: "Node"
-    then: "Node"
-    otherwise: "Node"
+    condition: Node
+    then: Node
+    otherwise: Node
 
 
 class Entry(Value):
     """Of a list, which has no keys, or of a map. One marked `?` is left out when it is empty."""
 
-    key: "Node | None"
-    value: "Node"
+    key: Node | None
+    value: Node
     is_optional: bool
 
 
@@ -72,9 +74,9 @@ class Macro(Value):
     """Binds a variable to `subject`, or to each of its items, for `bodies`."""
 
     name: str
-    subject: "Node"
+    subject: Node
     slot: int
-    bodies: tuple["Node", ...]
+    bodies: tuple[Node, ...]
 
 
 Node: TypeAlias = (

@@ -1,5 +1,7 @@
 """Timestamps and durations, which CEL counts in nanoseconds."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo

@@ -1,5 +1,7 @@
 """CEL's tokens, and the values that its literals spell."""
 
+from __future__ import annotations
+
 import re
 from typing import NamedTuple
 

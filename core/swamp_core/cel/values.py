@@ -1,5 +1,7 @@
 """The values that CEL has and JSON lacks, and the absence of a value."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Final, Literal, TypeAlias
 
@@ -55,7 +57,7 @@ class LazyMap(Mapping[str, object]):
         self.lookup = lookup
 
     @classmethod
-    def of(cls, thunks: Mapping[str, Callable[[], object]]) -> "LazyMap":
+    def of(cls, thunks: Mapping[str, Callable[[], object]]) -> LazyMap:
         return cls(thunks.keys, lambda key: thunks[key]() if key in thunks else ABSENT)
 
     def __getitem__(self, key: str) -> object:
@@ -115,3 +117,9 @@ def unsigned(number: int) -> Uint | NoValue:
 
 def not_for(function: str, *arguments: object) -> NoValue:
     return NoValue(f"{function} does not take {' and '.join(map(type_of, arguments)) or 'nothing'}")
+
+
+def ambiguous(subject: str, kind: str, owners: Iterable[str]) -> NoValue:
+    first, second, *others = owners
+    named = f'"{first}" and "{second}"' + (f", and {len(others)} more," if others else "")
+    return NoValue(f"{subject} is ambiguous: the {kind} {named} each have one", ending="fatal")

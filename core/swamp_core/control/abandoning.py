@@ -1,5 +1,7 @@
 """A suspended child that its parent has given up is cancelled, so that its gate waits no more."""
 
+from __future__ import annotations
+
 from swamp_core.control.cancellation import cancelled
 from swamp_core.control.resume import ResumePlan
 from swamp_core.family.rejection import children_to_cancel

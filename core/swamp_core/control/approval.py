@@ -1,5 +1,7 @@
 """Listing the gates that wait, and approving or rejecting one."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from returns.result import Failure, Result, Success

@@ -1,5 +1,7 @@
 """An approval covers what its prompt said, so a resume's inputs may not change a kept one."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from returns.result import Failure, Result, Success

@@ -1,5 +1,7 @@
 """Cancelling runs that have no owner, and the children that go with them."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from returns.result import Failure, Result, Success

@@ -1,5 +1,7 @@
 """The secrets that a resume must mask, though none of its own steps reads them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from swamp_core.data.resources import resources_of

@@ -1,8 +1,9 @@
 """What the operator is told when an attempt has ended."""
 
+from __future__ import annotations
+
 from swamp_core.control.notes import closing_notes
 from swamp_core.control.showing import fit_to_show, view_of
-from swamp_core.control.situation import situation_of
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.family.gates import gates_below
 from swamp_core.family.relatives import NESTING, failed_so_far
@@ -34,10 +35,15 @@ def ending_of(
 ) -> Ending:
     shown, is_suspended = fit_to_show(run, world), run.status == "suspended"
     failed = failed_so_far(shown, world) if is_suspended else ()
+    situation = None
+    if run.status != "succeeded":
+        from swamp_core.control.situation import situation_of  # It loads the planner.
+
+        situation = situation_of(shown, world, now, workflow)
     return Ending(
         view_of(run, world, path),
         tuple(closing_notes(shown, had_failed, world)),
-        None if run.status == "succeeded" else situation_of(shown, world, now, workflow),
+        situation,
         tuple((key, step.error or "") for key, step in failed if NESTING in key.step),
         next(gates_below(shown, world, now), None) if is_suspended else None,
     )

@@ -1,5 +1,7 @@
 """The runs of a workflow, or of all, as a store lists them."""
 
+from __future__ import annotations
+
 from swamp_core.advice.command import Advice
 from swamp_core.refusals import UnreadableRecord
 from swamp_core.run.summary import RunSummary

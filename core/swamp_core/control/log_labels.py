@@ -1,5 +1,7 @@
 """Which lines of a run's log `--step` means."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 
 from returns.result import Failure, Result, Success

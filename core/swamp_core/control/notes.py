@@ -1,5 +1,7 @@
 """What a resume tells the operator as it opens, and as it closes."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Iterator
 
 from swamp_core import questions
@@ -10,7 +12,6 @@ from swamp_core.execution.launch import Launch
 from swamp_core.family.gates import current_workflow
 from swamp_core.family.rejection import steps_over_a_rejection
 from swamp_core.family.relatives import child_of, is_superseded, nested_key, nested_steps
-from swamp_core.results import or_none
 from swamp_core.run.conditions import holds, template_status
 from swamp_core.run.record import Run
 from swamp_core.run.summary import RunSummary
@@ -128,8 +129,7 @@ def _with_stale_data(before: Run, after_reset: Run, world: World) -> dict[StepKe
                 newest[data] = resource
             if key in kept:
                 writers.setdefault(data, []).append(key)
-    found = {data: or_none(world.ask(questions.DataVersion(newest[data].key))) for data in writers}
-    latest = {data: version.number if version else 0 for data, version in found.items()}
+    latest = {d: world.ask(questions.LatestNumber(newest[d].key)).value_or(0) or 0 for d in writers}
     return {
         key: not latest[data]
         for data in writers

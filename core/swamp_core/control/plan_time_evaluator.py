@@ -1,9 +1,10 @@
 """Evaluating, while a resume is planned, what execution will evaluate when it gets there."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from returns.pipeline import is_successful
 from returns.result import Success
 
 from swamp_core.definition.workflow import GateTask, StepKey, WorkflowTask
@@ -13,7 +14,7 @@ from swamp_core.execution.fan_out import Item, items_of
 from swamp_core.execution.launch import Launch
 from swamp_core.execution.state import State
 from swamp_core.execution.step_scope import step_scope
-from swamp_core.results import each_of, or_none
+from swamp_core.results import each_of, is_successful, or_none
 from swamp_core.run.record import Run, StepRun
 from swamp_core.values import Document
 from swamp_core.world import World

@@ -1,5 +1,7 @@
 """Which runs `history prune` removes, and whose data `data gc` must keep."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -20,7 +22,7 @@ class Prunable(Value):
     """The ids that its steps name. A child that a retry has replaced is not among them."""
 
     @classmethod
-    def of(cls, run: Run) -> "Prunable":
+    def of(cls, run: Run) -> Prunable:
         ids = (child.run_id for _, step in run.steps() if (child := step.child))
         return cls(summarise(run), frozenset(ids))
 

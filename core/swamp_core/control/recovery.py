@@ -1,15 +1,17 @@
 """Making an interrupted or cancelled run ready for `resume`."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Collection, Sequence
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.control.situation import check_status
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal, StepStillAlive, UnknownOutcome
+from swamp_core.results import is_successful
 from swamp_core.run import transitions
 from swamp_core.run.changes import Decided, ProcessStarted
 from swamp_core.run.history import Commit, commit

@@ -1,10 +1,11 @@
 """Everything that `resume` decides, for a run of any status and for its children."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 from functools import partial
 
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.wording import explain
@@ -32,7 +33,7 @@ from swamp_core.refusals import (
     UnknownOutcome,
     WrongStatus,
 )
-from swamp_core.results import all_of
+from swamp_core.results import all_of, is_successful
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
 from swamp_core.retry.preview import Preview, ReplacedChild
 from swamp_core.retry.structure import check_waiting_tasks

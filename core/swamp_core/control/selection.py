@@ -1,5 +1,7 @@
 """Which run a command means. With several candidates, none is ever picked."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -7,7 +9,6 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import limits
 from swamp_core.control.listing import Listing
-from swamp_core.control.situation import situation_of
 from swamp_core.family.relatives import readable_run, was_replaced
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
@@ -38,6 +39,8 @@ def select_run(
         return _the_only([_fit_to_list(run, world) for run in candidates], purpose)
     if not listing.runs:
         return Failure(NoRuns(workflow))
+    from swamp_core.control.situation import situation_of  # It loads the planner.
+
     latest = newest_first(listing.runs)[0]
     run = readable_run(latest.ref, world)
     return Failure(

@@ -1,5 +1,7 @@
 """A run as it may be shown. The secrets that swamp leaves in its records stay there, unshown."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 
 from msgspec.structs import replace

@@ -1,7 +1,8 @@
 """The facts about a run from which its next action is worded."""
 
+from __future__ import annotations
+
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
@@ -19,7 +20,7 @@ from swamp_core.refusals import (
     UnfinishedWork,
     WrongStatus,
 )
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.retry.withheld import inputs_needed_again
 from swamp_core.run import transitions
 from swamp_core.run.record import Run

@@ -1,5 +1,7 @@
 """Reports: which run, and how their results are stored."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 

@@ -1,5 +1,7 @@
 """A step's `output`, as its record holds it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 
 import msgspec

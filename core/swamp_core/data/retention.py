@@ -1,5 +1,7 @@
 """What `data gc` removes: names past their lifetime, and versions past their count or age."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 
 from swamp_core.data.stored import DataKey, Version
@@ -25,7 +27,7 @@ class RunsAtHand(Value):
     """The id and version of each piece of data that those list."""
 
     @classmethod
-    def of(cls, recorded: Iterable[str], unfinished: Sequence[Run]) -> "RunsAtHand":
+    def of(cls, recorded: Iterable[str], unfinished: Sequence[Run]) -> RunsAtHand:
         artifacts = (
             (str(each.get("dataId")), number)
             for run in unfinished

@@ -1,5 +1,7 @@
 """One name of a model's data, and its versions."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 

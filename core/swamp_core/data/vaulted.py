@@ -1,12 +1,14 @@
 """A resource's sensitive fields, which go to a vault and leave a reference in their place."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable, Iterator
 
 from swamp_core.data.stored import DataKey
 from swamp_core.definition.output import Spec
 from swamp_core.secrecy.redactor import Redactor
-from swamp_core.secrecy.sensitive import Place, marks_anything, replaced, sensitive_parts
+from swamp_core.secrecy.sensitive import Place, replaced, sensitive_parts
 from swamp_core.values import digest, mapping_at
 
 _REFERENCE = r"\$\{\{ vault\.get\('([^']*)', '(.*)'\) \}\}"
@@ -60,11 +62,7 @@ def with_secrets(content: object, key: DataKey, read: Callable[[str, str], objec
 def sensitive_fields(content: object, spec: Spec) -> list[tuple[Place, object]]:
     if spec.sensitive_output and isinstance(content, dict):
         return [((name,), value) for name, value in content.items() if value is not None]
-    return sensitive_parts(spec.schema, content)
-
-
-def needs_a_vault(spec: Spec) -> bool:
-    return spec.sensitive_output or marks_anything(spec.schema)
+    return sensitive_parts(spec.schema, content) if spec.needs_a_vault else []
 
 
 def masked(content: object, spec: Spec, fields: Iterable[Place], redactor: Redactor) -> object:

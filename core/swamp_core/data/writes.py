@@ -1,5 +1,7 @@
 """Under which name, tags and lifetime a method's write is stored."""
 
+from __future__ import annotations
+
 import uuid
 from collections.abc import Mapping, Sequence
 

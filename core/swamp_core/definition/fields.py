@@ -1,5 +1,7 @@
 """Typed reads of one map in a file. A bad value is noted and replaced, so reading goes on."""
 
+from __future__ import annotations
+
 import re
 import uuid
 from collections.abc import Collection, Iterator, Mapping
@@ -49,12 +51,12 @@ class Fields:
                     key, f'unknown key "{key}"{did_you_mean(key, known)}', is_warning=is_warning
                 )
 
-    def child(self, key: str) -> "Fields":
+    def child(self, key: str) -> Fields:
         return Fields(self.values.get(key), self.file, self._path_to(key), self.problems)
 
     def children(
         self, key: str, *, required: bool = False, text_as: str | None = None
-    ) -> Iterator["Fields"]:
+    ) -> Iterator[Fields]:
         """With `text_as`, an entry that is text stands for a map with just that key."""
         if required and self.values.get(key) in (None, []):
             self.report(key, "needs at least one entry")

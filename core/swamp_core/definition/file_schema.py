@@ -1,5 +1,7 @@
 """The JSON Schema of a workflow file, for editors. `parse` is the authority, and says more."""
 
+from __future__ import annotations
+
 from swamp_core.definition.fields import UUID
 from swamp_core.definition.workflow import SEVERITIES
 from swamp_core.values import Document

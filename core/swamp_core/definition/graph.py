@@ -1,5 +1,7 @@
 """Dependency graphs, of jobs or of the steps in one job. Nothing here recurses."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar

@@ -1,5 +1,7 @@
 """Input schemas: reading one, applying its defaults, and validating against it."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NoReturn
@@ -157,7 +159,7 @@ def _unstorable(value: object, path: str, depth: int) -> Iterator[str]:
         yield f'input "{path}" is a {type(value).__name__}, which JSON cannot hold'
 
 
-def _validator(schema: Document) -> "Validator":
+def _validator(schema: Document) -> Validator:
     import jsonschema_rs  # Only workflows that declare inputs pay for loading it.
 
     return jsonschema_rs.validator_for(dict(schema), mask="the value", retriever=_no_retrieval)

@@ -1,5 +1,7 @@
 """A model: a named instance of a model type, with the arguments of its methods."""
 
+from __future__ import annotations
+
 import re
 import uuid
 
@@ -43,7 +45,7 @@ class Model(Value):
         """A step's model that has never been stored."""
         return not (self.file or self.type_version or self.global_arguments)
 
-    def upgraded_to(self, type_version: str, global_arguments: Document) -> "Model":
+    def upgraded_to(self, type_version: str, global_arguments: Document) -> Model:
         return replace(
             self, type_version=type_version, global_arguments=global_arguments, is_upgraded=True
         )

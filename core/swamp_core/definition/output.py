@@ -1,9 +1,13 @@
 """How a method's data is kept: a model type's specs, and what may override them."""
 
+from __future__ import annotations
+
 import re
+from functools import cached_property
 from typing import Literal
 
 from swamp_core.definition.fields import Fields
+from swamp_core.secrecy.sensitive import marks_anything
 from swamp_core.values import Document, Value
 
 _DAY = 24 * 3600
@@ -12,7 +16,7 @@ _NAMED_LIFETIMES = ("infinite", "ephemeral", "workflow", "job")
 OVERRIDE_KEYS = ("specName", "lifetime", "garbageCollection", "tags", "vary")
 
 
-class Spec(Value):
+class Spec(Value, dict=True):
     """One sort of data that a model type writes."""
 
     kind: Literal["resource", "file", "report"] = "resource"
@@ -28,6 +32,10 @@ class Spec(Value):
     vault_name: str | None = None
     content_type: str | None = None
     streaming: bool = False
+
+    @cached_property
+    def needs_a_vault(self) -> bool:
+        return self.sensitive_output or marks_anything(self.schema)
 
 
 class Override(Value):

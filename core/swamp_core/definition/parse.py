@@ -1,5 +1,7 @@
 """From a loaded YAML document to a Draft, noting every error of shape on the way."""
 
+from __future__ import annotations
+
 from typing import get_args
 
 from swamp_core.definition.fields import Fields, derived_id

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from swamp_core.values import Value
 
 

@@ -1,5 +1,7 @@
 """Which checks and reports a definition asks for, and which the operator skips."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 
 from swamp_core.definition.fields import Fields

@@ -1,10 +1,14 @@
 """What a method takes and writes, whichever language its model type is in."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from swamp_core.definition.output import Spec
 from swamp_core.schemas import alternatives, coerced, declared_types, listed_values, schemas_at
+from swamp_core.secrecy.sensitive import marks_anything
 from swamp_core.values import Document, Value, as_text, kind_of, mapping_at, with_whole_numbers
 
 MethodKind: TypeAlias = Literal["read", "list", "create", "update", "delete", "action"]
@@ -16,7 +20,7 @@ _KINDS_BY_NAME: dict[str, MethodKind] = {
 }
 
 
-class Parameters(Value):
+class Parameters(Value, dict=True):
     """The arguments of a method, or the global arguments of a type."""
 
     names: frozenset[str]
@@ -26,6 +30,10 @@ class Parameters(Value):
     schema: Document = {}
     others: Literal["dropped", "passed", "passed without globals"] = "dropped"
     """What becomes of an argument that `names` lacks."""
+
+    @cached_property
+    def marks_a_secret(self) -> bool:
+        return marks_anything(self.schema)
 
     def takes(self, name: str) -> bool:
         return name in self.names or self.others != "dropped"

@@ -1,5 +1,7 @@
 """A workflow, as its file defines it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -28,7 +30,7 @@ class StepKey(NamedTuple):
 
 class Condition(Value):
     type: ConditionType = "succeeded"
-    operands: tuple["Condition", ...] = ()
+    operands: tuple[Condition, ...] = ()
 
     def in_words(self) -> str:
         inner = [operand.in_words() for operand in self.operands]

@@ -1,10 +1,11 @@
 """`data.*`, `file.contents`, `vault.get` and `model.<name>`. Absent data is null."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Literal, TypeVar
 
-from returns.pipeline import is_successful
 from returns.result import Result, Success
 
 from swamp_core import questions
@@ -15,6 +16,7 @@ from swamp_core.definition.model import Model
 from swamp_core.evaluation.query import parse_query, rows
 from swamp_core.evaluation.records import file_record, or_fatal, record, secret, text_of
 from swamp_core.questions import Question
+from swamp_core.results import is_successful
 from swamp_core.values import Document
 from swamp_core.world import World
 

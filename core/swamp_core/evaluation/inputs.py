@@ -1,13 +1,15 @@
 """A run's inputs: their values with the defaults in place, and which of them are secret."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.inputs import computed_defaults, resolve_inputs
 from swamp_core.evaluation.scope import Scope
 from swamp_core.expression.template import reads_any
+from swamp_core.results import is_successful
 from swamp_core.secrecy.sensitive import keys_to, sensitive_parts
 from swamp_core.values import Document, KeyPath, Value, leaves, overlaps, value_at
 from swamp_core.world import World

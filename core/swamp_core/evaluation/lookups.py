@@ -5,18 +5,19 @@ that call; once the method has run, the expression is evaluated again from its s
 call it sees the data as it was, though the method may have changed that since.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from swamp_core import questions
 from swamp_core.cel.values import ABSENT, LazyMap, NoValue
 from swamp_core.data.resources import Resource
 from swamp_core.evaluation.no_lookups import NoLookups
-from swamp_core.evaluation.outputs import attributes_of
 from swamp_core.values import Document, Value
 from swamp_core.world import Answers, World
 
 _CHANGED_BY_METHODS = (
-    *(questions.DataVersion, questions.DataVersions, questions.DataNumbers),
+    *(questions.DataVersion, questions.DataVersions, questions.DataNumbers, questions.LatestNumber),
     *(questions.ModelNamed, questions.ModelNames),
 )
 
@@ -88,4 +89,6 @@ class Lookups(NoLookups):
             return NoValue("its method has not run yet", ending="method wanted")
         self.calls.append(call := made[0])
         self._data = self.world.as_it_was(later[0].answers_before) if later else self.world
+        from swamp_core.evaluation.outputs import attributes_of
+
         return call.result and attributes_of(call.result, self.world)

@@ -1,9 +1,11 @@
 """What `steps.<name>.outputs` reads from a step's `output`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from swamp_core.cel.values import ABSENT, LazyMap, NoValue
+from swamp_core.cel.values import ABSENT, LazyMap, NoValue, ambiguous
 from swamp_core.data.resources import Resource, resources_of
 from swamp_core.evaluation.records import as_read, or_fatal, stored_json
 from swamp_core.expression.template import OPENER
@@ -45,12 +47,6 @@ def _field(field: str, holders: Mapping[str, Document]) -> object:
     if len(holders) > 1:
         return ambiguous(f'The output "{field}"', "resources", holders)
     return next((attributes[field] for attributes in holders.values()), ABSENT)
-
-
-def ambiguous(subject: str, kind: str, owners: Iterable[str]) -> NoValue:
-    first, second, *others = owners
-    named = f'"{first}" and "{second}"' + (f", and {len(others)} more," if others else "")
-    return NoValue(f"{subject} is ambiguous: the {kind} {named} each have one", ending="fatal")
 
 
 def iteration_outputs(

@@ -1,5 +1,7 @@
 """`data.query`: a predicate, and a selection, over the fields of every record."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from returns.result import Failure, Result, Success

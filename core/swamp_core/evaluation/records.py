@@ -1,9 +1,10 @@
 """A version of data, as expressions see it: a record."""
 
+from __future__ import annotations
+
 from functools import cache, partial
 from typing import TypeVar
 
-from returns.pipeline import is_successful
 from returns.result import Result
 
 from swamp_core import limits, questions
@@ -12,6 +13,7 @@ from swamp_core.cel.values import ABSENT, LazyMap, NoValue
 from swamp_core.data.stored import JSON, DataKey, Version, decoded
 from swamp_core.data.vaulted import references, with_secrets
 from swamp_core.definition.model import SHELL_TYPE
+from swamp_core.results import is_successful
 from swamp_core.values import Document
 from swamp_core.world import World
 
@@ -48,7 +50,7 @@ def record(version: Version, world: World, *, resolves_secrets: bool = True) -> 
         "name": metadata.name,
         "version": metadata.version,
         "isLatest": lambda: or_fatal(
-            world.ask(questions.DataVersion(key)).map(lambda v: v == version)
+            world.ask(questions.LatestNumber(key)).map(lambda n: n == version.number)
         ),
         "createdAt": metadata.created_at,
         "namespace": "",

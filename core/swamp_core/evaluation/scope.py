@@ -1,5 +1,7 @@
 """Evaluating templates. A value is data: what an expression yields is never evaluated again."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
@@ -34,7 +36,7 @@ class Scope(Value):
     secrecy: Secrecy
 
     @classmethod
-    def of(cls, world: World, secrecy: Secrecy | None = None, /, **names: object) -> "Scope":
+    def of(cls, world: World, secrecy: Secrecy | None = None, /, **names: object) -> Scope:
         lookups = Lookups(world)
         return cls(lookups, {**lookups.names(), **names}, secrecy or Secrecy())
 
@@ -42,10 +44,10 @@ class Scope(Value):
     def world(self) -> World:
         return self.lookups.world
 
-    def binding(self, secrecy: Secrecy | None = None, /, **names: object) -> "Scope":
+    def binding(self, secrecy: Secrecy | None = None, /, **names: object) -> Scope:
         return Scope(self.lookups, {**self.names, **names}, secrecy or self.secrecy)
 
-    def calling_methods(self, made: Sequence[WantedCall]) -> "Scope":
+    def calling_methods(self, made: Sequence[WantedCall]) -> Scope:
         lookups = Lookups(self.world, made)
         return Scope(lookups, {**self.names, **lookups.names()}, self.secrecy)
 

@@ -1,5 +1,7 @@
 """One argument of a method: its value, and how much of that may be stored."""
 
+from __future__ import annotations
+
 from functools import partial
 from itertools import groupby
 from typing import TypeAlias

@@ -1,5 +1,7 @@
 """The commits that open and close an attempt."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from swamp_core.execution.launch import Launch

@@ -1,5 +1,7 @@
 """How much may run at once, within a process's limits on descriptors and memory."""
 
+from __future__ import annotations
+
 from swamp_core import limits
 from swamp_core.values import Value
 

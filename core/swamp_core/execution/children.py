@@ -1,5 +1,7 @@
 """From a `workflow` task to a child run, new or continued."""
 
+from __future__ import annotations
+
 import uuid
 from functools import partial
 

@@ -4,6 +4,8 @@ While the method runs, its step is `running`, so a crash leaves it unknown like 
 When the method returns, the step is pending again, and starts over with the result at hand.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from msgspec.structs import replace

@@ -1,5 +1,7 @@
 """forEach: a collection's items, their names, and what an expansion keeps."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
 

@@ -1,5 +1,7 @@
 """A run that has passed its checks. Only a Launch can be executed, so a refusal cannot be."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 
 from returns.result import Failure, Result

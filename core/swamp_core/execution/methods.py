@@ -1,5 +1,7 @@
 """From a `model_method` task to a call: which model, and with which arguments."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
@@ -280,8 +282,10 @@ def _learn_secrets(
         (signature.arguments, arguments),
         (signature.global_arguments, shared),
     ):
+        if not (parameters and parameters.marks_a_secret):
+            continue
         values = {k: a.value for k, a in given.items() if not isinstance(a.value, NoValue)}
-        for place, value in sensitive_arguments(parameters.schema if parameters else {}, values):
+        for place, value in sensitive_arguments(parameters.schema, values):
             scope.world.secrets.learn("declared", value)
             names.add(str(place[0]))
     if model.type == SHELL_TYPE and "env" in arguments:

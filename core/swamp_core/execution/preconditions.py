@@ -1,9 +1,10 @@
 """What must hold before a method is called: its checks, a vault, and a resource to act on."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from swamp_core.data.stored import Version
-from swamp_core.data.vaulted import needs_a_vault
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Spec
 from swamp_core.definition.selection import Skips
@@ -42,7 +43,7 @@ def checks_failed(model: Model, method: str, errors: Mapping[str, Sequence[str]]
 
 def vaults_needed(model: Model, specs: Mapping[str, Spec], kind: MethodKind) -> list[str | None]:
     """Asked first, or the method would act and then have nowhere to keep its secret."""
-    sensitive = () if kind in _ONLY_READING else (n for n in specs if needs_a_vault(specs[n]))
+    sensitive = () if kind in _ONLY_READING else (n for n in specs if specs[n].needs_a_vault)
     return [vault_named(model, name, specs[name]) for name in sensitive]
 
 

@@ -4,6 +4,8 @@ Every attempt walks the workflow from the top and passes over what is finished, 
 retry, an approval and a recovery need no code of their own here.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from msgspec.structs import replace

@@ -1,5 +1,7 @@
 """What the scheduler asks the shell to do (effects), and what the shell tells it (signals)."""
 
+from __future__ import annotations
+
 from typing import Literal, TypeAlias
 
 from swamp_core.definition.model import Model

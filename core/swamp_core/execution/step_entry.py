@@ -1,8 +1,9 @@
 """Reaching a step: judging its condition, and expanding it if it is a forEach."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
-from returns.pipeline import is_successful
 from returns.result import Success
 
 from swamp_core import limits
@@ -12,6 +13,7 @@ from swamp_core.execution.fan_out import PAST_THE_LIMIT, Item, fresh_iterations,
 from swamp_core.execution.state import LaneId, Work
 from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.turn import Turn
+from swamp_core.results import is_successful
 from swamp_core.run.changes import Expanded, StepChanged
 from swamp_core.run.conditions import holds
 from swamp_core.run.transitions import as_iteration

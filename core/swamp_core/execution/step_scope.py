@@ -3,9 +3,10 @@
 `steps.<name>` is a step of this job, else of the one job that has the name.
 """
 
-from swamp_core.cel.values import ABSENT, LazyMap
+from __future__ import annotations
+
+from swamp_core.cel.values import ABSENT, LazyMap, ambiguous
 from swamp_core.definition.workflow import StepKey
-from swamp_core.evaluation.outputs import ambiguous, iteration_outputs, outputs_of
 from swamp_core.evaluation.scope import Scope
 from swamp_core.execution.state import State
 from swamp_core.run.conditions import template_status
@@ -48,6 +49,11 @@ def _homes(state: State, reader: str, name: str) -> list[str]:
 
 
 def _about(state: State, key: StepKey, world: World) -> LazyMap:
+    from swamp_core.evaluation.outputs import (
+        iteration_outputs,
+        outputs_of,
+    )  # Only if `steps` is read.
+
     if (step := state.live.steps.get(key)) is not None:
         return LazyMap.of(
             {

@@ -1,8 +1,9 @@
 """Starting and ending one piece of work: guards, gates, asserts, and calls out to the shell."""
 
+from __future__ import annotations
+
 from functools import partial
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Success
 
 from swamp_core.cel.values import NoValue
@@ -39,6 +40,7 @@ from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse
 from swamp_core.family.rejection import holds_a_rejection
+from swamp_core.results import is_successful
 from swamp_core.run import transitions
 from swamp_core.run.changes import StepChanged
 from swamp_core.run.record import AssertResult, Run, StepRun

@@ -1,5 +1,7 @@
 """The scratch pad of one `advance`. It never outlives the call, so `advance` stays pure."""
 
+from __future__ import annotations
+
 from msgspec.structs import replace
 
 from swamp_core.definition.workflow import Step, StepKey

@@ -1,10 +1,11 @@
 """What an expression may read and call, known without evaluating it."""
 
+from __future__ import annotations
+
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from returns.pipeline import is_successful
-
+from swamp_core.results import is_successful
 from swamp_core.values import KeyPath, Value, overlaps
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ DATA: KeyPath = ("data",)
 
 class Expression(Value):
     source: str
-    tree: "Node | None" = None
+    tree: Node | None = None
     syntax_error: str | None = None
     reads: tuple[KeyPath, ...] = ()
     """Each path stops where it becomes computed, so `inputs[k]` reads all of `inputs`."""

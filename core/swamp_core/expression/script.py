@@ -1,5 +1,7 @@
 """Text whose values are still apart from it, so that a shell never takes them for syntax."""
 
+from __future__ import annotations
+
 from swamp_core.values import Value
 
 

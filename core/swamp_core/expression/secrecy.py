@@ -1,5 +1,7 @@
 """Which names hold values that must stay out of records, known from the expressions alone."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 from swamp_core.expression.analysis import DATA, VAULT
@@ -29,12 +31,12 @@ class Secrecy(Value):
     """`secret`, and what may hold a sensitive field. A name that is made of these is checked."""
 
     @classmethod
-    def of_inputs(cls, secret: Iterable[KeyPath], withheld: Iterable[KeyPath]) -> "Secrecy":
+    def of_inputs(cls, secret: Iterable[KeyPath], withheld: Iterable[KeyPath]) -> Secrecy:
         secrets = scope_paths(secret) | {VAULT}
         unstored = secrets | scope_paths(withheld)
         return cls(secrets, unstored, unstored | {_ENV}, secrets | _MAY_HOLD_A_SECRET)
 
-    def through(self, source: object, path: KeyPath) -> "Secrecy":
+    def through(self, source: object, path: KeyPath) -> Secrecy:
         """Extends to `path`, which holds what the templates in `source` yield."""
         sets = (self.secret, self.withheld, self.hidden, self.suspect)
         return Secrecy(*(each | {path} if reads_any(source, each) else each for each in sets))

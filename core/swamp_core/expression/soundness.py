@@ -1,5 +1,7 @@
 """What is wrong with an expression before it is ever evaluated."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 
 from swamp_core.cel import syntax

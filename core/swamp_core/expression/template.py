@@ -1,5 +1,7 @@
 """Text with `${{ }}` expressions in it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from typing import TypeAlias

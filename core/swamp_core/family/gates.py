@@ -1,5 +1,7 @@
 """The gates that a run is waiting at."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 

@@ -1,5 +1,7 @@
 """A rejection stops every run above the gate, and abandons the children that wait beside it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from itertools import pairwise
 

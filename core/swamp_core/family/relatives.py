@@ -1,5 +1,7 @@
 """A run's children and ancestors. One whose record is gone or damaged is passed over."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 
 from swamp_core.definition.workflow import StepKey

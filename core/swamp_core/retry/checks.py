@@ -1,5 +1,7 @@
 """The four checks that a failed run must pass to be retried without `--from`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 from returns.result import Failure, Result, Success

@@ -1,5 +1,7 @@
 """`--from`: one template, chosen by the operator."""
 
+from __future__ import annotations
+
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.workflow import StepKey

@@ -1,5 +1,7 @@
 """Steps that were skipped by a dependency which the workflow no longer has."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import cache
 

@@ -1,5 +1,7 @@
 """Planning a retry from a workflow and a run alone: check, find the reset set, reset."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 
 from returns.result import Failure, Result

@@ -1,5 +1,7 @@
 """A resume's plan, as `--dry-run` shows it."""
 
+from __future__ import annotations
+
 from typing import Literal, TypeAlias
 
 from swamp_core.run.record import Status
@@ -44,7 +46,7 @@ class Preview(Value):
     reset: tuple[ResetStep, ...]
     kept: tuple[KeptStep, ...]
     undecided: tuple[Undecided, ...] = ()
-    children: tuple["Preview", ...] = ()
+    children: tuple[Preview, ...] = ()
     """The plans of the child runs that go on in place."""
     replaced_children: tuple[ReplacedChild, ...] = ()
 

@@ -5,6 +5,8 @@ Beside it stand only the iterations that the expansion must reckon with: succeed
 and pending ones that had failed. So the plan survives a gate or a crash before it is reached.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 

@@ -1,5 +1,7 @@
 """Which templates are reset."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable
 
 from swamp_core.definition.graph import dependents

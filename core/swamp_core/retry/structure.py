@@ -1,5 +1,7 @@
 """Whether the workflow still has the shape of the run. What a step does may be edited freely."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 

@@ -1,5 +1,7 @@
 """Inputs that a resume supplied, and that a later one must be given again."""
 
+from __future__ import annotations
+
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.expression.secrecy import scope_paths
 from swamp_core.run.record import FINISHED, Run

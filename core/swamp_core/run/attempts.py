@@ -1,5 +1,7 @@
 """A run's changes, read as a timeline of attempts and decisions."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable
 from typing import Literal

@@ -1,5 +1,7 @@
 """Every change to a run, as a value. They are kept for good, and are its history."""
 
+from __future__ import annotations
+
 from typing import Literal, TypeAlias
 
 from swamp_core.definition.workflow import StepKey

@@ -1,5 +1,7 @@
 """Runs to and from the documents that swamp stores."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 

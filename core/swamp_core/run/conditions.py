@@ -1,5 +1,7 @@
 """`dependsOn`, and the statuses that it is judged against."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable
 
 from swamp_core.definition.workflow import Condition

@@ -1,5 +1,7 @@
 """Changing a run outside an attempt's progress, and folding all its changes back into it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 
 import msgspec

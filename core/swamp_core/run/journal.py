@@ -1,5 +1,7 @@
 """The journal's lines, and replaying them over the record that they extend."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -56,7 +58,7 @@ def replay(record: Run, journal: bytes) -> Replay | None:
     return Replay(live.to_run(), tuple(processes), is_whole=True)
 
 
-def decoded_line(decoder: "msgspec.json.Decoder[T]", line: bytes) -> T | None:
+def decoded_line(decoder: msgspec.json.Decoder[T], line: bytes) -> T | None:
     """None if it is damaged."""
     try:
         return decoder.decode(line)

@@ -1,5 +1,7 @@
 """Every legal change of status, in one table."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Literal, TypeAlias
 

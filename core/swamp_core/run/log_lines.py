@@ -3,6 +3,8 @@
 Our own words stand in brackets after the step's name, where no output of a step can be.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias

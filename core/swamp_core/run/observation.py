@@ -1,5 +1,7 @@
 """How a stored run reads: `interrupted` and `unknown` are derived here, never stored."""
 
+from __future__ import annotations
+
 from swamp_core.instants import Instant
 from swamp_core.run.changes import ProcessStarted
 from swamp_core.run.journal import may_have_crashed, replay

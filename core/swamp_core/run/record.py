@@ -1,5 +1,7 @@
 """A run, in the shape of swamp's record. `extra` holds the keys that we do not know."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 

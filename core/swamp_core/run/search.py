@@ -1,5 +1,7 @@
 """Filtering history."""
 
+from __future__ import annotations
+
 from itertools import islice
 
 from swamp_core.instants import Instant

@@ -1,5 +1,7 @@
 """One line of history."""
 
+from __future__ import annotations
+
 from swamp_core.instants import Instant, milliseconds_between
 from swamp_core.run.record import FINISHED, Run, RunRef, RunStatus
 from swamp_core.values import Document, Value

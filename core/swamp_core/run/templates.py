@@ -1,5 +1,7 @@
 """Which template of the current workflow each stored step belongs to."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 from typing import TypeAlias

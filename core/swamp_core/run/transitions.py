@@ -3,6 +3,8 @@
 `replace` is not type-checked, so its uses on records are gathered here, behind the table.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace

@@ -1,5 +1,7 @@
 """A run as `--json`, the wire and the library show it."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -29,7 +31,7 @@ class StepView(Value):
     data_artifacts: tuple[Document, ...] = ()
     assert_result: AssertResult | None = None
     approval_decision: ApprovalDecision | None = None
-    child: "RunView | None" = None
+    child: RunView | None = None
 
 
 class JobView(Value):

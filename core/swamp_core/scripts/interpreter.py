@@ -1,5 +1,7 @@
 """The shell that a script's first line chooses."""
 
+from __future__ import annotations
+
 from returns.result import Failure, Result, Success
 
 from swamp_core.expression.template import OPENER

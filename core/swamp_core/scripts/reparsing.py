@@ -1,5 +1,7 @@
 """The commands that parse their text again, and which of their words that text is."""
 
+from __future__ import annotations
+
 import re
 from typing import Literal, TypeAlias
 

@@ -1,5 +1,7 @@
 """Copies a script, with a variable for each NUL in it: one method for each context of the shell."""
 
+from __future__ import annotations
+
 import re
 import shlex
 from typing import Literal, NamedTuple, TypeAlias

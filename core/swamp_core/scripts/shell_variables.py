@@ -5,6 +5,8 @@ scanner only decides how to spell the variable so that it expands at that spot, 
 must be where a shell would go on to evaluate it.
 """
 
+from __future__ import annotations
+
 import re
 
 from returns.result import Failure, Result, Success

@@ -1,5 +1,7 @@
 """A secret that is encoded or cut up no longer looks like itself, and is still secret."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from swamp_core.secrecy.redactor import MASK, Redactor

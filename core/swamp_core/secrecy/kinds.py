@@ -1,5 +1,7 @@
 """The kinds of secret, and the sinks that each is kept from."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Mapping
 from functools import reduce
@@ -37,7 +39,7 @@ class KnownSecrets(Value):
     def redactor(self, sink: Sink) -> Redactor:
         return self.redactors.get(sink, _KNOWS_NOTHING)
 
-    def with_secret(self, kind: Kind, text: str) -> "KnownSecrets":
+    def with_secret(self, kind: Kind, text: str) -> KnownSecrets:
         new = [sink for sink in KEPT_FROM[kind] if (sink, text) not in self.texts]
         if not new:
             return self

@@ -4,6 +4,8 @@ It is given only what came from outside, such as output or a method's message, a
 sentence of ours: a secret that happens to be a common word must not garble that.
 """
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
@@ -34,7 +36,7 @@ class Redactor(Value):
     def __bool__(self) -> bool:
         return bool(self.short or self.long)
 
-    def knowing(self, secret: str) -> "Redactor":
+    def knowing(self, secret: str) -> Redactor:
         spellings = sorted({_encoded(each) for each in _spellings(secret)})
         joined = {each: each.translate(None, _LINE_BREAKS) for each in spellings}
         short = (each for each in spellings if len(joined[each]) < _SHORTEST_ACROSS_LINES)

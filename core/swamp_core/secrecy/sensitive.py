@@ -1,5 +1,7 @@
 """The parts of a value that its JSON Schema marks as secret."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -34,8 +36,6 @@ def sensitive_parts(schema: Document, value: object) -> list[tuple[Place, object
 
 def sensitive_arguments(schema: Document, given: Document) -> list[tuple[Place, object]]:
     """Of the arguments as the method will have them: coerced, and with their defaults."""
-    if not marks_anything(schema):
-        return []
     properties = mapping_at(schema, "properties")
     defaults = {name: mapping_at(properties, name).get("default") for name in properties}
     return sensitive_parts(schema, defaults | coerce(schema, given))

@@ -1,5 +1,7 @@
 """Whether what a step gives to a method fits it, as far as that is known from the text."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 
 from swamp_core.definition.model import Model

@@ -1,9 +1,10 @@
 """The checks that `validate`, `run` and `resume` all make. Every error is reported at once."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core import limits
@@ -11,7 +12,7 @@ from swamp_core.definition.parse import parse_workflow
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft, MethodTask, Workflow, WorkflowTask
 from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.validation.input_names import misspelt_inputs
 from swamp_core.validation.steps import StepChecks, is_literal
 from swamp_core.validation.structure import structure_problems

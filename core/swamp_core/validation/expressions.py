@@ -1,9 +1,9 @@
 """The errors in a definition's expressions that show before they are evaluated."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 from typing import Literal, TypeAlias
-
-from returns.pipeline import is_successful
 
 from swamp_core import questions
 from swamp_core.cel import syntax
@@ -13,7 +13,7 @@ from swamp_core.definition.problem import Problem
 from swamp_core.expression.analysis import Expression
 from swamp_core.expression.soundness import flaws
 from swamp_core.expression.template import expressions_in
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.validation.reads import names_under
 from swamp_core.values import near_miss
 from swamp_core.world import World

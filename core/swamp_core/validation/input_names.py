@@ -1,5 +1,7 @@
 """Given inputs whose names are near misses: `dryrun` for `dryRun` must not pass for another."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 
 from swamp_core.definition.workflow import Workflow

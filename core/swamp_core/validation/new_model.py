@@ -1,5 +1,7 @@
 """The global arguments that `model create` stores."""
 
+from __future__ import annotations
+
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.problem import Problem

@@ -1,5 +1,7 @@
 """What a step may read, through its own expressions and those of its model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 
 from swamp_core.definition.model import Model

@@ -1,14 +1,14 @@
 """What can be said of a shell script before its values are known."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-
-from returns.pipeline import is_successful
 
 from swamp_core.definition.problem import Problem
 from swamp_core.expression.script import Hole, Script
 from swamp_core.expression.template import OPENER, split, whole_expression
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.scripts.interpreter import interpreter_of
 from swamp_core.scripts.reparsing import MAY_REPARSE, PLAIN_IN_WORDS
 

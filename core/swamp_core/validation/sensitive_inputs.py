@@ -1,5 +1,7 @@
 """An input that a step hands to a sensitive argument is a secret input."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from swamp_core.definition.model import SHELL_TYPE

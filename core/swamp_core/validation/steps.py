@@ -1,8 +1,9 @@
 """The checks of one step: its expressions, its model, and what it gives to the method."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 
-from returns.pipeline import is_successful
 from returns.result import Result, Success
 
 from swamp_core.definition.model import SHELL_TYPE, Model, is_namespaced, normalised_type
@@ -10,7 +11,7 @@ from swamp_core.definition.problem import Problem
 from swamp_core.definition.signature import Signature
 from swamp_core.definition.workflow import MethodTask, Step
 from swamp_core.expression.template import OPENER, templates_in
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.validation.arguments import (
     argument_problems,
     global_problems,

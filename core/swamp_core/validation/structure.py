@@ -1,5 +1,7 @@
 """Whether a workflow's jobs and steps make a graph that can run."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import islice
 

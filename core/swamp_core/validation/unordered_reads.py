@@ -1,5 +1,7 @@
 """Warnings about expressions that parse, yet may have no value when they are reached."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import cache
 

@@ -1,12 +1,13 @@
 """The one place where a method is called: preconditions, checks, the method, then its reports."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable
 from operator import methodcaller
 
 import msgspec
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 
 from swamp_core import limits
 from swamp_core.data.reports import wanted_reports
@@ -15,6 +16,7 @@ from swamp_core.evaluation.scope import Scope
 from swamp_core.execution import preconditions
 from swamp_core.execution.methods import call_with_values
 from swamp_core.execution.signals import MethodCall
+from swamp_core.results import is_successful
 from swamp_core.values import Document, did_you_mean
 from swamp_shell.calling.called import Called
 from swamp_shell.calling.model_data import ModelData
@@ -63,7 +65,7 @@ def call_method(call: MethodCall, site: Site) -> Called:
     return called
 
 
-def _results(call: MethodCall, model_type: ModelType, context: "_Context") -> tuple[Handle, ...]:
+def _results(call: MethodCall, model_type: ModelType, context: _Context) -> tuple[Handle, ...]:
     method, data = model_type.methods[call.method], context.data
     _check_preconditions(call, model_type, context)
     output = method.invoke(call, context)
@@ -78,7 +80,7 @@ def _results(call: MethodCall, model_type: ModelType, context: "_Context") -> tu
     return _newest_of_each((*handles, *data.mark_deleted())) if method.kind == "delete" else handles
 
 
-def _check_preconditions(call: MethodCall, model_type: ModelType, context: "_Context") -> None:
+def _check_preconditions(call: MethodCall, model_type: ModelType, context: _Context) -> None:
     model, kind, site = call.model, model_type.methods[call.method].kind, context.site
     for vault in preconditions.vaults_needed(model, model_type.specs or {}, kind):
         if not is_successful(
@@ -118,7 +120,7 @@ def _newest_of_each(handles: Iterable[Handle]) -> tuple[Handle, ...]:
     return tuple({handle.stored.key: handle for handle in handles}.values())
 
 
-def _described(error: BaseException, context: "_Context") -> str:
+def _described(error: BaseException, context: _Context) -> str:
     text = str(error).encode(errors="replace").decode()
     if isinstance(error, CallFailed | DataUnreadable):
         return text

@@ -1,5 +1,7 @@
 """What came of a call, and how a step records it."""
 
+from __future__ import annotations
+
 from swamp_core.data.reports import ReportResult
 from swamp_core.data.resources import Resource, method_output
 from swamp_core.execution.signals import MethodCall

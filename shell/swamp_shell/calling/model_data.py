@@ -1,11 +1,12 @@
 """One call's reads and writes of its model's data."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 import msgspec
-from returns.pipeline import is_successful
 from returns.result import Result
 
 from swamp_core.data import vaulted, writes
@@ -15,6 +16,7 @@ from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Override, Spec
 from swamp_core.execution.preconditions import vault_named
 from swamp_core.execution.signals import MethodCall
+from swamp_core.results import is_successful
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.secrecy.sensitive import replaced
 from swamp_core.values import Document, as_text

@@ -1,10 +1,11 @@
 """Running reports, after a call or after a run. One that fails or is missing is only a warning."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 
 from swamp_core.data.reports import (
     WORKFLOW_DATA,
@@ -16,7 +17,7 @@ from swamp_core.data.reports import (
 from swamp_core.data.resources import resources_of
 from swamp_core.data.stored import DataKey
 from swamp_core.definition.workflow import MethodTask, StepKey, Workflow
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.run.record import Run, StepRun
 from swamp_core.run.templates import templates_of
 from swamp_core.values import Document, Value, mapping_at

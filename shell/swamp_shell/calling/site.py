@@ -1,5 +1,7 @@
 """Where a call is made from: a step, or the command line."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path

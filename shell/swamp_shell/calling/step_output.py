@@ -1,5 +1,7 @@
 """What a method prints: masked, then cut into lines for the run log and for listeners."""
 
+from __future__ import annotations
+
 import codecs
 from collections import deque
 from collections.abc import Sequence

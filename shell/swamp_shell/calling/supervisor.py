@@ -1,5 +1,7 @@
 """The step processes of one attempt."""
 
+from __future__ import annotations
+
 import threading
 import time
 from collections.abc import Iterator

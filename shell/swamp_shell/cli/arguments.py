@@ -1,5 +1,7 @@
 """The small languages of the command line: inputs, tags and durations."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterable

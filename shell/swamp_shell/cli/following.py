@@ -1,5 +1,7 @@
 """Following a run or resume from the terminal, from its first line to its next action."""
 
+from __future__ import annotations
+
 import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

@@ -1,5 +1,7 @@
 """The tree of commands. The `*_commands` modules fill it."""
 
+from __future__ import annotations
+
 from swamp_shell.cli.options import command_group
 
 root = command_group("A workflow engine whose runs keep their finished work.")

@@ -1,5 +1,7 @@
 """A run's asserts as JUnit XML."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring

@@ -1,5 +1,7 @@
 """On a terminal: a tree of jobs and steps with a progress bar, kept below the scrolling lines."""
 
+from __future__ import annotations
+
 import threading
 import time
 from contextlib import suppress

@@ -1,5 +1,7 @@
 """The entry point: sets up the process, then hands over to `app`."""
 
+from __future__ import annotations
+
 import gc
 import io
 import sys

@@ -1,5 +1,7 @@
 """A run's events as lines: one as each step starts and ends, and its output under its name."""
 
+from __future__ import annotations
+
 from swamp_shell import events
 from swamp_shell.cli.terminal import Channel, duration, printable
 from swamp_shell.events import Event, StepEvent

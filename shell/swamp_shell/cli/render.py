@@ -1,18 +1,22 @@
 """Results as text for people."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from swamp_core.control.recovery import Assessment
 from swamp_core.data.reports import ReportResult
-from swamp_core.retry.preview import Preview
 from swamp_core.run.changes import decision_in_words
 from swamp_core.run.view import JobView, RunView, StepView
 from swamp_core.values import Document, as_text, leaves
 from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
 from swamp_shell.events import Report
-from swamp_shell.operations.validate import Verdict
+
+if TYPE_CHECKING:
+    from swamp_core.control.recovery import Assessment
+    from swamp_core.retry.preview import Preview
+    from swamp_shell.operations.validate import Verdict
 
 _ORDER = (
     *("succeeded", "failed", "failed (allowed)", "unknown"),
@@ -53,7 +57,7 @@ def reports(results: Iterable[ReportResult], out: Channel) -> Iterator[str]:
 class Branch(NamedTuple):
     label: str
     """Printable already."""
-    twigs: Sequence["Branch"] = ()
+    twigs: Sequence[Branch] = ()
 
 
 def tree(branches: Iterable[Branch]) -> Iterator[str]:

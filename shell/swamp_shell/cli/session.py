@@ -1,17 +1,19 @@
 """One command's way to the engine, here or through a server, and its way to the terminal."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 import typer
-from returns.pipeline import is_successful
 from returns.result import Result
 
 from swamp_core.advice.command import Advice, Explanation
 from swamp_core.advice.wording import explain
 from swamp_core.refusals import Refusal
+from swamp_core.results import is_successful
 from swamp_core.secrecy.kinds import redactor_for
 from swamp_shell.cli.terminal import Channel, Terminal, printable
 from swamp_shell.operations.request import Caller, Reply, Request, perform

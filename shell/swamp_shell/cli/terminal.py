@@ -1,5 +1,7 @@
 """Writing to the terminal. Text from users and steps passes through here, and stays text."""
 
+from __future__ import annotations
+
 import os
 import re
 import sys

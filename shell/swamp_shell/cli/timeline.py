@@ -1,5 +1,7 @@
 """A run's attempts and decisions as text, in the order in which they happened."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterator
 from functools import partial

@@ -1,5 +1,7 @@
 """The one execution loop: tell the scheduler, save what it decided, and only then act on it."""
 
+from __future__ import annotations
+
 import os
 import time
 import uuid
@@ -11,7 +13,6 @@ from queue import Empty, SimpleQueue
 
 from msgspec.structs import replace
 
-from swamp_core.control.resume import continue_child
 from swamp_core.data.reports import ReportResult
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
@@ -31,7 +32,7 @@ from swamp_shell.clock import now
 from swamp_shell.events import Listener, StepFailure
 from swamp_shell.execute.event_publisher import EventPublisher, Parent
 from swamp_shell.execute.method_runner import MethodRunner
-from swamp_shell.execute.saving import abandon_children_of, save
+from swamp_shell.execute.saving import save
 from swamp_shell.execute.slots import Claims, Pools
 from swamp_shell.execute.watchdog import watching
 from swamp_shell.execute.workers import Workers
@@ -98,7 +99,10 @@ def execute(owned: OwnedRun, opened: Launch, context: AttemptContext) -> Execute
     )
     try:
         ended = _Attempt(owned, opened, context, publisher).run()
-        abandon_children_of(ended, workspace)
+        if ended.status != "succeeded" and any(step.child_run for _, step in ended.steps()):
+            from swamp_shell.execute.abandoning import abandon_children_of
+
+            abandon_children_of(ended, workspace)
     except OSError as error:
         raise ProgressLost(error) from None
     except MemoryError:
@@ -262,6 +266,8 @@ class _Attempt:
         self.inbox.put(_Answer(call.step, outcome))
 
     def _run_child(self, key: StepKey, call: Launch | signals.ContinueChild) -> Signal:
+        from swamp_core.control.resume import continue_child  # It loads the planner.
+
         audience, depth = Parent(self.publisher, key), self.context.depth + 1
         context = replace(self.context, stop=self.stop, audience=audience, depth=depth)
         workspace = context.workspace

@@ -1,5 +1,7 @@
 """Turns an attempt's changes into events and log lines, and passes a child's up to its parent."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypedDict
 
@@ -32,7 +34,7 @@ class FailedMethod(Value):
 
 
 class Parent(NamedTuple):
-    publisher: "EventPublisher"
+    publisher: EventPublisher
     step: StepKey
 
 

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import threading
 
 from swamp_shell.events import Event, Listener

@@ -1,5 +1,7 @@
 """Calling a step's method, and turning what comes of it into the step's outcome."""
 
+from __future__ import annotations
+
 from swamp_core.data.writes import step_provenance
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey

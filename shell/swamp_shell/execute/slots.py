@@ -1,5 +1,7 @@
 """Caps on how much runs at once."""
 
+from __future__ import annotations
+
 import resource
 import sys
 import threading
@@ -64,7 +66,7 @@ class Slots:
 class Claims:
     """The slots that one attempt's steps hold and wait for. `wake` is called when one is free."""
 
-    def __init__(self, pools: "Pools", depth: int, wake: Claimant) -> None:
+    def __init__(self, pools: Pools, depth: int, wake: Claimant) -> None:
         self._wake = wake
         self._pools: dict[Pool, Slots] = {
             "unlimited": Slots(sys.maxsize),

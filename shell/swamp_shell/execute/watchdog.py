@@ -3,6 +3,8 @@
 It has a thread of its own because the loop prints, and a stalled terminal can block that.
 """
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

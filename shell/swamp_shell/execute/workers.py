@@ -1,5 +1,7 @@
 """Threads for calls. Unlike the standard pool's, they never hold up the process's exit."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue

@@ -1,5 +1,7 @@
 """One stream of a process, kept whole without being kept in memory."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO

@@ -1,5 +1,7 @@
 """What a method is given while it runs, and the ways in which it can end."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path

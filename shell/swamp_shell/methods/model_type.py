@@ -1,5 +1,7 @@
 """What a model type is made of."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 

@@ -1,5 +1,7 @@
 """Reading a process's output as it comes, without ever waiting on a process that has left."""
 
+from __future__ import annotations
+
 import os
 import select
 import subprocess

@@ -1,5 +1,7 @@
 """Finding a model type: passed in, built in, installed as an entry point, or an extension."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable, Iterable
 from functools import cached_property

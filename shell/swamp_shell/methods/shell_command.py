@@ -1,5 +1,7 @@
 """The built-in model type, `command/shell`."""
 
+from __future__ import annotations
+
 import os
 import subprocess
 import time
@@ -9,11 +11,11 @@ from functools import cache
 from typing import Annotated
 
 from msgspec import Meta
-from returns.pipeline import is_successful
 
 from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Spec
 from swamp_core.expression.script import Script
+from swamp_core.results import is_successful
 from swamp_core.scripts.shell_variables import place
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Value, as_text
@@ -107,7 +109,7 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
             source,
         ]
 
-    def start() -> "subprocess.Popen[bytes]":
+    def start() -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             ["sh", "-c", *words],
             executable="/bin/sh",

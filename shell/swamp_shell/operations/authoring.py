@@ -1,5 +1,7 @@
 """`workflow create`, `get` and `search`. These work on local files only."""
 
+from __future__ import annotations
+
 import os
 import re
 import uuid
@@ -93,7 +95,7 @@ class GraphNode(Value):
     depends_on: tuple[tuple[str, str], ...]
     """Each name, with its condition in words."""
     does: str = ""
-    steps: tuple["GraphNode", ...] = ()
+    steps: tuple[GraphNode, ...] = ()
 
 
 class Graph(Value):

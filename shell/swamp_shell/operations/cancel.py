@@ -1,9 +1,10 @@
 """`workflow cancel`."""
 
+from __future__ import annotations
+
 import time
 from functools import partial
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice
@@ -17,7 +18,7 @@ from swamp_core.control.cancellation import (
 )
 from swamp_core.control.selection import select_by_prefix
 from swamp_core.refusals import BadRequest, CannotCancel, Refusal
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
 from swamp_core.values import Value

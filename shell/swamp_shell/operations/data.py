@@ -1,5 +1,7 @@
 """`data get`, `list`, `versions` and `query`, and `report get`. Secrets stay references."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
 

@@ -1,8 +1,9 @@
 """Finding the run that a request names, and owning it."""
 
+from __future__ import annotations
+
 from contextlib import ExitStack
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.control.selection import (
@@ -13,6 +14,7 @@ from swamp_core.control.selection import (
 )
 from swamp_core.definition.workflow import Workflow, WorkflowRef
 from swamp_core.refusals import Purpose, Refusal, RunNotFound
+from swamp_core.results import is_successful
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import RunRef
 from swamp_core.validation.checks import load_workflow

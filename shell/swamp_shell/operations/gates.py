@@ -1,5 +1,7 @@
 """`workflow approve`, `reject` and `approvals`."""
 
+from __future__ import annotations
+
 from contextlib import ExitStack
 from functools import partial
 from typing import ClassVar
@@ -12,7 +14,8 @@ from swamp_core.run.history import Commit
 from swamp_core.run.record import ApprovalDecision, RunStatus
 from swamp_core.values import Value
 from swamp_shell.clock import now
-from swamp_shell.execute.saving import abandon_children_of, save
+from swamp_shell.execute.abandoning import abandon_children_of
+from swamp_shell.execute.saving import save
 from swamp_shell.operations.finding import checked_workflow, find_run, load_owned, own
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.storage import OwnedRun

@@ -1,5 +1,7 @@
 """`workflow history get`, `attempts`, `outputs` and `search`."""
 
+from __future__ import annotations
+
 from collections import Counter
 from functools import partial
 

@@ -1,5 +1,7 @@
 """`repo init`."""
 
+from __future__ import annotations
+
 import os
 import uuid
 

@@ -1,5 +1,7 @@
 """Executing an attempt for a caller, with the events that open and close it."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import TypedDict
 

@@ -1,5 +1,7 @@
 """`workflow history logs`."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -90,7 +92,7 @@ class GetLogs(Request[Reply[Logs]]):
 
     def _filter(
         self, changes: list[Change], run: Run | None, workspace: Workspace
-    ) -> Result["_Filter | None", Refusal]:
+    ) -> Result[_Filter | None, Refusal]:
         if (name := self.step) is None:
             return Success(None)
         chosen = workspace.decide(lambda world: labels_for(name, changes, run, world))

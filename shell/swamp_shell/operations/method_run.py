@@ -1,5 +1,7 @@
 """`model method run`: one call, by the path that a step's takes, with no run around it."""
 
+from __future__ import annotations
+
 import os
 import time
 import uuid

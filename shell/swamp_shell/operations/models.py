@@ -1,5 +1,7 @@
 """`model create`, `get` and `search`, and `model type describe` and `search`."""
 
+from __future__ import annotations
+
 import os
 import uuid
 from functools import partial

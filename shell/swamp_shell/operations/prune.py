@@ -1,5 +1,7 @@
 """`workflow history prune`."""
 
+from __future__ import annotations
+
 from typing import Annotated
 
 from msgspec import Meta

@@ -1,5 +1,7 @@
 """`workflow recover`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial

@@ -1,5 +1,7 @@
 """What every request has in common. Its fields are also its payload on the wire."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Iterable
 from contextlib import closing

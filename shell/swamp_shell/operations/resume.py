@@ -1,5 +1,7 @@
 """`workflow resume`, and its dry run. Both come from the same plan."""
 
+from __future__ import annotations
+
 from contextlib import ExitStack
 from functools import partial
 
@@ -7,8 +9,6 @@ from msgspec import field
 from returns.result import Result, Success
 
 from swamp_core.advice.command import Advice
-from swamp_core.control.abandoning import replaced_by_a_retry
-from swamp_core.control.earlier_secrets import learn_earlier_secrets
 from swamp_core.control.notes import (
     Resumption,
     resumption_of,
@@ -26,7 +26,6 @@ from swamp_core.world import World
 from swamp_shell.clock import now
 from swamp_shell.events import Report
 from swamp_shell.execute.attempt import open_attempt
-from swamp_shell.execute.saving import abandon
 from swamp_shell.execute.slots import process_pools
 from swamp_shell.operations.finding import checked_workflow, find_run, load, load_owned, own
 from swamp_shell.operations.launching import announce, execute_and_report
@@ -99,7 +98,13 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
 
 def _save_reset(owned: OwnedRun, plan: ResumePlan, workspace: Workspace) -> Launch:
     if workspace.secrets.has_vaults:
+        from swamp_core.control.earlier_secrets import learn_earlier_secrets
+
         workspace.decide(partial(learn_earlier_secrets, plan.launch))
     workspace.runs.remember_listings()
-    abandon(replaced_by_a_retry(plan), workspace)
+    if plan.replaced:
+        from swamp_core.control.abandoning import replaced_by_a_retry
+        from swamp_shell.execute.abandoning import abandon
+
+        abandon(replaced_by_a_retry(plan), workspace)
     return open_attempt(owned, plan.launch, workspace)

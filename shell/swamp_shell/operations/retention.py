@@ -1,5 +1,7 @@
 """`data gc`."""
 
+from __future__ import annotations
+
 from functools import partial
 
 from returns.result import Failure, Result, Success

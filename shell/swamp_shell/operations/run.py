@@ -1,5 +1,7 @@
 """`workflow run`."""
 
+from __future__ import annotations
+
 import uuid
 from contextlib import ExitStack
 from functools import partial

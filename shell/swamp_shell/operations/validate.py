@@ -1,14 +1,16 @@
 """`workflow validate`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft
 from swamp_core.refusals import InvalidDefinition, Refusal
+from swamp_core.results import is_successful
 from swamp_core.validation.checks import find_problems
 from swamp_core.values import Value
 from swamp_shell.operations.request import Caller, Reply, Request
@@ -28,7 +30,7 @@ class Verdict(Value, kw_only=True):
     workflow_id: str | None = None
     workflow_name: str | None = None
     validations: tuple[Validation, ...] | None = None
-    workflows: tuple["Verdict", ...] | None = None
+    workflows: tuple[Verdict, ...] | None = None
     total_passed: int | None = None
     total_failed: int | None = None
     total_warnings: int

@@ -1,5 +1,7 @@
 """`vault create`, `put`, `list-keys` and `read-secret`."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 
 from returns.result import Result

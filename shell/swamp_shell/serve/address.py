@@ -1,5 +1,7 @@
 """Where a client connects, and what of that may be printed."""
 
+from __future__ import annotations
+
 import ipaddress
 import os
 from urllib.parse import parse_qs, urlsplit

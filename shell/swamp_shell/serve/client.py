@@ -1,5 +1,7 @@
 """`--server`: sends a request, and turns the frames back into the same events and replies."""
 
+from __future__ import annotations
+
 import asyncio
 import ssl
 import uuid

@@ -1,5 +1,7 @@
 """One client's WebSocket: frames in, frames out."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -7,9 +9,9 @@ from typing import Any
 
 import msgspec
 from aiohttp import WSMsgType, web
-from returns.pipeline import is_successful
 
 from swamp_core import limits
+from swamp_core.results import is_successful
 from swamp_shell.operations.request import Request
 from swamp_shell.serve import protocol
 from swamp_shell.serve.host import Host, ServedRun

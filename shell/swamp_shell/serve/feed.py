@@ -4,6 +4,8 @@ The run only appends, and each client reads at its own pace, so a slow one costs
 holds nothing back.
 """
 
+from __future__ import annotations
+
 import asyncio
 import os
 import tempfile

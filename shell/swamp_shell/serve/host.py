@@ -1,15 +1,17 @@
 """Performs requests for the server, each in a thread, and remembers the runs to attach to."""
 
+from __future__ import annotations
+
 import asyncio
 import threading
 import traceback
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from returns.pipeline import is_successful
 from returns.result import Failure, Result
 
 from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.results import is_successful
 from swamp_shell.events import Event, Started
 from swamp_shell.operations.request import Caller, Request, perform
 from swamp_shell.serve.feed import Feed

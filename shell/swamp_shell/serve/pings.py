@@ -1,5 +1,7 @@
 """Keeping a quiet connection open: proxies drop one after 60 s."""
 
+from __future__ import annotations
+
 import asyncio
 from contextlib import suppress
 

@@ -1,5 +1,7 @@
 """Frames, and the requests that they carry."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import msgspec

@@ -1,5 +1,7 @@
 """`swamp serve`: the HTTP routes, the token check, and starting and stopping."""
 
+from __future__ import annotations
+
 import asyncio
 import hmac
 import re
@@ -8,12 +10,12 @@ from collections.abc import Callable
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.wording import explain
 from swamp_core.definition.fields import UUID
 from swamp_core.refusals import BadRequest, Refusal, RunNotFound, WrongStatus
+from swamp_core.results import is_successful
 from swamp_core.values import Value
 from swamp_shell.operations.cancel import Cancel, Cancellation
 from swamp_shell.operations.request import Reply

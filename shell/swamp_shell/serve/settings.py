@@ -1,5 +1,7 @@
 """A server's settings, and the rules that keep them safe: it runs shell commands."""
 
+from __future__ import annotations
+
 import os
 import secrets
 import ssl

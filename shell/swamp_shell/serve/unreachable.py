@@ -1,5 +1,7 @@
 """Why a server could not be reached, in words that name the cause."""
 
+from __future__ import annotations
+
 import aiohttp
 
 from swamp_shell.serve.address import Address

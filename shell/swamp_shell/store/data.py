@@ -1,5 +1,7 @@
 """Versioned data: `<type>/<model id>/<name>/<version>/{raw,metadata.yaml}`, and `latest`."""
 
+from __future__ import annotations
+
 import fcntl
 import hashlib
 import os

@@ -1,5 +1,7 @@
 """Rewriting a model's file after an upgrade. People wrote it, so its comments and layout stay."""
 
+from __future__ import annotations
+
 import io
 import os
 import stat

@@ -1,5 +1,7 @@
 """Finding the repository, and refusing one that we cannot work in."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 

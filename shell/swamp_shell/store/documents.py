@@ -4,6 +4,8 @@ We write the JSON subset of YAML: any YAML parser reads it, every string is quot
 some fifty times faster than PyYAML both ways.
 """
 
+from __future__ import annotations
+
 import re
 
 import msgspec

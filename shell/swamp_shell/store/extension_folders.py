@@ -1,5 +1,7 @@
 """Where extensions are: local, from a source, or pulled. Of two, the earlier wins."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from typing import Literal, TypeAlias, TypeVar

@@ -1,5 +1,7 @@
 """Writes that a crash or a full disk cannot leave half done."""
 
+from __future__ import annotations
+
 import errno
 import fcntl
 import os

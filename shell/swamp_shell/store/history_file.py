@@ -5,6 +5,8 @@ digest of the record before and after, so the last batch counts only if the reco
 one before. A batch that does not count, or was cut short, stays in the file and is passed over.
 """
 
+from __future__ import annotations
+
 import hashlib
 import os
 from collections.abc import Iterable

@@ -1,5 +1,7 @@
 """The journal on disk. Its owner locks it before it appears, so a held lock means a live run."""
 
+from __future__ import annotations
+
 import fcntl
 import os
 import threading

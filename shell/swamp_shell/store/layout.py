@@ -1,5 +1,7 @@
 """Where things are in a repository. No name from a user becomes a path without passing here."""
 
+from __future__ import annotations
+
 import hashlib
 import re
 from functools import lru_cache

@@ -1,5 +1,7 @@
 """Model definitions: the files under `models/`, and the automatic ones of steps."""
 
+from __future__ import annotations
+
 import os
 import re
 import threading
@@ -7,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.definition.fields import UUID
@@ -17,7 +18,7 @@ from swamp_core.definition.model import (
     parse_model,
 )
 from swamp_core.questions import ModelIndex
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.values import Document
 from swamp_core.world import valid_models
 from swamp_shell.store import files

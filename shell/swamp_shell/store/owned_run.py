@@ -1,5 +1,7 @@
 """Writing one run's files, under its lock."""
 
+from __future__ import annotations
+
 import errno
 import os
 import threading

@@ -1,5 +1,7 @@
 """One owner per run, by a lock that the operating system drops when its process dies."""
 
+from __future__ import annotations
+
 import fcntl
 import os
 from collections.abc import Iterator

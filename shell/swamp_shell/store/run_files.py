@@ -1,15 +1,16 @@
 """Reading one run's files: its record, the journal that extends it, and its history."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.refusals import UnreadableRecord
-from swamp_core.run.attempts import timeline_of
+from swamp_core.results import is_successful
 from swamp_core.run.codec import decode_run
 from swamp_core.run.history import adoption_of
 from swamp_core.run.journal import encode_lines, may_have_a_journal, may_have_crashed
@@ -70,6 +71,8 @@ class RunFiles:
         stored = RunOnDisk(observe(record, journal, pid_is_alive), content, journal.content)
         if record.attempts or not os.path.exists(self.path("history")):
             return stored
+        from swamp_core.run.attempts import timeline_of
+
         # swamp has saved the record, and dropped the count.
         attempts = timeline_of(self._history(stored).changes, stored.seen.run).attempts
         return replace(

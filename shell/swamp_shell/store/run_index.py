@@ -4,6 +4,8 @@ An entry counts only while its record's inode, size and times are what they were
 cache, or failing to write it, costs time and nothing else.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from contextlib import suppress

@@ -1,16 +1,18 @@
 """A repository's runs, in swamp's layout."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Literal
 
 import msgspec
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.control.listing import Listing
 from swamp_core.refusals import Refusal, RunOwned, UnreadableRecord
+from swamp_core.results import is_successful
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import AT_REST, Run, RunRef
 from swamp_core.run.summary import RunSummary, summarise

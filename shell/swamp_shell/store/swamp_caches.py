@@ -1,5 +1,7 @@
 """swamp's caches, which go stale when we write. Once they are invalid, it rebuilds them."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from contextlib import closing

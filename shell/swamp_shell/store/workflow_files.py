@@ -1,5 +1,7 @@
 """The files under `workflows/`, each read once. A broken one affects only itself."""
 
+from __future__ import annotations
+
 import os
 from functools import cached_property
 

@@ -3,6 +3,8 @@
 PyYAML's own loader is YAML 1.1, recurses, and expands aliases before any limit could apply.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
 from typing import NoReturn
@@ -18,13 +20,13 @@ _WORDS: dict[str, object] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
-_NUMBER = re.compile(
+_NUMBER = (
     r"(?P<decimal>[-+]?[0-9]{1,1000})|(?P<based>0o[0-7]{1,1000}|0x[0-9a-fA-F]{1,1000})"
     r"|(?P<real>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
     r"|(?P<special>[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))"
 )
 # Numbers in YAML 1.2 that swamp takes for text, and so writes without quotes.
-_TEXT_TO_SWAMP = re.compile(r"[-+]?0([0-9]*[89][0-9]*|[0-9]+[.eE].*)|0o.*|[-+]\.[0-9].*")
+_TEXT_TO_SWAMP = r"[-+]?0([0-9]*[89][0-9]*|[0-9]+[.eE].*)|0o.*|[-+]\.[0-9].*"
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", f"{_TAG}str")
 _CORE_TAGS = {f"{_TAG}{name}" for name in ("int", "float", "bool", "null", "map", "seq")}
@@ -188,7 +190,11 @@ class _Builder:
 def plain_scalar(text: str) -> object:
     if text in _WORDS:
         return _WORDS[text]
-    number = _NUMBER.fullmatch(text)
+    if text[0] not in "0123456789+-.":
+        return text
+    if len(text) < 20 and text.isascii() and text.isdecimal():
+        return int(text)
+    number = re.fullmatch(_NUMBER, text)
     if number is None:
         return text
     if number["decimal"] or number["based"]:
@@ -197,7 +203,7 @@ def plain_scalar(text: str) -> object:
 
 
 def _as_swamp_reads(text: str) -> object:
-    return text if _TEXT_TO_SWAMP.fullmatch(text) else plain_scalar(text)
+    return text if text[:1] in "0+-" and re.fullmatch(_TEXT_TO_SWAMP, text) else plain_scalar(text)
 
 
 def _too_deep(max_depth: int) -> str:

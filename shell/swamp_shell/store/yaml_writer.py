@@ -1,5 +1,7 @@
 """Block-style YAML, for people to read."""
 
+from __future__ import annotations
+
 import re
 
 import yaml

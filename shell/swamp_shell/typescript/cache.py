@@ -1,5 +1,7 @@
 """What was learnt from files, kept under `.swamp/cache` for as long as they stay as they are."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from contextlib import suppress

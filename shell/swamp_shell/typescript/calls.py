@@ -1,5 +1,7 @@
 """Running a module's method, check, upgrade or report in a host."""
 
+from __future__ import annotations
+
 from contextlib import closing
 
 import msgspec

@@ -1,5 +1,7 @@
 """The members of swamp's context that reach Python, each answered through our own context."""
 
+from __future__ import annotations
+
 import os
 import re
 import tempfile
@@ -8,7 +10,6 @@ from contextlib import ExitStack
 from functools import partial
 
 import msgspec
-from returns.pipeline import is_successful
 
 from swamp_core import limits
 from swamp_core.cel.conversions import to_json
@@ -20,6 +21,7 @@ from swamp_core.definition.model import Model
 from swamp_core.definition.output import Override
 from swamp_core.evaluation.data_functions import look_up, versions_of
 from swamp_core.evaluation.records import or_fatal, record
+from swamp_core.results import is_successful
 from swamp_core.values import Document, Value, as_text
 from swamp_core.world import World
 from swamp_shell.data_reads import newest

@@ -1,5 +1,7 @@
 """What a module exports, as the bridge describes it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 

@@ -1,5 +1,7 @@
 """A repository's TypeScript, as the registry's TypeSource."""
 
+from __future__ import annotations
+
 import threading
 from functools import cached_property, partial
 

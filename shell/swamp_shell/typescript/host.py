@@ -1,5 +1,7 @@
 """One Deno process, and the exchange of messages with it."""
 
+from __future__ import annotations
+
 import os
 import re
 import subprocess

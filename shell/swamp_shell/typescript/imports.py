@@ -4,6 +4,8 @@ A host runs with no `deno.json`. Its import map spells out what each module's ow
 so one host serves modules of many folders; and it sends every zod 4 to the bridge's copy.
 """
 
+from __future__ import annotations
+
 import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence

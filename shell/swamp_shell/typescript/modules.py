@@ -1,5 +1,7 @@
 """Loading modules to learn what they export, and remembering that until a file changes."""
 
+from __future__ import annotations
+
 import os
 import re
 import time

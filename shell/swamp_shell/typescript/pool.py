@@ -4,6 +4,8 @@ A host serves only the request that started it. So a module that is edited, or a
 kept in a variable, never reaches a later run of a server.
 """
 
+from __future__ import annotations
+
 import os
 import threading
 import time
@@ -24,7 +26,7 @@ _SLOW_SECONDS = 0.03
 
 @dataclass(eq=False)
 class _Seat:
-    owner: "Hosts"
+    owner: Hosts
     imports: ImportMap
     host: Host | None = None
     """None while it starts."""

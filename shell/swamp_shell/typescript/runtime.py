@@ -1,5 +1,7 @@
 """Finding Deno."""
 
+from __future__ import annotations
+
 import os
 import shutil
 from importlib.util import find_spec

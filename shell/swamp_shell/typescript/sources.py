@@ -4,6 +4,8 @@ This is only a sieve, so that a workflow loads no module that cannot concern it.
 export is known once Deno has loaded it.
 """
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator

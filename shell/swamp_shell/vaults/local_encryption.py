@@ -1,5 +1,7 @@
 """The vault type `local_encryption`: a file for each secret, in swamp's format."""
 
+from __future__ import annotations
+
 import base64
 import hashlib
 import os

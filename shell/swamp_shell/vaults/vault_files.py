@@ -1,5 +1,7 @@
 """The vaults of a repository: `vaults/<type>/<id>.yaml`."""
 
+from __future__ import annotations
+
 import os
 import re
 import uuid
