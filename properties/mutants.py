@@ -19,7 +19,7 @@ DRY_RUN = "test_dry_run_properties.py"
 MACHINE = "test_operator_machine.py"
 RECORDS = "test_record_properties.py"
 EXPRESSIONS = "test_expression_fuzzing.py"
-PLACEMENT = "test_placement_fuzzing.py"
+PLACEMENT = "test_shell_variable_fuzzing.py"
 
 MUTANTS = [
     Mutant(
@@ -96,8 +96,8 @@ MUTANTS = [
     Mutant(
         "a gate does not hold back the next level",
         "execution/scheduler.py",
-        "elif later and not is_waiting_at_gate:",
-        "elif later:",
+        "elif later and not is_waiting_at_gate and",
+        "elif later and",
         SCHEDULING,
     ),
     Mutant(
@@ -173,8 +173,8 @@ MUTANTS = [
     Mutant(
         "the dry run leaves out continued children",
         "control/resume.py",
-        "previews.append(plan.preview)",
-        "pass",
+        "tuple(plan.preview for plan in below)",
+        "()",
         DRY_RUN,
     ),
     Mutant(
@@ -211,7 +211,7 @@ MUTANTS = [
     Mutant(
         "a value in single quotes is split into words",
         "scripts/scanner.py",
-        '\\"{variable}\\"',
+        '"{variable}"',
         "{variable}",
         PLACEMENT,
     ),

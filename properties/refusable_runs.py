@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from builders import assertion, expr, gate, job, nested, probe, workflow
 from simulation import Simulation
 from swamp_core import refusals
+from swamp_core.run.record import ChildLink, JobRun, StepRun
 from swamp_core.run.transitions import map_steps, with_jobs
 from workflows import seeds
 
@@ -29,7 +30,7 @@ class Situation:
         self.case, self.flow, self.draw = case, case.flow, draw
         self.request = {"workflow_id_or_name": "flow", "keep_succeeded": draw(st.booleans())}
         self.copies, self.is_owned, self.is_damaged = 0, False, False
-        self.has_records = True
+        self.has_records, self.parents = True, []
         self.simulate().finish()
         self.run = self.simulation.run
 
@@ -48,7 +49,7 @@ class Situation:
             return []
         others = [run for run in self.simulation.world.runs.values() if run.id != self.run.id]
         ids = (str(uuid.UUID(int=10**9 + index, version=4)) for index in range(self.copies))
-        return [*others, self.run, *(replace(self.run, id=each) for each in ids)]
+        return [*others, *self.parents, self.run, *(replace(self.run, id=each) for each in ids)]
 
     def pick(self, *choices):
         return self.draw(st.sampled_from(choices))
@@ -165,6 +166,15 @@ def a_failed_job_has_no_failed_step(it):
 def it_was_suspended_with_a_step_in_flight(it):
     it.edit_step(status="running", child_run=None)
     it.run = replace(it.run, status="suspended")
+
+
+@earns(refusals.GivenUp)
+def its_parent_was_cancelled(it):
+    caller = StepRun("call", "pending", child_run=ChildLink(it.run.ref, {}))
+    jobs = (JobRun(job_name="main", status="running", steps=(caller,)),)
+    parent = replace(it.run, id=str(uuid.UUID(int=7, version=4)), status="cancelled", jobs=jobs)
+    it.parents = [parent]
+    it.run = replace(it.run, status="suspended", ancestors=(parent.ref,))
 
 
 @earns(refusals.NoRuns)

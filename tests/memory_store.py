@@ -81,6 +81,9 @@ class MemoryRunStore:
     def ask_to_cancel(self, run, request):
         self._kept(run).cancel = request
 
+    def add_to_log(self, run, text):
+        self._kept(run).log += text.encode()
+
     def log_length(self, run):
         return len(self._kept(run).log)
 

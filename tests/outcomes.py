@@ -103,3 +103,11 @@ def printed_in_log(project, name="flow", **options):
         for line in project.library.logs(name, **options).unwrap()
     )
     return [each[1] for each in found if each]
+
+
+def save_as_swamp(project, *names):
+    """Every record of those workflows loses the keys that swamp does not know."""
+    on_runs = ("journalId", "attempts", "failOn", "isRedacted", "ancestors", "secretInputs")
+    on_steps = ("forEachTemplate", "itemDigest", "skippedByCondition", "childRejected", "childRun")
+    for record in [record for name in names for record in project.records(name)]:
+        drop_keys(project, record["id"], *on_runs, *on_steps)

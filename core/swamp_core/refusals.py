@@ -35,6 +35,7 @@ class Gate(Value):
     is_expired: bool = False
     needs_job: bool = False
     """Another job has a waiting gate of the same name."""
+    has_deadline: bool = False
 
 
 class RetryOutlook(Value):
@@ -223,8 +224,13 @@ class NotWaiting(Value, tag=True):
     run: RunRef
     step: str
     situation: Situation
-    is_abandoned: bool = False
-    """The gate is there, but the run's parent no longer waits for it."""
+
+
+class GivenUp(Value, tag=True):
+    """A suspended child whose parent no longer waits for it."""
+
+    run: RunRef
+    situation: Situation
 
 
 class ApprovalExpired(Value, tag=True):
@@ -257,6 +263,10 @@ class CannotCancel(Value, tag=True):
     run: RunRef
     reason: Literal["swamp owns it", "its journal is incomplete", "its owner is silent"]
     pid: int | None = None
+
+
+class LogTooLong(Value, tag=True):
+    address: str
 
 
 class StorageFailed(Value, tag=True):
@@ -292,6 +302,8 @@ Refusal: TypeAlias = (
     | InputsNeeded
     | AwaitingApproval
     | NotWaiting
+    | GivenUp
+    | LogTooLong
     | ApprovalExpired
     | ApprovalOutdated
     | ChildRefused

@@ -10,6 +10,7 @@ depend on one another. Whatever that pass concluded is thrown away.
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any, Generic, TypeAlias, TypeVar, cast
@@ -100,7 +101,7 @@ class World:
     def as_it_was(self, earlier: Answers) -> World:
         """The same, but that the questions which were answered then keep those answers."""
         world = copy(self)
-        world.answers = {**self.answers, **earlier}
+        world.answers = ChainMap(cast(Any, earlier), cast(Any, self.answers))
         return world
 
     def draft(self, name_or_id: str) -> Result[Draft, Refusal]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 import msgspec
-from returns.result import Failure, Result
+from returns.pipeline import is_successful
+from returns.result import Failure, Result, Success
 
 from swamp_core.control.recovery import Assessment
 from swamp_core.definition.workflow import Severity
@@ -152,6 +153,23 @@ class Repository:
     ) -> Result[list[str], Refusal]:
         found = self._ask(GetLogs(run_or_workflow, tail, attempt, step))
         return found.map(lambda logs: logs.log.lines)
+
+    def follow_logs(
+        self,
+        run_or_workflow: str,
+        *,
+        tail: int | None = None,
+        attempt: int | None = None,
+        step: str | None = None,
+    ) -> Iterator[Result[str, Refusal]]:
+        """Each line as it is written, until the run is no longer running. A refusal is the last."""
+        request: GetLogs | None = GetLogs(run_or_workflow, tail, attempt, step, follow_from=0)
+        while request:
+            if not is_successful(found := self._ask(request)):
+                yield Failure(found.failure())
+                return
+            yield from map(Success, found.unwrap().log.lines)
+            request = request.after(found.unwrap())
 
     def prune(
         self,

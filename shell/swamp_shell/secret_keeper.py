@@ -37,6 +37,10 @@ class SecretKeeper:
     def redactor(self, sink: Sink) -> Redactor:
         return self.known.redactor(sink)
 
+    def masked(self, words: str | None) -> str | None:
+        """An operator's, such as a reason."""
+        return words and self.redactor("message").text(words)
+
     def read(self, vault: str, key: str) -> Result[str, str]:
         """From then on, the redactors know the value."""
         found = self.look_up(vault, key)

@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+import msgspec
+
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 300
@@ -43,3 +45,10 @@ def patiently(action: Callable[[], T], gives_up: Callable[[], bool]) -> T:
             if not is_shortage(error) or gives_up() or time.monotonic() > deadline:
                 raise
         time.sleep(_RETRY_SECONDS)
+
+
+def as_json(value: object) -> bytes:
+    """Raises MemoryError where `msgspec.json.encode` would crash the process."""
+    buffer = bytearray()
+    msgspec.json.Encoder().encode_into(value, buffer)
+    return bytes(buffer)

@@ -83,6 +83,9 @@ class RunStore(Protocol):
     def ask_to_cancel(self, run: RunRef, request: CancelRequest | None) -> None:
         """None withdraws the request."""
 
+    def add_to_log(self, run: RunRef, text: str) -> None:
+        """Whole lines, about a run that another may own."""
+
     def log_length(self, run: RunRef) -> int: ...
 
     def read_log(self, run: RunRef, start: int, end: int) -> bytes: ...

@@ -27,9 +27,9 @@ def test_what_is_a_near_miss(word, known, is_near):
     assert (near_miss(word, [known]) == known) == is_near
 
 
-def beside_inputs():
+def beside_inputs(key):
     task = shell("a", "true")
-    task["task"]["workingDir"] = "scratch"
+    task["task"][key] = "scratch"
     return task
 
 
@@ -44,7 +44,8 @@ def misspelt_task_key():
     [
         (shell("a", "true", {"workingdir": "scratch"}), '"workingDir"'),
         (shell("a", "true", {"timeuot": 5}), '"timeout"'),
-        (beside_inputs(), "put it under inputs"),
+        (beside_inputs("workingDir"), "put it under inputs"),
+        (beside_inputs("workingdir"), "put it under inputs"),
         (misspelt_task_key(), '"globalArgs"'),
         (shell("a", "true", guard=expr("inputs.?dryrun")), '"dryRun"'),
         (nested("a", "inner", {"dry_run": True}), '"dryRun"'),
@@ -58,13 +59,23 @@ def test_a_slip_in_a_file_is_refused_before_anything_runs(project, slip, named):
     assert named in words(refusal_of(project, "run", "flow"))
 
 
-def test_a_slip_in_a_models_file_is_refused(project):
-    project.write(
-        "models/m.yaml",
-        "type: command/shell\nname: m\nmethods: {execute: {arguments: {run: ls, working_dir: x}}}",
-    )
-    project.define(job("main", step("a", model_task("m"))))
-    assert '"workingDir"' in words(refusal_of(project, "run", "flow"))
+@pytest.mark.parametrize(
+    ("slip", "named"),
+    [
+        ("methods: {execute: {arguments: {working_dir: x}}}", '"workingDir"'),
+        ("globalarguments: {workingDir: x}", '"globalArguments"'),
+        ("globalArgs: {workingDir: x}", '"globalArguments"'),
+        ("methods: {execute: {workingDir: x}}", "put it under arguments"),
+        ("methods: {execute: {argument: {workingDir: x}}}", '"arguments"'),
+        ("methods: {Execute: {arguments: {workingDir: x}}}", '"execute"'),
+    ],
+)
+def test_a_slip_in_a_models_file_is_refused(project, slip, named):
+    project.write("models/m.yaml", f"type: command/shell\nname: m\n{slip}")
+    project.define(job("main", step("a", model_task("m", inputs={"run": "touch ran"}))))
+    assert named in words(refusal_of(project, "run", "flow"))
+    project.define(job("main", step("a", model_task(expr("'m'"), inputs={"run": "touch ran"}))))
+    assert run(project) == "failed" and not (project.root / "ran").exists()
 
 
 def test_a_slip_in_computed_arguments_fails_the_step_before_it_starts(project):

@@ -3,8 +3,9 @@
 import pytest
 
 from builders import expr, gate, job, nested, probe, traced
-from outcomes import approve, refusal_of, reject, resume, run, values
+from outcomes import approve, refusal_of, reject, resume, run, values, words
 from project import eventually
+from swamp_core.refusals import GivenUp
 
 
 def waiting(project):
@@ -123,3 +124,57 @@ def test_a_null_passed_to_a_child_is_not_given_unless_null_is_allowed(project):
     )
     assert run(project) == "succeeded"
     assert values(project, "inner") == {"a": {"limit": 5, "note": None}}
+
+
+@pytest.fixture
+def siblings(gated):
+    gated.define(job("main", gate("other-ok")), name="other")
+    gated.define(job("main", nested("call", "inner"), nested("ask", "other")))
+    run(gated)
+    return gated
+
+
+def test_a_rejection_stops_a_sibling_before_the_parent_has_recorded_it(siblings):
+    reject(siblings, "other-ok", name="other")
+    assert waiting(siblings) == []
+    assert isinstance(refusal_of(siblings, "decide", "inner", "inner-ok", approve=True), GivenUp)
+
+
+def test_a_sibling_that_was_approved_first_cannot_go_on_either(siblings):
+    approve(siblings, "inner-ok", name="inner")
+    reject(siblings, "other-ok", name="other")
+    assert isinstance(refusal_of(siblings, "resume", "inner"), GivenUp)
+
+
+def test_a_sibling_that_had_ended_is_not_shown_running_and_is_not_repeated(siblings):
+    approve(siblings, "inner-ok", name="inner")
+    resume(siblings, "inner")
+    reject(siblings, "other-ok", name="other")
+    assert (resume(siblings), siblings.statuses()["call"]) == ("failed", "pending")
+    assert resume(siblings, from_step="ask") == "suspended"
+    assert (siblings.statuses()["call"], siblings.calls) == ("succeeded", {"go": 1})
+
+
+def test_a_childs_gate_counts_from_when_the_outermost_run_suspends(project):
+    project.define(job("main", gate("ok", timeout=60)), name="inner")
+    project.define(job("main", nested("call", "inner"), traced("build")))
+    project.block("build")
+    process = project.start("swamp", "workflow", "run", "flow")
+    eventually(lambda: waiting(project))
+    project.repair()
+    assert process.wait(30) == 0
+    assert project.steps("inner")["ok"]["startedAt"] >= project.steps()["build"]["completedAt"]
+
+
+def test_inputs_that_were_given_to_a_child_are_asked_of_that_child(project):
+    steps = gate("one"), gate("two", needs="one"), probe("go", expr("inputs.v"), needs="two")
+    project.define(job("main", *steps), name="inner")
+    project.define(job("main", nested("call", "inner", {"v": "1.0"})))
+    run(project)
+    approve(project, "one", name="inner")
+    resume(project, "inner", inputs={"v": "2.0"})
+    approve(project, "two", name="inner")
+    child = project.record("inner")["id"]
+    assert f"resume inner --run {child} --input v=VALUE" in words(
+        refusal_of(project, "resume", "flow")
+    )

@@ -6,7 +6,7 @@ import pytest
 from returns.pipeline import is_successful
 
 from builders import expr, gate, job, nested, probe, shell, traced
-from outcomes import approve, drop_keys, reject, resume, run
+from outcomes import approve, drop_keys, files_holding, reject, result_of, resume, run
 from project import eventually
 from swamp_shell.store import files
 
@@ -226,3 +226,24 @@ def test_a_childs_steps_and_id_are_under_its_parents_step(project):
     )
     shown = project.cli("history", "get", "flow").stdout
     assert shown.index("call") < shown.index(child["id"]) < shown.index("✗ deep")
+
+
+def test_what_a_retry_keeps_of_a_fan_out_is_not_written_again(project):
+    project.define(job("main", probe("push", "kept-output", each="['a', 'b']")))
+    project.failed_run("push-b")
+    project.sabotage("push-b")
+    for _ in range(3):
+        resume(project, keep_succeeded=True)
+    (history,) = project.root.glob(".swamp/workflow-runs/*/*.history")
+    assert history.read_text().count("kept-output") == 1
+
+
+def test_a_likely_secret_stays_out_of_the_history_though_a_steps_data_keeps_it(
+    project, monkeypatch
+):
+    monkeypatch.setenv("MY_TOKEN", "dummy-2222-token")
+    project.define(job("main", shell("a", 'echo "$MY_TOKEN"'), gate("ok", needs="a")))
+    run(project)
+    reject(project, "ok", reason="it printed dummy-2222-token")
+    assert result_of(project, "a")["stdout"] == "dummy-2222-token"
+    assert not [path for path in files_holding(project, "2222-token") if "workflow-runs" in path]

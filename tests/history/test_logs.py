@@ -3,7 +3,17 @@
 import pytest
 
 from builders import gate, job, nested, shell, traced
-from outcomes import approve, log_of, printed_in_log, refusal_of, resume, run, words
+from outcomes import (
+    approve,
+    log_of,
+    printed_in_log,
+    refusal_of,
+    reject,
+    resume,
+    run,
+    save_as_swamp,
+    words,
+)
 from project import eventually
 
 
@@ -78,3 +88,46 @@ def test_following_prints_each_line_once_and_ends_with_the_run(project):
     assert follower.wait(30) == 0
     eventually(lambda: log_of(project).endswith("run (succeeded)"))
     assert follower.output.read_text() == log_of(project) + "\n"
+
+
+def test_the_library_follows_too(project):
+    project.define(job("main", traced("a", "echo late")))
+    project.block("a")
+    project.start("swamp", "workflow", "run", "flow")
+    eventually(lambda: project.calls)
+    lines = project.library.follow_logs("flow", step="a")
+    assert next(lines).unwrap().endswith("main/a (started)")
+    project.repair()
+    assert [line.unwrap().split(" ", 2)[2] for line in lines] == [
+        "main/a: late",
+        "main/a (succeeded)",
+    ]
+
+
+def test_a_step_is_not_mixed_up_with_one_whose_name_begins_alike(project):
+    names = ("build", "build (arm)", "build: x")
+    project.define(
+        job("main", *(shell(n, f"echo {i}", model=f"m{i}") for i, n in enumerate(names)))
+    )
+    run(project)
+    lines = project.library.logs("flow", step="build").unwrap()
+    assert len(lines) == 3 and lines[1].endswith("main/build: 0")
+
+
+def test_a_parents_log_has_the_decision_on_its_childs_gate(project):
+    project.define(job("main", gate("ok")), name="inner")
+    project.define(job("main", nested("call", "inner")))
+    run(project)
+    reject(project, "ok", name="inner", reason="veto")
+    last = project.library.logs("flow", step="ok").unwrap()[-1]
+    assert "main/call > ok (rejected by" in last and last.endswith(": veto")
+
+
+def test_a_failed_step_still_shows_its_child_once_swamp_has_saved_the_run(project):
+    project.define(job("main", shell("deep", "echo below; false")), name="inner")
+    project.define(job("main", nested("call", "inner")))
+    run(project)
+    save_as_swamp(project, "flow")
+    (call,) = project.library.get_run("flow").unwrap().jobs[0].steps
+    assert call.child.id == project.record("inner")["id"]
+    assert printed_in_log(project, step="deep") == ["below"]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from builders import gate, job, nested, probe
-from outcomes import refusal_of, resume, run
+from builders import gate, job, nested, probe, shell
+from outcomes import refusal_of, resume, run, save_as_swamp
 from swamp_core.refusals import UnreadableRecord
 
 
@@ -73,3 +73,18 @@ def test_a_record_that_cannot_be_read_may_be_a_parent_so_nothing_goes(family):
 )
 def test_the_age_must_be_given_and_make_sense(project, options):
     assert "--" in project.cli("history", "prune", *options, status=2).stderr
+
+
+def test_a_child_stays_with_its_parent_though_swamp_has_saved_both(family):
+    family.failed_run("last")
+    save_as_swamp(family, "flow", "inner")
+    assert prune(family) == []
+
+
+def test_the_data_of_a_child_that_a_retry_replaced_stays_while_its_parent_may_go_on(project):
+    only_one = [{"specName": "result", "garbageCollection": 1}]
+    project.define(job("main", shell("deep", "true", dataOutputOverrides=only_one)), name="inner")
+    project.define(job("main", nested("call", "inner"), shell("last", "false", needs="call")))
+    run(project)
+    resume(project, from_step="call")
+    assert project.ask("data", "gc", "--dry-run")["versionsDeleted"] == 0

@@ -110,3 +110,20 @@ def test_a_number_too_large_for_an_expression_fails_only_its_step(project):
     project.define(job("main", assertion("check", "inputs.n + 1 > 0")))
     assert run(project, inputs={"n": 10**400}) == "failed"
     assert "too large" in project.steps()["check"]["error"]
+
+
+@pytest.mark.parametrize("name", ["deploy", expr("self.item")])
+def test_a_removed_step_is_no_iteration_of_a_new_for_each(project, name):
+    project.define(job("main", probe("deploy-lint"), probe("ship")))
+    project.failed_run("ship")
+    project.define(job("main", probe(name, each="['a']"), probe("ship", needs=name)))
+    assert '"deploy-lint" in job "main" was removed' in words(refused_resume(project))
+
+
+@pytest.mark.parametrize("edited", [probe("deploy", each="['a']"), gate("deploy")])
+def test_a_kept_step_does_not_stand_for_another_kind_of_its_name(project, edited):
+    project.define(job("main", probe("deploy"), probe("ship", needs="deploy")))
+    project.failed_run("ship")
+    project.define(job("main", edited, probe("ship", needs="deploy")))
+    assert '"deploy" in job "main" is now a' in words(refused_resume(project))
+    assert resume(project, from_step="deploy") in ("succeeded", "suspended")

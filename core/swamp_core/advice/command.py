@@ -64,6 +64,11 @@ def to_recover(run: RunRef) -> Advice:
     return Advice("To see what is unknown and recover", on_run("recover", run))
 
 
+def to_finish_recovery(run: RunRef, *, needs_acknowledgement: bool) -> Advice:
+    option = ("--acknowledge-unknown",) if needs_acknowledgement else ()
+    return Advice("To recover", on_run("recover", run, *option))
+
+
 def to_follow(run_id: str) -> Advice:
     return Advice("To follow it", Command("history get", (run_id,)))
 
@@ -86,8 +91,12 @@ def to_decide(gates: Sequence[Gate]) -> Iterator[Advice]:
         )
 
 
+def input_words(names: Iterable[str]) -> list[str]:
+    return [word for name in names for word in ("--input", f"{name}=VALUE")]
+
+
 def input_options(names: Iterable[str]) -> str:
-    return shlex.join(word for name in names for word in ("--input", f"{name}=VALUE"))
+    return shlex.join(input_words(names))
 
 
 class Explanation(Value):

@@ -12,6 +12,7 @@ from swamp_core.advice.command import (
     Command,
     Explanation,
     input_options,
+    input_words,
     on_run,
     to_ask_again,
     to_decide,
@@ -164,10 +165,15 @@ def _words(refusal: r.Refusal) -> Explanation:
                 *to_decide(gates),
                 Advice("Then repeat this command."),
             )
-        case r.NotWaiting(run, step, situation, is_abandoned):
-            why = " Its parent no longer waits for it, so an approval would run its steps unasked."
+        case r.NotWaiting(run, step, situation):
             return _say(
-                f'Run {run.run_id} has no gate "{step}" waiting for approval.' + why * is_abandoned,
+                f'Run {run.run_id} has no gate "{step}" waiting for approval.',
+                *next_action(situation),
+            )
+        case r.GivenUp(run, situation):
+            return _say(
+                f"Run {run.run_id} cannot go on: its parent no longer waits for it, so its steps "
+                "would run unasked.",
                 *next_action(situation),
             )
         case r.ApprovalExpired(root, gate):
@@ -181,13 +187,16 @@ def _words(refusal: r.Refusal) -> Explanation:
                 f'"{gate.step}" asked, and its approval covers only that.'
             )
             if template is None:
-                return _say(
-                    message, Advice("Resume without them."), to_start_anew(run.workflow_name)
-                )
+                keep = Advice("Resume with the values that were approved.")
+                return _say(message, keep, to_start_anew(run.workflow_name))
             return _say(message, to_ask_again(run, template, "With the same --input, to ask again"))
         case r.ChildRefused(run, step, cause):
             inner = explain(cause)
             message = f"Run {run.run_id} is held up by the child run of {step}.\n{inner.message}"
+            if isinstance(cause, r.InputsNeeded):  # They were given to it, and not by its parent.
+                resume = on_run("resume", cause.run, *input_words((*cause.supplied, *cause.names)))
+                then = Advice("Then repeat this command.")
+                return _say(message, Advice("To give them to the child", resume), then)
             return _say(message, *inner.advice)
         case r.StepStillAlive(run, step, group):
             return _say(
@@ -197,6 +206,11 @@ def _words(refusal: r.Refusal) -> Explanation:
             )
         case r.CannotCancel():
             return _cannot_cancel(refusal)
+        case r.LogTooLong(address):
+            return _say(
+                f"That is past the limit of {limits.LOG_READ_BYTES // limits.MIB} MiB.",
+                Advice(f"Use --tail, or open {address}."),
+            )
         case r.StorageFailed(reason, None):
             return _say(f"The repository could not be read or written: {reason}")
         case r.StorageFailed(reason, run):

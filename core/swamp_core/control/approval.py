@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 
 from returns.result import Failure, Result, Success
 
@@ -10,14 +12,15 @@ from swamp_core.control.showing import fit_to_show
 from swamp_core.control.situation import check_status, situation_of
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.family.gates import current_workflow, waiting_gates
-from swamp_core.family.rejection import is_abandoned, rejected
-from swamp_core.family.relatives import failed_so_far, readable_run
+from swamp_core.family.rejection import is_abandoned, is_stopped_by_a_rejection, rejected
+from swamp_core.family.relatives import failed_so_far, lineage, nested_line, readable_run
 from swamp_core.instants import Instant
-from swamp_core.refusals import AmbiguousStep, ApprovalExpired, NotWaiting, Refusal
-from swamp_core.retry.structure import check_waiting_tasks
+from swamp_core.refusals import AmbiguousStep, ApprovalExpired, GivenUp, NotWaiting, Refusal
+from swamp_core.retry.structure import check_kinds_of_step
 from swamp_core.run import transitions
 from swamp_core.run.changes import decision_on
 from swamp_core.run.history import Commit, commit
+from swamp_core.run.log_lines import LogLine, lines_for_commit
 from swamp_core.run.record import ApprovalDecision, Run, RunRef
 from swamp_core.run.summary import RunSummary, newest_first
 from swamp_core.values import Document, Value
@@ -35,7 +38,7 @@ def decide(
 ) -> Result[Commit, Refusal]:
     def find_gate(run: Run) -> Result[StepKey, Refusal]:
         if decision.approved and is_abandoned(run, world):
-            return Failure(NotWaiting(run.ref, step, situation_of(run, world, now), True))
+            return Failure(GivenUp(run.ref, situation_of(run, world, now)))
         gates = [
             gate
             for gate in waiting_gates(run, workflow, now)
@@ -51,7 +54,7 @@ def decide(
 
     checked = check_status(run, "approve" if decision.approved else "reject", world, now)
     if decision.approved:  # Or a step that is now a command would succeed without running.
-        checked = checked.bind(lambda run: check_waiting_tasks(workflow, run))
+        checked = checked.bind(lambda run: check_kinds_of_step(workflow, run))
     return checked.bind(find_gate).map(lambda gate: _record(run, gate, decision, world, now))
 
 
@@ -63,6 +66,16 @@ def _record(
     )
     after = decided if decision.approved else rejected(decided, world, now)
     return commit(run, after, decision_on(gate, decision, now))
+
+
+def decision_lines_above(commit: Commit, world: World) -> list[tuple[RunRef, LogLine]]:
+    """A parent's log has its children's lines, and so gets this one too."""
+    lines, found = [line for line in lines_for_commit(commit) if line.key], []
+    for child, parent in pairwise(lineage(commit.run, world)):
+        caller = next((key for key, step in parent.steps() if step.child == child.ref), None)
+        lines = [nested_line(caller, line) for line in lines] if caller else []
+        found += [(parent.ref, line) for line in lines]
+    return found
 
 
 class PendingApproval(Value, kw_only=True):
@@ -83,9 +96,10 @@ def pending_approvals(
 ) -> Iterator[PendingApproval]:
     """Newest first."""
     failed: dict[RunRef, tuple[str, ...]] = {}
+    has_stopped = cache(lambda parent: is_stopped_by_a_rejection(parent, world))
     for summary in newest_first([run for run in runs if run.status == "suspended"]):
         run = readable_run(summary.ref, world)
-        if not run or not run.steps_in("waiting_approval") or is_abandoned(run, world):
+        if not run or not run.steps_in("waiting_approval") or is_abandoned(run, world, has_stopped):
             continue
         if run.root not in failed:
             outermost = readable_run(run.root, world) or run

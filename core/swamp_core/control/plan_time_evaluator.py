@@ -57,6 +57,14 @@ class PlanTimeEvaluator:
             if successor and step.item_digest not in present and successor.digest in stored:
                 yield step
 
+    def has_new_items(self, template: StepKey, steps: Collection[StepRun]) -> bool:
+        """Whether a forEach that will not expand again has items that none of its steps had."""
+        if any(step.step_name == template.step and step.status == "pending" for step in steps):
+            return False
+        had = {step.step_name: step.item_digest for step in steps}
+        items = self._items_of(template).value_or({})
+        return any(had.get(name, "") not in (item.digest, None) for name, item in items.items())
+
     def child_overrides(self, job: str, step: StepRun, child: Run) -> Document:
         template = self._state.program.templates.of(job, step)
         if template is None or not isinstance(template.task, WorkflowTask):

@@ -71,8 +71,12 @@ def runs_at_hand(runs: Sequence[RunSummary], world: World) -> RunsAtHand:
     """A run that may go on needs its data, and that of its children at any depth."""
     needed: dict[RunRef, Run] = {}
     frontier = [run.ref for run in runs if run.status not in CLOSED]
+    children: dict[str | None, list[RunRef]] = {}  # With those that a retry has replaced.
+    for summary in runs:
+        children.setdefault(summary.parent_run_id, []).append(summary.ref)
     while frontier:
         if (ref := frontier.pop()) not in needed and (run := readable_run(ref, world)):
             needed[ref] = run
             frontier += filter(None, (step.child for _, step in run.steps()))
+            frontier += children.get(run.id, ())
     return RunsAtHand.of((run.run_id for run in runs), list(needed.values()))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.wording import explain
-from swamp_core.control.approved_prompts import check_approvals_cover
+from swamp_core.control.approved_prompts import asking_afresh, check_approvals_cover
 from swamp_core.control.plan_time_evaluator import PlanTimeEvaluator
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.evaluation.inputs import Inputs
@@ -36,7 +36,7 @@ from swamp_core.refusals import (
 from swamp_core.results import all_of, is_successful
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
 from swamp_core.retry.preview import Preview, ReplacedChild
-from swamp_core.retry.structure import check_waiting_tasks
+from swamp_core.retry.structure import check_kinds_of_step
 from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
 from swamp_core.run import transitions
 from swamp_core.run.record import Run, RunRef, StepRun
@@ -90,8 +90,9 @@ def plan_resume(
             _resume_plan(
                 Launch(workflow, retry.run, inputs, stored, tuple(overrides)), retry, below, world
             )
-            for retry in _plan_reset(workflow, withholding, options, supplied, evaluator, now)
-            for _ in check_waiting_tasks(workflow, retry.run)
+            for reset in _plan_reset(workflow, withholding, options, supplied, evaluator, now)
+            for retry in Success(replace(reset, run=asking_afresh(workflow, reset.run, supplied)))
+            for _ in check_kinds_of_step(workflow, retry.run)
             for _ in _check_inputs_supplied(workflow, retry.run, options, supplied, world)
             for _ in check_approvals_cover(
                 Launch(workflow, retry.run, inputs), run, supplied, world
@@ -114,7 +115,7 @@ def _plan_adoption(launch: Launch, adopting: Collection[StepKey]) -> Result[Resu
         return ResumePlan(launch, preview)
 
     workflow, run = launch.workflow, launch.run
-    checked = check_waiting_tasks(workflow, run)
+    checked = check_kinds_of_step(workflow, run)
     return checked.bind(lambda _: plan_continuation(workflow, run, frozenset())).map(plan)
 
 

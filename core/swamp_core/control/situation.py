@@ -5,14 +5,16 @@ from __future__ import annotations
 from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
+from swamp_core.control.approved_prompts import check_approvals_above
 from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.family.gates import gates_below
-from swamp_core.family.rejection import steps_over_a_rejection
+from swamp_core.family.rejection import is_given_up, steps_over_a_rejection
 from swamp_core.family.relatives import descendants, is_superseded, readable_run
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
     ACCEPTED,
+    GivenUp,
     Purpose,
     Refusal,
     RetryOutlook,
@@ -24,6 +26,7 @@ from swamp_core.results import is_successful, or_none
 from swamp_core.retry.withheld import inputs_needed_again
 from swamp_core.run import transitions
 from swamp_core.run.record import Run
+from swamp_core.schemas import coerce
 from swamp_core.validation.checks import load_workflow
 from swamp_core.world import World
 
@@ -96,3 +99,16 @@ def check_status(run: Run, purpose: Purpose, world: World, now: Instant) -> Resu
     if run.status in ACCEPTED[purpose]:
         return Success(run)
     return Failure(WrongStatus(purpose, run.ref, run.status, situation_of(run, world, now)))
+
+
+def plan_asked_resume(
+    workflow: Workflow, run: Run, options: ResumeOptions, world: World, now: Instant
+) -> Result[ResumePlan, Refusal]:
+    """An operator's own. If it is of a child, the runs above have a say too."""
+    if run.status == "suspended" and is_given_up(run, world):
+        return Failure(GivenUp(run.ref, situation_of(run, world, now)))
+    return (
+        check_status(run, options.purpose, world, now)
+        .bind(lambda _: check_approvals_above(run, coerce(workflow.inputs, options.inputs), world))
+        .bind(lambda _: plan_resume(workflow, run, options, world, now))
+    )

@@ -51,6 +51,12 @@ class Fields:
                     key, f'unknown key "{key}"{did_you_mean(key, known)}', is_warning=is_warning
                 )
 
+    def refuse_slips(self, known: Collection[str]) -> None:
+        """Any other unknown key is left alone."""
+        for key in self.values:
+            if meant := near_miss(key, known):
+                self.report(key, f'unknown key "{key}" (did you mean "{meant}"?)')
+
     def child(self, key: str) -> Fields:
         return Fields(self.values.get(key), self.file, self._path_to(key), self.problems)
 

@@ -15,6 +15,10 @@ from swamp_core.definition.selection import Selection, read_selection
 from swamp_core.values import Document, Value, as_text, mapping_at
 
 SHELL_TYPE = "command/shell"
+_KEYS = (
+    *("type", "typeVersion", "id", "name", "version", "tags", "inputs"),
+    *("globalArguments", "methods", "checks", "reports", "resources"),
+)
 
 
 class Model(Value):
@@ -80,6 +84,9 @@ def parse_model(document: object, file: str) -> tuple[Model, list[Problem]]:
     problems: list[Problem] = []
     fields = Fields(document, file, "", problems)
     name = fields.name("name")
+    fields.refuse_slips(_KEYS)
+    if fields.has("globalArgs"):
+        fields.report("globalArgs", 'is a step\'s key: in a model, write "globalArguments"')
     model = Model(
         type=fields.name("type"),
         id=fields.uuid("id") or derived_id(name),

@@ -74,10 +74,7 @@ class Lookups(NoLookups):
                 return NoValue("model.method takes a model, a method and a map of inputs")
 
     def _result_of(self, model: str, method: str, inputs: Document) -> object:
-        made, later = (
-            (self._made or ())[len(self.calls) :][:1],
-            (self._made or ())[len(self.calls) + 1 :],
-        )
+        made = (self._made or ())[len(self.calls) : len(self.calls) + 2]
         if self.is_waiting:
             return NoValue("its arguments are not known yet", ending="fatal")
         if not made or (made[0].model, made[0].method, made[0].inputs) != (model, method, inputs):
@@ -88,7 +85,7 @@ class Lookups(NoLookups):
             self.calls.append(WantedCall(model, method, inputs, before))
             return NoValue("its method has not run yet", ending="method wanted")
         self.calls.append(call := made[0])
-        self._data = self.world.as_it_was(later[0].answers_before) if later else self.world
+        self._data = self.world.as_it_was(made[1].answers_before) if made[1:] else self.world
         from swamp_core.evaluation.outputs import attributes_of
 
         return call.result and attributes_of(call.result, self.world)

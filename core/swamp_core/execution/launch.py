@@ -88,6 +88,7 @@ def plan_run(
             inputs=without(inputs.values, {*unstored, *inputs.secret}),
             secret_inputs=tuple(sorted(inputs.secret)),
             is_redacted=True,
+            for_each_steps=tuple(key for key, step in workflow.steps() if step.for_each),
             tags=workflow.tags | origin.tags,
             fail_on=origin.fail_on,
             initiated_by=origin.initiated_by,

@@ -29,9 +29,16 @@ from swamp_core.expression.template import escaped, expressions_in, reads_any
 from swamp_core.results import all_of
 from swamp_core.secrecy.kinds import likely_secrets
 from swamp_core.secrecy.sensitive import sensitive_arguments
-from swamp_core.validation.arguments import literal_secrets, routed, slips, unknown_global
+from swamp_core.validation.arguments import (
+    literal_secrets,
+    method_slips,
+    routed,
+    slips,
+    unknown_global,
+)
 from swamp_core.validation.reads import model_reads, names_under
 from swamp_core.values import Document, KeyPath, Value, as_text, did_you_mean, mapping_at
+from swamp_core.world import World
 
 _GLOBALS: KeyPath = ("self", "globalArguments")
 
@@ -69,7 +76,7 @@ def method_call(
             _call(target, given, arguments, tuple(varied), iteration, own)
             for routed_task in _routed(task, target, own)
             for given in _given(routed_task, target, own)
-            for arguments in _taken(routed_task, target, given)
+            for arguments in _taken(routed_task, target, given, scope.world)
             for varied in all_of(
                 _varied(o, given.own_globals | given.inputs, own) for o in overrides
             )
@@ -223,7 +230,7 @@ def _overriding(model: Model, method: str, given: Arguments) -> Arguments:
     return {k: a for k, a in given.items() if not (k in declared and ("inputs", k) in read)}
 
 
-def _taken(task: MethodTask, target: _Target, given: _Given) -> Evaluated[Arguments]:
+def _taken(task: MethodTask, target: _Target, given: _Given, world: World) -> Evaluated[Arguments]:
     """What the method gets, unless something is wrong with that or with the globals."""
     model, signature = target.model, target.signature
     parameters = signature.arguments
@@ -232,6 +239,7 @@ def _taken(task: MethodTask, target: _Target, given: _Given) -> Evaluated[Argume
     lacking = {k: each.value for k, each in arguments.items() if isinstance(each.value, NoValue)}
     problems = (
         *slips((*given.arguments, *given.shared), task, model, target.method, signature).values(),
+        *method_slips(model, target.method, signature, world).values(),
         *(why.reason for key, why in lacking.items() if key in parameters.names),
         *_global_problems(target, given),
     )

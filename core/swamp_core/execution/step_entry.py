@@ -66,7 +66,7 @@ def _name_the_template(turn: Turn, key: StepKey) -> None:
     stored = turn.state.stored_steps(key)
     if any(step.for_each_template is None for step in stored):
         named = tuple(as_iteration(step, key.step, step.item_digest) for step in stored)
-        turn.record(Expanded(key.job, turn.state.members[key], named))
+        turn.record(Expanded.of(key.job, stored, named))
 
 
 def _matched(
@@ -102,7 +102,7 @@ def _expand(
     if len(state.live.steps) - len(stored) + len(iterations) > limits.STEPS_PER_RUN:
         return failed(PAST_THE_LIMIT)
     steps = iterations or (turn.step(key),)
-    turn.record(Expanded(key.job, state.members[key], steps))
+    turn.record(Expanded.of(key.job, stored, steps))
     turn.update(members=state.members.insert(key, tuple(step.step_name for step in steps)))
     if not iterations:
         turn.skip(key, "its collection is empty")

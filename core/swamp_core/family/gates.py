@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from swamp_core.definition.workflow import GateTask, Workflow
+from swamp_core.definition.workflow import GateTask, StepKey, Workflow
 from swamp_core.family.relatives import child_of
 from swamp_core.instants import Instant, milliseconds_between
 from swamp_core.refusals import Gate
 from swamp_core.results import or_none
-from swamp_core.run.record import Run
+from swamp_core.run.history import Commit, commit
+from swamp_core.run.record import Run, RunRef, StepRun
 from swamp_core.run.templates import templates_of
+from swamp_core.run.transitions import map_steps, start_clock
 from swamp_core.world import World
 
 
@@ -34,6 +36,7 @@ def waiting_gates(run: Run, workflow: Workflow | None, now: Instant) -> Iterator
             asked_at=step.started_at,
             is_expired=timeout is not None and waited > timeout * 1000,
             needs_job=uses[key.step] > 1,
+            has_deadline=timeout is not None,
         )
 
 
@@ -48,3 +51,18 @@ def gates_below(run: Run, world: World, now: Instant) -> Iterator[Gate]:
         child = child_of(step, world)
         if child and child.status == "suspended":
             yield from gates_below(child, world, now)
+
+
+def children_with_early_clocks(run: Run, began: Instant, world: World) -> list[RunRef]:
+    """Those that asked during the attempt. The operator hears of them only as the run suspends."""
+    gates = (gate for gate in gates_below(run, world, began) if gate.run != run.ref)
+    fresh = (gate for gate in gates if gate.has_deadline and (gate.asked_at or "") >= began)
+    return list(dict.fromkeys(gate.run for gate in fresh))
+
+
+def clocks_restarted(child: Run, began: Instant, now: Instant) -> Commit | None:
+    def restarted(_: StepKey, step: StepRun) -> StepRun:
+        is_fresh = step.status == "waiting_approval" and (step.started_at or "") >= began
+        return start_clock(step, now) if is_fresh else step
+
+    return commit(child, map_steps(child, restarted)) if child.status == "suspended" else None

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import pairwise
 
 from msgspec.structs import replace
 
 from swamp_core.definition.workflow import StepKey
-from swamp_core.family.relatives import child_of, descendants, lineage, nested_steps, was_replaced
+from swamp_core.family.relatives import (
+    child_of,
+    descendants,
+    lineage,
+    nested_steps,
+    readable_run,
+    was_replaced,
+)
 from swamp_core.instants import Instant
 from swamp_core.run import transitions
 from swamp_core.run.record import Run, RunRef, StepRun
@@ -36,14 +44,18 @@ def _is_rejected(step: StepRun, world: World) -> bool:
 
 
 def rejected(run: Run, world: World, now: Instant) -> Run:
-    """The run at its end. A step whose child is suspended is pending again, with that abandoned."""
+    """The run at its end. A step that waited for a child is pending again.
+
+    A suspended child is abandoned. The outcome of any other is adopted if the run is retried.
+    """
 
     def released(_: StepKey, step: StepRun) -> StepRun:
         is_waiting = step.status in ("running", "pending") and step.is_under_way
         child = child_of(step, world) if is_waiting else None
-        if not (step.child_run and child and child.status == "suspended"):
+        if not (step.child_run and child):
             return step
-        link = replace(step.child_run, is_abandoned=True, is_recovered=False)
+        is_suspended = child.status == "suspended"
+        link = replace(step.child_run, is_abandoned=is_suspended, is_recovered=not is_suspended)
         return transitions.reset_step(step, link)
 
     return transitions.end_by_rejection(transitions.map_steps(run, released), now)
@@ -61,20 +73,32 @@ def children_to_cancel(run: Run, world: World) -> list[RunRef]:
     return suspended_below(steps, world)
 
 
-def is_abandoned(run: Run, world: World) -> bool:
-    """Whether a run above it has given it up. It should be cancelled, but a crash may intervene."""
-    return was_replaced(run, world) or any(
-        _has_given_up(parent, child.ref) for child, parent in pairwise(lineage(run, world))
-    )
+def is_stopped_by_a_rejection(ref: RunRef, world: World) -> bool:
+    """One of its own or, though it has yet to record that, one in a child."""
+    run = readable_run(ref, world)
+    if run is None or run.status != "failed":
+        return bool(run and steps_over_a_rejection(run, world))
+    return any(step.is_rejected for _, step in run.steps_in("failed"))
 
 
-def _has_given_up(parent: Run, child: RunRef) -> bool:
-    """A failed step is another matter: the operator has resumed its child by itself."""
-    has_ended = parent.status == "cancelled" or (
-        parent.status == "failed" and any(step.is_rejected for _, step in parent.steps())
-    )
+def is_abandoned(
+    run: Run, world: World, has_stopped: Callable[[RunRef], bool] | None = None
+) -> bool:
+    """It should be cancelled, but a crash may intervene, or its parent's resume is yet to come."""
+    return was_replaced(run, world) or is_given_up(run, world, has_stopped)
+
+
+def is_given_up(
+    run: Run, world: World, has_stopped: Callable[[RunRef], bool] | None = None
+) -> bool:
+    """By a run above it. A failed step is another matter: its child may be resumed by itself.
+
+    `has_stopped` is `is_stopped_by_a_rejection`, from a caller that remembers its answers.
+    """
+    has_stopped = has_stopped or partial(is_stopped_by_a_rejection, world=world)
     return any(
-        link.run.run_id == child.run_id and (link.is_abandoned or has_ended)
+        link.is_abandoned or parent.status == "cancelled" or has_stopped(parent.ref)
+        for child, parent in pairwise(lineage(run, world))
         for _, step in parent.steps_in("pending", "running", "unknown")
-        if (link := step.child_run)
+        if (link := step.child_run) and link.run.run_id == child.id
     )

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from swamp_core.definition.workflow import StepKey
 from swamp_core.results import or_none
+from swamp_core.run.log_lines import LogLine
 from swamp_core.run.record import Run, RunRef, StepRun
 from swamp_core.world import World
 
@@ -35,6 +38,10 @@ def descendants(steps: Iterable[StepRun], world: World) -> Iterator[Run]:
 def nested_key(caller: StepKey, inner: str) -> StepKey:
     """A child's step is keyed by its path, as in `call > build`."""
     return StepKey(caller.job, f"{caller.step}{NESTING}{inner}")
+
+
+def nested_line(caller: StepKey, line: LogLine) -> LogLine:
+    return replace(line, key=nested_key(caller, line.key.step) if line.key else caller)
 
 
 def nested_steps(

@@ -55,12 +55,10 @@ def check_failures_explained(run: Run) -> Result[Run, Refusal]:
 
 
 def check_templates_exist(templates: Templates, run: Run) -> Result[Run, Refusal]:
-    for failed in run.failed_steps():
-        if failed.entry_template.step not in templates.jobs_by_name:
-            likely = (
-                None if failed.for_each_template else templates.fitting(failed.job, failed.step)
-            )
-            return Failure(UnknownTemplate(run.ref, StepKey(failed.job, failed.step), likely))
+    for key, step in run.steps_in("failed"):
+        if step.is_failure and (step.for_each_template or key.step) not in templates.jobs_by_name:
+            likely = None if step.for_each_template else templates.of(key.job, step)
+            return Failure(UnknownTemplate(run.ref, key, likely.name if likely else None))
     return Success(run)
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from returns.result import Failure, Result, Success
 
-from swamp_core.definition.workflow import GateTask, StepKey, Workflow, WorkflowTask
+from swamp_core.definition.workflow import GateTask, Step, StepKey, Workflow, WorkflowTask
 from swamp_core.refusals import Refusal, RepeatedStepName, StructureChanged
-from swamp_core.run.record import Run
+from swamp_core.run.record import Run, StepRun
 from swamp_core.run.templates import Members, Templates, templates_of
 
 
@@ -25,18 +25,32 @@ def check_structure(workflow: Workflow, templates: Templates, run: Run) -> Resul
     return Failure(StructureChanged(run.ref, tuple(changes))) if changes else Success(members)
 
 
-def check_waiting_tasks(workflow: Workflow, run: Run) -> Result[Run, Refusal]:
-    """A step that waits at a gate, or for a child, must still be that kind of step."""
-    waiting = run.steps_in("waiting_approval", "running")
-    if not waiting:
-        return Success(run)
-    templates, changes = templates_of(workflow, run), []
-    for key, step in waiting:
-        is_gate = step.status == "waiting_approval"
-        template = templates.of(key.job, step)
-        if template and not isinstance(template.task, GateTask if is_gate else WorkflowTask):
-            changes.append(f"{key} is no longer {'a gate' if is_gate else 'a workflow step'}")
-    return Failure(StructureChanged(run.ref, tuple(changes))) if changes else Success(run)
+def check_kinds_of_step(workflow: Workflow, run: Run) -> Result[Run, Refusal]:
+    """After the reset: what a step waits for, or has done, must stand for the step as it is now."""
+    templates = templates_of(workflow, run)
+    changes = tuple(
+        f"{key} {change}"
+        for key, step in run.steps_in("waiting_approval", "running", "succeeded")
+        if (template := templates.of(key.job, step))
+        and (
+            change := _change_of_kind(
+                step, template, templates.is_new_fan_out(key.job, template.name)
+            )
+        )
+    )
+    return Failure(StructureChanged(run.ref, changes)) if changes else Success(run)
+
+
+def _change_of_kind(step: StepRun, template: Step, was_whole: bool) -> str | None:
+    is_gate = isinstance(template.task, GateTask)
+    if step.status == "waiting_approval":
+        return None if is_gate else "is no longer a gate"
+    if step.status == "running":
+        return None if isinstance(template.task, WorkflowTask) else "is no longer a workflow step"
+    if is_gate and step.output and not step.approval_decision:
+        return "is now a gate, which nobody has approved"
+    is_whole = was_whole and step.for_each_template is None
+    return "is now a forEach, which has not run" if template.for_each and is_whole else None
 
 
 def _job_changes(workflow: Workflow, run: Run) -> Iterator[str]:

@@ -124,8 +124,8 @@ class _Reader:
             case StepChanged(job, step, _, last_lines):
                 self._step(StepKey(job, step.step_name), step, last_lines)
             case Expanded(job, replaces, steps):
-                reset = {*replaces} - {step.step_name for step in steps if step.status != "pending"}
-                for name in reset:
+                begun = (s for s in steps if isinstance(s, StepRun) and s.status != "pending")
+                for name in {*replaces} - {step.step_name for step in begun}:
                     self._unfinished.pop(StepKey(job, name), None)
             case RunChanged():
                 self._is_cancelled = change.status == "cancelled"

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import Instant
-from swamp_core.run.record import ApprovalDecision, JobRun, Run, RunStatus, StepRun
+from swamp_core.run.record import FINISHED, ApprovalDecision, JobRun, Run, RunStatus, StepRun
 from swamp_core.values import Document, KeyPath, Value
 
 Action: TypeAlias = Literal["approve", "reject", "cancel", "recover"]
@@ -31,7 +32,20 @@ class Expanded(Value, tag="expanded"):
 
     job: str
     replaces: tuple[str, ...]
-    steps: tuple[StepRun, ...]
+    steps: tuple[StepRun | str, ...]
+    """A name stands for that step as it was, so that what a retry keeps is not written again."""
+
+    @classmethod
+    def of(cls, job: str, before: Iterable[StepRun], after: Iterable[StepRun]) -> Expanded:
+        old = {step.step_name: step for step in before}
+        steps = (
+            s.step_name if s.status in FINISHED and old.get(s.step_name) == s else s for s in after
+        )
+        return cls(job, tuple(old), tuple(steps))
+
+    @property
+    def names(self) -> list[str]:
+        return [step if isinstance(step, str) else step.step_name for step in self.steps]
 
 
 class ProcessStarted(Value, tag="process"):

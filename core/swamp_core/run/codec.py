@@ -98,4 +98,12 @@ def _spread_unknown(record: msgspec.Struct) -> dict[str, Any]:
     return document
 
 
-_OURS = {"inputs", "resumeInputs", "resumeInputPaths", "secretInputs", "ancestors", "childRun"}
+_OURS = {
+    "inputs",
+    "resumeInputs",
+    "resumeInputPaths",
+    "secretInputs",
+    "forEachSteps",
+    "ancestors",
+    "childRun",
+}

@@ -51,7 +51,7 @@ def _differences(before: JobRun, after: JobRun) -> Iterator[Progressed]:
         )
         yield from (StepChanged(job, step) for step in changed)
     else:
-        yield Expanded(job, names, after.steps)
+        yield Expanded.of(job, before.steps, after.steps)
     if (bare := with_steps(after, ())) != with_steps(before, ()):
         yield JobChanged(bare)
 

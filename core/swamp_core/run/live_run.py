@@ -38,8 +38,9 @@ class LiveRun(Value):
                 return StepKey(job, step.step_name) in self.steps
             case JobChanged(job_run):
                 return job_run.job_name in self.jobs
-            case Expanded(job, replaces):
-                return bool(replaces) and all(StepKey(job, name) in self.steps for name in replaces)
+            case Expanded(job, replaces, steps):
+                named = (*replaces, *(step for step in steps if isinstance(step, str)))
+                return bool(replaces) and all(StepKey(job, name) in self.steps for name in named)
 
     def apply(self, change: Progressed) -> LiveRun:
         jobs, steps, positions = self.jobs, self.steps, self.positions
@@ -53,7 +54,8 @@ class LiveRun(Value):
                 anchor, _ = positions[replaced[0]]
                 for key in replaced:
                     steps, positions = steps.remove(key), positions.remove(key)
-                for index, step in enumerate(iterations):
+                for index, entry in enumerate(iterations):
+                    step = self.steps[StepKey(job, entry)] if isinstance(entry, str) else entry
                     key = StepKey(job, step.step_name)
                     steps, positions = (
                         steps.insert(key, step),

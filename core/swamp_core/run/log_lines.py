@@ -90,11 +90,19 @@ def _about_step(key: StepKey, step: StepRun, note: str | None) -> LogLine:
             return LogLine("INF", key, step.status, note)
 
 
-def lines_labelled(lines: Iterable[str], labels: tuple[str, ...]) -> Iterator[str]:
+class Labels(Value):
+    wanted: tuple[str, ...]
+    unwanted: tuple[str, ...]
+    """Those that begin like a wanted one, as `build (arm)` does like `build`."""
+
+
+def lines_labelled(lines: Iterable[str], labels: Labels) -> Iterator[str]:
     """A line with no label goes on from the one before it."""
     labelled, is_wanted = re.compile(_LABELLED), False
     for line in lines:
         if found := labelled.match(line):
-            is_wanted = line.startswith(labels, found.end())
+            is_wanted = line.startswith(labels.wanted, found.end()) and not line.startswith(
+                labels.unwanted, found.end()
+            )
         if is_wanted:
             yield line

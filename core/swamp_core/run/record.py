@@ -149,6 +149,8 @@ class Run(Value, kw_only=True):
     secret_inputs: tuple[KeyPath, ...] = ()
     is_redacted: bool | None = None
     """Set on a run that we started. swamp's own records may hold secrets."""
+    for_each_steps: tuple[StepKey, ...] = ()
+    """Those that its workflow had when we started it."""
     tags: dict[str, str] = {}
     fail_on: Severity | None = None
     initiated_by: str | None = None

@@ -23,6 +23,8 @@ class Templates(Value):
     named: frozenset[tuple[str, str]]
     """The templates that the run names. Where it names a forEach at all, it does so on every
     iteration. So no other step belongs to that one, however well its name fits."""
+    began_with: frozenset[StepKey] | None = None
+    """The forEach steps that the run began with, if its record says. Only those can fit a name."""
 
     def of(self, job: str, stored: StepRun) -> Step | None:
         if stored.for_each_template is None:
@@ -40,7 +42,12 @@ class Templates(Value):
 
     def patterns_fitting(self, job: str, name: str) -> list[str]:
         unnamed = (s.name for s in self.fan_outs.get(job, ()) if (job, s.name) not in self.named)
-        return [template for template in unnamed if _fits(template, name)]
+        return [
+            each for each in unnamed if not self.is_new_fan_out(job, each) and _fits(each, name)
+        ]
+
+    def is_new_fan_out(self, job: str, template: str) -> bool:
+        return self.began_with is not None and (job, template) not in self.began_with
 
     def jobs_fitting(self, name: str) -> list[str]:
         return self.jobs_by_name.get(name) or [j for j in self.fan_outs if self.fitting(j, name)]
@@ -69,7 +76,8 @@ def templates_of(workflow: Workflow, run: Run | None = None) -> Templates:
         if job.job_name in fan_outs
         for step in job.steps
     )
-    return Templates(by_key, jobs_by_name, fan_outs, named)
+    began_with = frozenset(run.for_each_steps) if run and run.is_redacted else None
+    return Templates(by_key, jobs_by_name, fan_outs, named, began_with)
 
 
 def _fits(template: str, name: str) -> bool:

@@ -71,7 +71,8 @@ class Scanner:
                 return self._copy()
             if char == "#":
                 self._comment(until)
-            elif command.name is None and (keyword := self._match(_KEYWORD)):
+            elif command.may_be_before_a_keyword and (keyword := self._match(_KEYWORD)):
+                command = Command()
                 if keyword[0] == "case":
                     opened.append("case")
                     command.add("case")
@@ -85,7 +86,7 @@ class Scanner:
                 and self._is_arithmetic()
             ):
                 self._bracketed("((", "()", "number")
-            elif self.is_bash and command.name is None and self._match(r"\[\[\s"):
+            elif self.is_bash and command.name is None and self._match(r"\[\[(\\\n)*\s"):
                 self._test(until)
             elif self._at("\\\n"):
                 self._copy(2)
@@ -132,7 +133,7 @@ class Scanner:
         start = self.position
         if (
             reader
-            and reader != "remote"
+            and reader != "unknown"
             and pattern
             and (certain := self._match(pattern))
             and _HOLE in certain[0]
@@ -168,8 +169,8 @@ class Scanner:
         """bash's `[[ ]]`, which evaluates both sides of `-eq` and its like as arithmetic."""
         last_word, last_values = "", list[int]()
         while last_word != "]]" and (char := self._peek()) and not char == until == "`":
-            if char in _BLANKS_AND_MARKS:
-                self._copy()
+            if char in _BLANKS_AND_MARKS or self._at("\\\n"):
+                self._copy(2 if char == "\\" else 1)
                 continue
             start = self.position
             need: Need = (
@@ -180,7 +181,8 @@ class Scanner:
                 else None
             )
             values = self._word(need, until)
-            if (last_word := self.text[start : self.position]) in _COMPARES_NUMBERS:
+            last_word = self.text[start : self.position].replace("\\\n", "")
+            if last_word in _COMPARES_NUMBERS:
                 for index in last_values:
                     self.needs[index] = "number"
             last_values = values
@@ -302,7 +304,7 @@ class Scanner:
                 while self._peek():
                     self._piece("here", None)
                 self.end = outer_end
-            elif _HOLE in body and reader and reader != "remote":
+            elif _HOLE in body and reader and reader != "unknown":
                 self.output.append(
                     self._for_a_local_shell(re.sub(f"(?m)^{tabs}", "", body), reader)
                 )

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from returns.pipeline import is_successful
+
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Override
 from swamp_core.definition.problem import Problem
@@ -12,7 +14,8 @@ from swamp_core.definition.workflow import MethodTask
 from swamp_core.expression.template import expressions_in, templates_in
 from swamp_core.secrecy.sensitive import sensitive_parts
 from swamp_core.validation.reads import model_reads, names_under
-from swamp_core.values import Document, did_you_mean, mapping_at, near_miss
+from swamp_core.values import Document, closest, did_you_mean, mapping_at, near_miss
+from swamp_core.world import World
 
 
 def routed(
@@ -67,10 +70,9 @@ def argument_problems(
         yield from global_problems(own_globals, model.type, shared, file, where)
         for name, why in literal_secrets(own_globals, shared).items():
             yield Problem(file, f"{where}.{name}", why)
-    for key in filter(parameters.names.__contains__, task.other_keys):
-        yield Problem(
-            file, f"{path}.{key}", f"is an argument of {task.method}: put it under inputs"
-        )
+    for key in task.other_keys:
+        if misplaced := _misplaced(key, task.method, parameters, "inputs"):
+            yield Problem(file, f"{path}.{key}", misplaced)
     misspelt: dict[str, str] = {}
     for key, given in (("inputs", inputs), (globals_key, {} if shared else own_globals)):
         if not isinstance(given, str):
@@ -111,6 +113,26 @@ def slips(
     return {
         name: f'{method} has no "{name}": did you mean "{other}"?' for name, other in meant if other
     }
+
+
+def method_slips(model: Model, method: str, signature: Signature, world: World) -> dict[str, str]:
+    """By key path, why a part of the file that is meant for the method would not be read."""
+    found = {
+        f"methods.{name}": f'{model.type} has no method "{name}": did you mean "{method}"?'
+        for name in model.methods
+        if near_miss(name, [method]) and not is_successful(world.signature(model.type, name))
+    }
+    for key in mapping_at(model.methods, method).keys() - {"arguments"}:
+        if why := _misplaced(key, method, signature.arguments, "arguments"):
+            found[f"methods.{method}.{key}"] = why
+        elif closest(key, ["arguments"]) or key in ("args", "inputs"):
+            found[f"methods.{method}.{key}"] = f'unknown key "{key}" (did you mean "arguments"?)'
+    return found
+
+
+def _misplaced(key: str, method: str, parameters: Parameters, home: str) -> str | None:
+    name = key if key in parameters.names else near_miss(key, parameters.names)
+    return name and f'"{name}" is an argument of {method}: put it under {home}'
 
 
 def global_problems(

@@ -15,6 +15,7 @@ from swamp_core.results import is_successful, or_none
 from swamp_core.validation.arguments import (
     argument_problems,
     global_problems,
+    method_slips,
     override_problems,
     slips,
 )
@@ -155,6 +156,8 @@ class StepChecks:
             return
         for name, why in slips(own, task, model, task.method, signature).items():
             yield Problem(file, f"{path}.{name}", why)
+        for where, why in method_slips(model, task.method, signature, self._world).items():
+            yield Problem(file, where, why)
         if shared := signature.global_arguments:
             yield from global_problems(
                 model.global_arguments, model.type, shared, file, "globalArguments"

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from operator import methodcaller
 
-import msgspec
 from msgspec.structs import replace
 
 from swamp_core import limits
@@ -30,6 +29,7 @@ from swamp_shell.methods.context import (
     MethodStopped,
 )
 from swamp_shell.methods.model_type import ModelType, Output
+from swamp_shell.shortages import as_json
 from swamp_shell.storage import DataUnreadable
 
 
@@ -108,7 +108,7 @@ def _stored(output: Output, data: ModelData) -> list[Handle]:
     if clash := output.resources.keys() & output.files.keys():
         raise CallFailed(f'"{min(clash)}" names both a resource and a file')
     if output.files:
-        msgspec.json.encode(output.resources)  # If that fails, no file is left without them.
+        as_json(output.resources)  # If that fails, no file is left without them.
     files = [data.write_file(name, name, each, None) for name, each in output.files.items()]
     return [
         *(data.write_resource(n, n, each, None) for n, each in output.resources.items()),

@@ -45,11 +45,12 @@ class Called(Value):
         }
 
 
-def is_inline(handle: Handle) -> bool:
+def is_small(handle: Handle) -> bool:
     metadata = handle.stored.metadata
     return (metadata.size or 0) <= LARGEST_INLINE_BYTES and metadata.lifetime != "ephemeral"
 
 
 def _resource(handle: Handle) -> Resource:
-    key, attributes = handle.stored.key, handle.attributes if is_inline(handle) else None
+    key, attributes = handle.stored.key, handle.attributes
+    attributes = attributes if handle.may_be_inline and is_small(handle) else None
     return Resource(key.name, handle.stored.number, key.model_type, key.model_id, attributes)

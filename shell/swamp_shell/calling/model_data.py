@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import TypeVar
 
 import msgspec
@@ -25,6 +26,7 @@ from swamp_shell.clock import now
 from swamp_shell.data_reads import json_content, newest
 from swamp_shell.methods.context import CallFailed, EngineFault, Handle
 from swamp_shell.methods.model_type import ModelType
+from swamp_shell.shortages import as_json
 from swamp_shell.store import swamp_caches
 
 T = TypeVar("T")
@@ -70,7 +72,7 @@ class ModelData:
     def write_resource(
         self, spec_name: str, name: str, given: object, asked: Override | None
     ) -> Handle:
-        raw = msgspec.json.encode(given)
+        raw = as_json(given)
         if not raw.startswith(b"{"):
             raise CallFailed(f'The resource "{name}" must be a struct or a mapping')
         content = msgspec.json.decode(raw)
@@ -86,6 +88,8 @@ class ModelData:
         places = [place for place, _ in sensitive]
         content = vaulted.masked(content, spec, places, self._secrets.redactor("data"))
 
+        plain = reduce(lambda rest, place: replaced(rest, place, None), places, content)
+
         def stored(number: int) -> list[bytes]:
             nonlocal content
             for place, value in sensitive:
@@ -94,11 +98,16 @@ class ModelData:
                     vault_named(self._call.model, spec_name, spec), key, value
                 )
                 content = replaced(content, place, vaulted.reference(vault, key))
-            return [msgspec.json.encode(content)]
+            return [as_json(content)]
 
+        # A run's history is for good, so it gets no copy of what is likely a secret.
+        is_inline = len(raw) <= LARGEST_INLINE_BYTES and not (
+            self._secrets.redactor("output").finds_in(plain)
+        )
         with self._storing(new.key):
-            version = self._store.write(new, stored, durably=len(raw) > LARGEST_INLINE_BYTES)
-        return self._noted(Handle(version, content if isinstance(content, dict) else None))
+            version = self._store.write(new, stored, durably=not is_inline)
+        attributes = content if isinstance(content, dict) else None
+        return self._noted(Handle(version, attributes, may_be_inline=is_inline))
 
     def write_file(
         self, spec: str, name: str, content: bytes | Iterable[bytes], asked: Override | None
@@ -133,7 +142,7 @@ class ModelData:
                 new, marker = writes.deletion_marker(
                     last, content, self._call.method, now(), self._site.provenance
                 )
-                handle = self.write_as_planned(new, msgspec.json.encode(marker))
+                handle = self.write_as_planned(new, as_json(marker))
                 markers.append(Handle(handle.stored, marker))
         return markers
 

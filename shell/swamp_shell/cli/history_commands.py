@@ -1,6 +1,5 @@
 """`workflow history`."""
 
-import time
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -26,8 +25,6 @@ from swamp_shell.operations.history import (
 )
 from swamp_shell.operations.logs import GetLogs, Logs
 from swamp_shell.operations.prune import DEFAULT_KEPT, Prune, Pruning
-
-_FOLLOW_SECONDS = 0.2
 
 Target = Annotated[
     str, Argument(metavar="RUN", help="A run's id, a unique prefix of one, or a workflow's latest.")
@@ -72,12 +69,10 @@ def logs(
 
     if follow and session.is_json:
         raise typer.BadParameter("--json prints one document, so it cannot --follow")
-    request = GetLogs(target, tail, attempt, step, 0 if follow else None)
-    more = session.answer(request, as_lines, as_json).continuation
-    while more and more.is_live and session.out.stream:
-        time.sleep(_FOLLOW_SECONDS)
-        request = GetLogs(more.run_id, None, attempt, step, more.position)
-        more = session.answer(request, as_lines).continuation
+    request: GetLogs | None = GetLogs(target, tail, attempt, step, 0 if follow else None)
+    while request:
+        request = request.after(session.answer(request, as_lines, as_json))
+        request = request if session.out.stream else None
 
 
 @command(

@@ -98,11 +98,13 @@ def execute(owned: OwnedRun, opened: Launch, context: AttemptContext) -> Execute
         EventPublisher(opened.run, owned.log, context.audience),
     )
     try:
-        ended = _Attempt(owned, opened, context, publisher).run()
+        began, ended = now(), _Attempt(owned, opened, context, publisher).run()
         if ended.status != "succeeded" and any(step.child_run for _, step in ended.steps()):
-            from swamp_shell.execute.abandoning import abandon_children_of
+            from swamp_shell.execute.children import abandon_children_of, start_clocks_below
 
             abandon_children_of(ended, workspace)
+            if ended.status == "suspended" and not context.depth:
+                start_clocks_below(ended, began, workspace)
     except OSError as error:
         raise ProgressLost(error) from None
     except MemoryError:

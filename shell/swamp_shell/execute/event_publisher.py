@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from swamp_core.data.reports import ReportResult
 from swamp_core.definition.workflow import StepKey
-from swamp_core.family.relatives import nested_key
+from swamp_core.family.relatives import nested_key, nested_line
 from swamp_core.instants import milliseconds_between
 from swamp_core.run.changes import Expanded, JobChanged, Progressed, StepChanged
 from swamp_core.run.log_lines import LogLine, lines_for
@@ -76,9 +76,7 @@ class EventPublisher:
             self.fault = error
         if isinstance(self._above, Parent):
             parent, caller = self._above
-            nested = [
-                replace(each, key=nested_key(caller, each.key.step)) for each in lines if each.key
-            ]
+            nested = [nested_line(caller, each) for each in lines if each.key]
             parent.log(nested, labels_each_line=labels_each_line)
 
     def announce(self, changes: Sequence[Progressed]) -> None:
@@ -91,7 +89,7 @@ class EventPublisher:
                     self._expanded_jobs.add(job_name)
                     self._step_counts[job_name] += len(steps) - len(replaces)
                     self._indexes |= {
-                        StepKey(job_name, s.step_name): i for i, s in enumerate(steps)
+                        StepKey(job_name, name): i for i, name in enumerate(change.names)
                     }
                 case StepChanged(job_name, step, note):
                     key = StepKey(job_name, step.step_name)

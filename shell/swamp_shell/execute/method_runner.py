@@ -11,7 +11,7 @@ from swamp_core.run.record import Run
 from swamp_core.run.transitions import with_reports
 from swamp_core.values import Document
 from swamp_shell.calling.call import call_method, stored
-from swamp_shell.calling.called import Called, is_inline
+from swamp_shell.calling.called import Called, is_small
 from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_output import StepOutput
 from swamp_shell.calling.supervisor import Supervisor
@@ -92,9 +92,7 @@ class MethodRunner:
 
     def _shown(self, handle: Handle) -> Document:
         redactor, attributes = self._workspace.secrets.redactor("output"), handle.attributes
-        masked = (
-            redactor.value(attributes, attributes) if attributes and is_inline(handle) else None
-        )
+        masked = redactor.value(attributes, attributes) if attributes and is_small(handle) else None
         return Handle(handle.stored, masked if isinstance(masked, dict) else None).described()
 
     def _announce(self, key: StepKey, call: MethodCall) -> None:

@@ -46,6 +46,8 @@ class Handle(Value):
     stored: Version
     attributes: Document | None = None
     """Of a resource, as they are stored."""
+    may_be_inline: bool = True
+    """Whether a run's record may have a copy of them."""
 
     def artifact(self) -> Document:
         """As a record lists it."""

@@ -84,6 +84,7 @@ class Cancel(Request[Reply[Cancellation]]):
 
 
 def _cancel(workspace: Workspace, ref: RunRef, reason: str | None) -> Result[Run, Refusal]:
+    reason = workspace.secrets.masked(reason)
     result = _cancel_one(workspace, ref, reason)
     if run := or_none(result):
         for child in workspace.decide(partial(cancelled_with, run)):

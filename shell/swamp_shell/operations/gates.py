@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import ClassVar
 
 from returns.result import Result, Success
 
-from swamp_core.control.approval import PendingApproval, decide, pending_approvals
+from swamp_core.control.approval import (
+    PendingApproval,
+    decide,
+    decision_lines_above,
+    pending_approvals,
+)
 from swamp_core.refusals import Purpose, Refusal
 from swamp_core.run.history import Commit
 from swamp_core.run.record import ApprovalDecision, RunStatus
 from swamp_core.values import Value
 from swamp_shell.clock import now
-from swamp_shell.execute.abandoning import abandon_children_of
+from swamp_shell.execute.children import abandon_children_of
 from swamp_shell.execute.saving import save
 from swamp_shell.operations.finding import checked_workflow, find_run, load_owned, own
 from swamp_shell.operations.request import Caller, Reply, Request
@@ -43,8 +48,8 @@ class Decide(Request[Reply[Decision]]):
     job: str | None = None
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Decision], Refusal]:
-        decision = ApprovalDecision(self.approves, self.reason, workspace.user, now())
-
+        reason = workspace.secrets.masked(self.reason)
+        decision = ApprovalDecision(self.approves, reason, workspace.user, now())
         step, job = self.step_name, self.job
         purpose: Purpose = "approve" if self.approves else "reject"
         with ExitStack() as locks:
@@ -62,9 +67,17 @@ class Decide(Request[Reply[Decision]]):
     def _save(self, owned: OwnedRun, commit: Commit, workspace: Workspace) -> Reply[Decision]:
         run = commit.run
         save(owned, commit)
+        with suppress(OSError):  # It is saved, and the child's own log has it.
+            for above, line in workspace.decide(partial(decision_lines_above, commit)):
+                workspace.runs.add_to_log(above, line.written(now()))
         abandon_children_of(run, workspace)
         status = None if self.approves else run.status
-        made = (self.step_name, self.approves, workspace.user, self.reason)
+        made = (
+            self.step_name,
+            self.approves,
+            workspace.user,
+            workspace.secrets.masked(self.reason),
+        )
         return Reply(Decision(run.id, run.workflow_name, *made, status), workspace.advice_on(run))
 
 

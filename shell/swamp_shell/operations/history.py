@@ -12,7 +12,9 @@ from swamp_core.control.showing import view_of
 from swamp_core.evaluation.outputs import outputs_of, readable_part
 from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal
+from swamp_core.results import or_none
 from swamp_core.run.attempts import Timeline, timeline_of
+from swamp_core.run.recall import with_its_children
 from swamp_core.run.record import Run, RunStatus
 from swamp_core.run.search import Filter
 from swamp_core.run.summary import RunSummary
@@ -39,15 +41,14 @@ class GetRun(Request[Reply[RunView]]):
     workflow_id_or_name: str
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[RunView], Refusal]:
-        return Result.do(
-            Reply(
-                workspace.decide(
-                    partial(view_of, run, path=workspace.runs.address(run.ref, "record"))
-                ),
-                (*notes, *workspace.advice_on(run)),
-            )
-            for run, notes in load_run(workspace, self.workflow_id_or_name)
-        )
+        def reply(run: Run, notes: tuple[Advice, ...]) -> Reply[RunView]:
+            history = None if run.is_redacted else or_none(workspace.runs.history(run.ref))
+            shown = with_its_children(run, history.changes) if history else run
+            path = workspace.runs.address(run.ref, "record")
+            view = workspace.decide(partial(view_of, shown, path=path))
+            return Reply(view, (*notes, *workspace.advice_on(run)))
+
+        return load_run(workspace, self.workflow_id_or_name).map(lambda found: reply(*found))
 
 
 class GetAttempts(Request[Reply[Timeline]]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -11,7 +12,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import limits
 from swamp_core.control.log_labels import labels_for
-from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.refusals import BadRequest, LogTooLong, Refusal
 from swamp_core.results import or_none
 from swamp_core.run.attempts import log_span
 from swamp_core.run.changes import Change
@@ -22,6 +23,8 @@ from swamp_shell.operations.finding import locate
 from swamp_shell.operations.request import Caller, Count, Reply, Request
 from swamp_shell.storage import History, RunStore
 from swamp_shell.workspace import Workspace
+
+_FOLLOW_SECONDS = 0.2
 
 
 class Log(Value):
@@ -57,6 +60,13 @@ class GetLogs(Request[Reply[Logs]]):
         return locate(workspace, self.run_id_or_workflow).bind(
             lambda found: self._read(found, workspace)
         )
+
+    def after(self, answer: Logs) -> GetLogs | None:
+        """What a follower asks next, after a pause. None once the run has no more to say."""
+        if not ((more := answer.continuation) and more.is_live):
+            return None
+        time.sleep(_FOLLOW_SECONDS)
+        return GetLogs(more.run_id, None, self.attempt, self.step, more.position)
 
     def _read(self, found: Reply[RunRef], workspace: Workspace) -> Result[Reply[Logs], Refusal]:
         runs, ref = workspace.runs, found.data
@@ -140,10 +150,7 @@ def _last_lines(runs: RunStore, ref: RunRef, start: int, end: int, count: int) -
 
 
 def _within_the_limit(lines: list[str] | None, address: str) -> Result[list[str], Refusal]:
-    if lines is not None:
-        return Success(lines)
-    limit = f"the limit of {limits.LOG_READ_BYTES // limits.MIB} MiB"
-    return Failure(BadRequest(f"That is past {limit}. Use --tail, or open {address}."))
+    return Failure(LogTooLong(address)) if lines is None else Success(lines)
 
 
 def _fit_to_show(lines: list[str], run: Run | None, workspace: Workspace) -> list[str]:

@@ -8,7 +8,7 @@ from functools import partial
 
 from returns.result import Result, Success
 
-from swamp_core.advice.command import Advice, on_run
+from swamp_core.advice.command import to_finish_recovery
 from swamp_core.control.recovery import (
     Assessment,
     assess,
@@ -67,8 +67,8 @@ class Recover(Request[Reply[Assessment]]):
         tree = [seen for seen in read if needs_recovery(seen.run)]  # One may have just gone on.
         assessment = assess(tree, {p for seen in tree for p in seen.processes if is_alive(p)})
         if self.assess_only:
-            option = ("--acknowledge-unknown",) if assessment.needs_acknowledgement else ()
-            advice = Advice("To recover", on_run("recover", tree[0].run.ref, *option))
+            needed = assessment.needs_acknowledgement
+            advice = to_finish_recovery(tree[0].run.ref, needs_acknowledgement=needed)
             return Success(Reply(assessment, (advice,)))
 
         def save_all(commits: list[Commit]) -> Reply[Assessment]:

@@ -13,8 +13,8 @@ from swamp_core.control.notes import (
     Resumption,
     resumption_of,
 )
-from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
-from swamp_core.control.situation import check_status
+from swamp_core.control.resume import ResumeOptions, ResumePlan
+from swamp_core.control.situation import plan_asked_resume
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import Workflow
 from swamp_core.execution.launch import Launch
@@ -22,7 +22,6 @@ from swamp_core.refusals import Refusal
 from swamp_core.retry.preview import Preview
 from swamp_core.run.record import Run
 from swamp_core.values import Document
-from swamp_core.world import World
 from swamp_shell.clock import now
 from swamp_shell.events import Report
 from swamp_shell.execute.attempt import open_attempt
@@ -51,10 +50,7 @@ class _ResumeRequest(Skips):
     ) -> Result[tuple[ResumePlan, Resumption], Refusal]:
         others = workspace.runs.listing(workflow.id).runs
 
-        def plan(world: World) -> Result[ResumePlan, Refusal]:
-            checked = check_status(run, self._options.purpose, world, now())
-            return checked.bind(lambda _: plan_resume(workflow, run, self._options, world, now()))
-
+        plan = partial(plan_asked_resume, workflow, run, self._options, now=now())
         return workspace.decide(plan).map(
             lambda made: (made, workspace.decide(partial(resumption_of, made.launch, others)))
         )
@@ -104,7 +100,7 @@ def _save_reset(owned: OwnedRun, plan: ResumePlan, workspace: Workspace) -> Laun
     workspace.runs.remember_listings()
     if plan.replaced:
         from swamp_core.control.abandoning import replaced_by_a_retry
-        from swamp_shell.execute.abandoning import abandon
+        from swamp_shell.execute.children import abandon
 
         abandon(replaced_by_a_retry(plan), workspace)
     return open_attempt(owned, plan.launch, workspace)

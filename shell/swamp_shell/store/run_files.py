@@ -71,13 +71,10 @@ class RunFiles:
         stored = RunOnDisk(observe(record, journal, pid_is_alive), content, journal.content)
         if record.attempts or not os.path.exists(self.path("history")):
             return stored
-        from swamp_core.run.attempts import timeline_of
+        from swamp_core.run.recall import with_its_past  # swamp has saved the record.
 
-        # swamp has saved the record, and dropped the count.
-        attempts = timeline_of(self._history(stored).changes, stored.seen.run).attempts
-        return replace(
-            stored, seen=replace(stored.seen, run=replace(stored.seen.run, attempts=len(attempts)))
-        )
+        run = with_its_past(stored.seen.run, self._history(stored).changes)
+        return replace(stored, seen=replace(stored.seen, run=run))
 
     def with_any_journal(self, stored: RunOnDisk) -> RunOnDisk:
         """One that no longer extends the record is still history."""

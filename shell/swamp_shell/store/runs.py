@@ -86,6 +86,9 @@ class FileRunStore:
         else:
             files.replace(self._layout.run_file(run, "cancel"), msgspec.json.encode(request))
 
+    def add_to_log(self, run: RunRef, text: str) -> None:
+        files.append(self._layout.run_file(run, "log"), [text.encode(errors="replace")])
+
     def log_length(self, run: RunRef) -> int:
         path = self._layout.run_file(run, "log")
         return os.path.getsize(path) if os.path.exists(path) else 0
