@@ -1,3 +1,4 @@
+import importlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -205,3 +206,9 @@ def test_the_library_prints_nothing(project, capfd):
     project.failed_run("a")
     project.library.resume("flow").unwrap()
     assert tuple(capfd.readouterr()) == ("", "")
+
+
+@pytest.mark.parametrize("package", ["swamp_core", "swamp_shell"])
+def test_every_public_name_is_there_though_it_is_loaded_late(package):
+    module = importlib.import_module(package)
+    assert [name for name in module.__all__ if not hasattr(module, name)] == []

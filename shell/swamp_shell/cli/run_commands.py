@@ -1,12 +1,11 @@
 """The commands that execute: `run` and `resume`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from swamp_core.definition.workflow import Severity
-from swamp_core.retry.preview import Preview
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import (
     BadArgument,
@@ -28,6 +27,9 @@ from swamp_shell.cli.options import (
 from swamp_shell.cli.session import Session
 from swamp_shell.events import Report
 from swamp_shell.operations.run import StartRun
+
+if TYPE_CHECKING:
+    from swamp_core.retry.preview import Preview
 
 
 @command(
@@ -133,7 +135,7 @@ def resume(
         raise typer.Exit(1)
 
 
-def _plan_document(preview: Preview) -> object:
+def _plan_document(preview: "Preview") -> object:
     kept = [{"job": step.job, "step": step.step, "status": step.status} for step in preview.kept]
     below = {
         "children": list(map(_plan_document, preview.children)),
