@@ -29,7 +29,7 @@ class Situation:
     def __init__(self, case, draw):
         self.case, self.flow, self.draw = case, case.flow, draw
         self.request = {"workflow_id_or_name": "flow", "keep_succeeded": draw(st.booleans())}
-        self.copies, self.is_owned, self.is_damaged = 0, False, False
+        self.rival, self.copies, self.is_owned, self.is_damaged = [], 0, False, False
         self.has_records, self.parents = True, []
         self.simulate().finish()
         self.run = self.simulation.run
@@ -49,7 +49,13 @@ class Situation:
             return []
         others = [run for run in self.simulation.world.runs.values() if run.id != self.run.id]
         ids = (str(uuid.UUID(int=10**9 + index, version=4)) for index in range(self.copies))
-        return [*others, *self.parents, self.run, *(replace(self.run, id=each) for each in ids)]
+        return [
+            *others,
+            *self.parents,
+            *self.rival,
+            self.run,
+            *(replace(self.run, id=each) for each in ids),
+        ]
 
     def pick(self, *choices):
         return self.draw(st.sampled_from(choices))
@@ -127,6 +133,18 @@ def an_object_whose_expression_failed_left_its_collection(it):
     a_failed_object_left_its_collection(it, "unreadable", guard=expr("inputs.missing"))
 
 
+@earns(refusals.CannotMarkDone)
+def an_assert_is_to_be_marked_done(it):
+    it.rerun_with(assertion("untrue", "false"), approve=True)
+    it.request |= {"mark_done": ("untrue",), "reason": "by hand"}
+
+
+@earns(refusals.WrongKindOfStep)
+def only_names_no_iteration(it):
+    it.rerun_with(probe("whole"), approve=True)
+    it.request["only"] = ("whole",)
+
+
 @earns(refusals.ChildRefused)
 def a_gate_waits_in_a_child(it):
     """Last of these: the reference model cannot take a child past a gate."""
@@ -175,6 +193,19 @@ def its_parent_was_cancelled(it):
     parent = replace(it.run, id=str(uuid.UUID(int=7, version=4)), status="cancelled", jobs=jobs)
     it.parents = [parent]
     it.run = replace(it.run, status="suspended", ancestors=(parent.ref,))
+
+
+@earns(refusals.RunClosed)
+def it_was_closed(it):
+    it.run = replace(it.run, status="cancelled", is_closed=True)
+    it.request["run_id"] = it.run.id
+
+
+@earns(refusals.AnotherRunIsUnfinished)
+def another_run_of_its_exclusive_workflow_is_suspended(it):
+    it.flow["exclusive"] = True
+    it.rival = [replace(it.run, id=str(uuid.UUID(int=8, version=4)), status="suspended")]
+    it.request["run_id"] = it.run.id
 
 
 @earns(refusals.NoRuns)
@@ -247,7 +278,7 @@ def the_run_id_is_wrong(it):
 
 @earns(refusals.UnknownStep)
 def from_names_no_step(it):
-    it.request["from_step"] = it.pick("nothing", "a-x", "")
+    it.request["from_step"] = it.pick("nothing", "a-q", "")
 
 
 @earns(refusals.BadRequest)

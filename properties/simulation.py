@@ -2,23 +2,28 @@
 
 import random
 import uuid
+from collections import Counter
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
+from msgspec.structs import replace
+from returns.pipeline import is_successful
 from returns.result import Success
 
-from reference import Reference
+from reference import BARE, Call, Reference, fails
 from swamp_core import questions
 from swamp_core.control.approval import decide
+from swamp_core.control.finally_jobs import plan_finally
 from swamp_core.control.resume import ResumeOptions, continue_child, plan_resume
 from swamp_core.definition.model import automatic_model
 from swamp_core.definition.parse import parse_workflow
 from swamp_core.definition.signature import Parameters, Signature
 from swamp_core.evaluation.scope import Scope
 from swamp_core.execution import signals
+from swamp_core.execution.attempt_ends import concluded, finally_commit, finally_jobs_after
 from swamp_core.execution.launch import Launch, Origin, plan_run
-from swamp_core.execution.scheduler import advance, conclude
+from swamp_core.execution.scheduler import advance
 from swamp_core.execution.state import State
 from swamp_core.run import transitions
 from swamp_core.run.record import ApprovalDecision, Run
@@ -56,6 +61,8 @@ class MemoryWorld:
                 return Success(
                     Signature(Parameters(frozenset({"value"}), frozenset(), lambda *_: None))
                 )
+            case questions.RunsOf():
+                return Success(())
             case questions.StoredRun(ref):
                 return Success(self.runs.get(ref.run_id))
         raise NotImplementedError(question)
@@ -93,16 +100,16 @@ class Simulation:
         seconds, milliseconds = divmod(next(self.ticks), 1000)
         return f"2026-01-01T00:00:{seconds:02}.{milliseconds:03}Z"
 
-    def plan(self, origin=None, keep=False):
-        job, step = origin or (None, None)
-        options = ResumeOptions(step, job, keep_succeeded=keep)
+    def plan(self, ask=BARE):
+        fields = fields_of(ask)
+        options = ResumeOptions(acknowledges_unknown=fields.pop("acknowledge_unknown"), **fields)
         return self.world.decide(
             partial(plan_resume, self.workflow, self.run, options, now=self.now())
         )
 
-    def resume(self, origin=None, keep=False):
-        self.execute(self.plan(origin, keep).unwrap().launch)
-        self.model.reset(origin, keep)
+    def resume(self, ask=BARE):
+        self.execute(self.plan(ask).unwrap().launch)
+        self.model.reset(ask)
         self.expected_calls += self.model.attempt(self.failing)
 
     def decide(self, gate, approve):
@@ -110,8 +117,13 @@ class Simulation:
         decided = self.world.decide(
             partial(decide, self.workflow, self.run, step, job, decision, now=self.now())
         )
+        last = self.world.decide(partial(plan_finally, self.run, decided.unwrap().run))
         self.run = self.world.runs[self.run.id] = decided.unwrap().run
-        self.model.decide(gate, approve)
+        if is_successful(last):
+            opened = finally_commit(decided.unwrap(), pid=1, journal_id=self._id()).run
+            ended = self._loop(replace(last.unwrap(), run=opened), [], [])
+            self.run = self.world.runs[self.run.id] = ended.run
+        self.expected_calls += self.model.decide(gate, approve, self.failing)
 
     def finish(self, approve=True):
         """Approves every gate until the run ends, or rejects the first."""
@@ -132,9 +144,15 @@ class Simulation:
 
     def _attempt(self, launch):
         opened = transitions.open_run(launch.run, pid=1, journal_id=self._id(), log_file="run.log")
-        state = State.of(Launch(launch.workflow, opened, launch.inputs))
-        all_changes, called, owed = [], [], []
-        signal = signals.Begin()
+        launch, changes, called = replace(launch, run=opened), [], []
+        ended = self._loop(launch, changes, called)
+        if last := finally_jobs_after(ended, launch):
+            ended = self._loop(last.launch, changes, called)
+        self.world.runs[opened.id] = ended.run
+        return Attempt(opened, changes, called, ended.run)
+
+    def _loop(self, launch, all_changes, called):
+        state, owed, signal = State.of(launch), [], signals.Begin()
         while True:
             progress = self.world.decide(partial(advance, state, signal, self.now()))
             state, changes, effects = progress.state, progress.changes, progress.effects
@@ -147,8 +165,7 @@ class Simulation:
             if not owed:
                 break
             signal = self._answer(self._next_of(owed))
-        ended = self.world.runs[opened.id] = self.world.decide(partial(conclude, state, self.now()))
-        return Attempt(opened, all_changes, called, ended)
+        return self.world.decide(partial(concluded, state, self.now()))
 
     def _next_of(self, owed):
         """Calls end in any order. Slots are granted first come, first served, as in the shell."""
@@ -162,9 +179,11 @@ class Simulation:
         match effect:
             case signals.Acquire(key):
                 return signals.Granted(key)
-            case signals.Call(key, signals.MethodCall(model)):
-                self.calls.append(model.name)
-                if model.name in self.failing:
+            case signals.Wait(key):
+                return signals.Waited(key)
+            case signals.Call(key, signals.MethodCall(model, step=step)):
+                self.calls.append(Call(model.name, step.number, step.idempotency_key))
+                if fails(model.name, step.number, self.failing):
                     return signals.Raised(key, f"{model.name} is sabotaged")
                 return signals.Returned(key, {"by": model.name}, ({"name": "result"},))
             case signals.Call(key, Launch() as launch):
@@ -178,17 +197,46 @@ class Simulation:
                 return signals.ChildStopped(key, self._attempt(launch).ended)
 
 
+def fields_of(ask):
+    """As a request has them."""
+    job, _ = ask.origin or ask.only or ask.mark or (None, None)
+    return {
+        "from_step": ask.origin and ask.origin[1],
+        "job": job,
+        "keep_succeeded": ask.keep,
+        "only": ask.only[1:] if ask.only else (),
+        "mark_done": ask.mark[1:] if ask.mark else (),
+        "reason": ask.mark and "by hand",
+        "acknowledge_unknown": ask.acknowledges,
+    }
+
+
+def tally(calls):
+    """Each call's label and try, and how many other keys that label had been called under."""
+    keys, counted = {}, Counter()
+    for label, number, key in calls:
+        known = keys.setdefault(label, {})
+        counted[label, number, known.setdefault(key, len(known))] += 1
+    return counted
+
+
 def status_of(step):
     """In the reference model's words."""
     if step.allowed_failure:
         return "allowed"
+    if step.is_marked_done or step.skipped_after:
+        return "marked" if step.is_marked_done else "never"
     decision = step.approval_decision
     return "rejected" if decision and not decision.approved else step.status
 
 
 def outcome(run):
     steps = {tuple(key): status_of(step) for key, step in run.steps()}
-    return _outcome(run.status, {job.job_name: job.status for job in run.jobs}, steps)
+    return _outcome(
+        "closed" if run.is_closed else run.status,
+        {job.job_name: job.status for job in run.jobs},
+        steps,
+    )
 
 
 def expected_outcome(model):

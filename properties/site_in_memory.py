@@ -12,6 +12,7 @@ from pathlib import Path
 from builders import PROBE_TYPE
 from memory_store import MemoryDataStore, MemoryRunStore
 from project import ProbeArguments
+from reference import Call, fails
 from swamp_shell import MethodFailed, ModelType, Output, method
 from swamp_shell.operations.request import Caller, perform
 from swamp_shell.stop import Stop
@@ -95,7 +96,9 @@ class Site:
         return on_disk, stored, list(self.calls), list(self.saved), list(self.events)
 
     def _touch(self, arguments, context):
-        self.calls.append(context.model_name)
-        if context.model_name in self.failing:
+        self.calls.append(
+            Call(context.model_name, context.step.number, context.step.idempotency_key)
+        )
+        if fails(context.model_name, context.step.number, self.failing):
             raise MethodFailed(f"{context.model_name} is sabotaged")
         return Output(resources={"result": {"value": arguments.value}})

@@ -32,7 +32,7 @@ def chosen(options, choice):
 class Operator(RuleBasedStateMachine):
     site, on_disk = None, False
 
-    @initialize(case=cases(gates=3), crash=crashes)
+    @initialize(case=cases(gates=3, controls=True), crash=crashes)
     def open_a_repository(self, case, crash):
         self.case, self.labels = case, labels(case.documents)
         self.site = Site(case.documents, self.on_disk)
@@ -76,6 +76,14 @@ class Operator(RuleBasedStateMachine):
             job, step = (None, None) if is_bare else chosen(templates, origin)
             self.ask(Resume(run.workflow_name, run.id, step, job, {}, keep), crash)
 
+    @rule(choice=choices, marks=st.booleans(), crash=crashes)
+    def resume_whatever_its_status(self, choice, marks, crash):
+        for run in self.on_one(choice, "interrupted", "cancelled", "failed"):
+            names = [key.step for key, _ in run.steps_in("failed", "unknown")][: int(marks)]
+            marking = {"mark_done": tuple(names), "reason": "by hand"} if names else {}
+            request = Resume(run.workflow_name, run.id, acknowledge_unknown=True, **marking)
+            self.ask(request, crash, "mark-done" if names else None, run)
+
     @rule(choice=choices, approve=st.booleans(), crash=crashes)
     def decide(self, choice, approve, crash):
         for run in self.on_one(choice, "suspended"):
@@ -87,7 +95,7 @@ class Operator(RuleBasedStateMachine):
 
     @rule(choice=choices, crash=crashes)
     def cancel(self, choice, crash):
-        for run in self.on_one(choice, "suspended", "interrupted"):
+        for run in self.on_one(choice, "suspended", "interrupted", "failed"):
             self.ask(Cancel(run.workflow_name, run.id), crash, "cancel", run)
 
     @rule(choice=choices, crash=crashes)
@@ -114,7 +122,7 @@ class Operator(RuleBasedStateMachine):
             opened = [
                 each for each in self.site.saved if (each.id, each.status) == (run.id, "running")
             ]
-            assert len(timeline.attempts) == len(opened) == run.attempts
+            assert len(timeline.attempts) == len({each.attempts for each in opened}) == run.attempts
             assert "running" not in [attempt.status for attempt in timeline.attempts]
             assert Counter(made.action for made in timeline.decisions) >= self.decided.get(
                 run.id, Counter()
@@ -127,7 +135,7 @@ class Operator(RuleBasedStateMachine):
                 if run.workflow_name == "flow":
                     (unknown if each.status == "unknown" else tried)[each.step] += 1
             assert all(found == set(range(1, len(found) + 1)) for found in numbers.values())
-        for label, calls in Counter(self.site.calls).items():
+        for label, calls in Counter(call.label for call in self.site.calls).items():
             if label in tried or label in unknown:
                 assert tried[label] <= calls <= tried[label] + unknown[label]
 

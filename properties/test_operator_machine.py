@@ -1,19 +1,18 @@
 """An operator does anything, in any order, by the real operations. The reference keeps count."""
 
-from collections import Counter
-
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from returns.pipeline import is_successful
 
-import reference
 from budget import examples
-from simulation import expected_outcome, outcome
+from reference import Reference
+from simulation import expected_outcome, fields_of, outcome, tally
 from site_in_memory import Site
+from swamp_shell.operations.cancel import Cancel
 from swamp_shell.operations.gates import Approve, Reject
 from swamp_shell.operations.resume import Resume
 from swamp_shell.operations.run import StartRun
-from workflows import cases, labels
+from workflows import asks, cases, labels
 
 choices = st.integers(0, 59)
 
@@ -25,12 +24,12 @@ def chosen(options, choice):
 class Operator(RuleBasedStateMachine):
     site = None
 
-    @initialize(case=cases(gates=3, repeats=True))
+    @initialize(case=cases(gates=3, repeats=True, controls=True))
     def open_a_repository(self, case):
         self.case, self.labels = case, labels(case.documents)
         self.site = Site(case.documents)
         self.site.failing = set(case.failing)
-        self.models, self.expected_calls = {}, Counter()
+        self.models, self.calls, self.expected_calls = {}, {}, {}
         self.run()
 
     def teardown(self):
@@ -44,6 +43,15 @@ class Operator(RuleBasedStateMachine):
         suspended = self.runs("suspended")
         return [(ref, g) for ref in suspended for g in self.models[ref].having("waiting_approval")]
 
+    def is_excluded(self, ref=None):
+        return self.case.flow.get("exclusive") and set(self.runs("suspended")) - {ref}
+
+    def expect(self, ref, calls):
+        """By run, since each has keys of its own."""
+        self.expected_calls.setdefault(ref, []).extend(calls)
+        self.calls.setdefault(ref, []).extend(self.site.calls)
+        self.site.calls.clear()
+
     def ask(self, request, is_accepted):
         before = None if is_accepted else self.site.traces()
         result = self.site.perform(request)
@@ -53,10 +61,11 @@ class Operator(RuleBasedStateMachine):
     @precondition(lambda self: len(self.runs("failed", "suspended")) < 2)
     @rule()
     def run(self):
-        self.ask(StartRun("flow", {}, {}, self.case.fail_on), is_accepted=True)
-        model = reference.Reference(self.case.documents, self.case.fail_on)
-        self.models[self.site.saved[-1].ref] = model
-        self.expected_calls.update(model.attempt(self.site.failing))
+        self.ask(StartRun("flow", {}, {}, self.case.fail_on), not self.is_excluded())
+        if not self.is_excluded():
+            ref, model = self.site.saved[-1].ref, Reference(self.case.documents, self.case.fail_on)
+            self.models[ref] = model
+            self.expect(ref, model.attempt(self.site.failing))
 
     @precondition(lambda self: self.labels)
     @rule(choice=choices)
@@ -85,36 +94,39 @@ class Operator(RuleBasedStateMachine):
         job, step = gate
         request = (Approve if approve else Reject)("flow", step, ref.run_id, None, job)
         self.ask(request, is_accepted=True)
-        self.models[ref].decide(gate, approve)
+        self.expect(ref, self.models[ref].decide(gate, approve, self.site.failing))
         self.ask(request, is_accepted=False)
 
-    @rule(keep=st.booleans(), choice=st.none() | choices)
-    def resume(self, keep, choice):
-        self.resume_among(self.runs("failed", "suspended"), choice, None, keep)
-
-    @precondition(lambda self: self.runs("failed"))
-    @rule(keep=st.booleans(), choice=st.none() | choices, step=choices)
-    def resume_from(self, keep, choice, step):
-        origin = chosen(reference.templates(self.case.flow), step)
-        self.resume_among(self.runs("failed"), choice, origin, keep)
-
-    def resume_among(self, candidates, choice, origin, keep):
-        """With no choice, the run is not named, and so must be the only candidate."""
-        named = None if choice is None else chosen(candidates or self.models, choice)
-        refs = [named] if named else candidates
-        is_accepted = len(refs) == 1 and self.models[refs[0]].accepts(origin)
-        job, step = origin or (None, None)
-        self.ask(Resume("flow", named and named.run_id, step, job, {}, keep), is_accepted)
+    @rule(choice=choices)
+    def cancel(self, choice):
+        ref = chosen(self.models, choice)
+        is_accepted = ref in self.runs("suspended", "failed")
+        self.ask(Cancel("flow", ref.run_id), is_accepted)
         if is_accepted:
-            self.models[refs[0]].reset(origin, keep)
-            self.expected_calls.update(self.models[refs[0]].attempt(self.site.failing))
+            self.expect(ref, self.models[ref].cancel(self.site.failing))
+
+    @rule(choice=choices, is_named=st.booleans(), acknowledges=st.booleans(), data=st.data())
+    def resume(self, choice, is_named, acknowledges, data):
+        """A run that is not named must be the only candidate."""
+        ref = chosen(self.runs("failed", "suspended", "cancelled") or self.models, choice)
+        ask = data.draw(asks(self.models[ref]))._replace(acknowledges=acknowledges)
+        is_for_failed = ask.origin or ask.only or (ask.mark and not acknowledges)
+        candidates = self.runs("failed") if is_for_failed else self.runs("failed", "suspended")
+        is_named = is_named or (len(candidates) == 1 and candidates != [ref])
+        is_selected = is_named or candidates == [ref]
+        is_accepted = is_selected and self.models[ref].accepts(ask) and not self.is_excluded(ref)
+        self.ask(Resume("flow", ref.run_id if is_named else None, **fields_of(ask)), is_accepted)
+        if is_accepted:
+            self.models[ref].reset(ask)
+            self.expect(ref, self.models[ref].attempt(self.site.failing))
 
     @invariant()
     def calls_and_records_are_the_reference_models(self):
-        assert Counter(self.site.calls) == self.expected_calls
+        assert not self.site.calls
         for ref, model in self.models.items():
+            assert tally(self.calls[ref]) == tally(self.expected_calls[ref])
             assert outcome(self.site.read(ref)) == expected_outcome(model)
 
 
 TestAnyInterleavingCallsWhatTheReferenceModelCalls = Operator.TestCase
-TestAnyInterleavingCallsWhatTheReferenceModelCalls.settings = examples(40, stateful_step_count=15)
+TestAnyInterleavingCallsWhatTheReferenceModelCalls.settings = examples(60, stateful_step_count=15)

@@ -1,7 +1,5 @@
 """What a retry resets, what it leaves alone, and which runs it accepts."""
 
-from collections import Counter
-
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -9,18 +7,15 @@ from returns.pipeline import is_successful
 
 import reference
 from budget import examples
-from simulation import Simulation, expected_outcome, outcome, template_of
+from reference import Ask
+from simulation import Simulation, expected_outcome, outcome, tally, template_of
 from swamp_core import refusals
 from swamp_core.retry.plan import plan_retry
 from swamp_core.run.record import StepRun
 from swamp_core.run.transitions import map_steps, with_jobs
-from workflows import failing_cases, labels, seeds
+from workflows import asks, failing_cases, labels, seeds
 
 FINISHED = ("succeeded", "failed", "skipped")
-
-
-def origins(case):
-    return st.none() | st.sampled_from(list(reference.templates(case.flow)))
 
 
 @examples(100)
@@ -29,8 +24,8 @@ def test_a_retry_resets_the_reference_models_set_and_nothing_else(case, seed):
     simulation = Simulation(case, seed).finish()
     before = simulation.run
     for origin in (None, *reference.templates(case.flow)):
-        after = simulation.plan(origin).unwrap().launch.run
-        chosen = simulation.model.reset_set(origin)
+        after = simulation.plan(Ask(origin)).unwrap().launch.run
+        chosen = simulation.model.reset_set(Ask(origin))
 
         assert {template_of(*pair) for pair in after.steps_in("pending")} == chosen
         for key, step in after.steps():
@@ -43,7 +38,7 @@ def test_a_retry_resets_the_reference_models_set_and_nothing_else(case, seed):
                 )
 
         assert outside(after, chosen) == outside(before, chosen)
-        assert with_jobs(after, ()) == with_jobs(before, ())
+        assert replace(after, jobs=(), past={}) == with_jobs(before, ())
         for old, new in zip(before.jobs, after.jobs, strict=True):
             if any(job == old.job_name for job, _ in chosen):
                 assert (new.status, new.started_at, new.completed_at) == ("pending", None, None)
@@ -69,24 +64,21 @@ def test_a_run_that_fails_cleanly_is_finished_and_eligible_if_its_names_are_uniq
         assert isinstance(plan.failure(), refusals.RepeatedStepName)
 
 
-@examples(150)
-@given(failing_cases(repeats=True), seeds, st.data())
+@examples(250)
+@given(failing_cases(repeats=True, controls=True), seeds, st.data())
 def test_any_series_of_resumes_calls_and_records_what_the_reference_model_does(case, seed, data):
     simulation = Simulation(case, seed)
     for _ in range(4):
         simulation.finish(approve=data.draw(st.sampled_from([True, True, False]), label="approve"))
-        origin, keep = (
-            data.draw(origins(case), label="from"),
-            data.draw(st.booleans(), label="keep"),
-        )
-        assert is_successful(simulation.plan(origin, keep)) == simulation.model.accepts(origin)
-        if simulation.model.accepts(origin):
+        ask = data.draw(asks(simulation.model), label="ask")
+        assert is_successful(simulation.plan(ask)) == simulation.model.accepts(ask)
+        if simulation.model.accepts(ask):
             simulation.failing = {
                 each for each in labels(case.documents) if simulation.order.random() < 0.3
             }
-            simulation.resume(origin, keep)
+            simulation.resume(ask)
         assert outcome(simulation.run) == expected_outcome(simulation.model)
-        assert Counter(simulation.calls) == Counter(simulation.expected_calls)
+        assert tally(simulation.calls) == tally(simulation.expected_calls)
 
 
 def corrupted(run, draw):

@@ -6,7 +6,7 @@ from hypothesis import given
 
 import reference
 from budget import examples
-from simulation import Simulation, expected_outcome, outcome, template_of
+from simulation import Simulation, expected_outcome, outcome, tally, template_of
 from swamp_core.run.changes import JobChanged, StepChanged
 from swamp_core.run.live_run import LiveRun
 from workflows import cases, seeds
@@ -24,14 +24,14 @@ def moments(simulation):
 
 
 @examples(150)
-@given(cases(repeats=True), seeds, seeds)
+@given(cases(repeats=True, controls=True), seeds, seeds)
 def test_statuses_and_calls_are_the_reference_models_in_any_completion_order(case, one, other):
     for seed in (one, other):
         simulation = Simulation(case, seed)
         assert outcome(simulation.run) == expected_outcome(simulation.model)
         simulation.finish()
         assert outcome(simulation.run) == expected_outcome(simulation.model)
-        assert Counter(simulation.calls) == Counter(simulation.expected_calls)
+        assert tally(simulation.calls) == tally(simulation.expected_calls)
         assert len(set(simulation.calls)) == len(simulation.calls)
 
 

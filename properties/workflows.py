@@ -54,6 +54,32 @@ def _needs(draw, earlier):
     return {name: draw(conditions) for name in earlier if draw(_coin)}
 
 
+def _with_controls(draw, step):
+    kind = step["task"]["type"]
+    if kind == "model_method" and draw(_coin):
+        when = draw(_mostly({}, {"when": "error.timedOut"}, {"when": "error.exitCode == null"}))
+        step["retry"] = {"tries": draw(st.integers(1, 3)), "delay": 0, **when}
+    if ("forEach" in step or kind == "workflow") and draw(_coin):
+        step["keepSucceeded"] = True
+    may_fail_fast = "forEach" in step and kind != "manual_approval" and "allowFailure" not in step
+    if may_fail_fast and draw(_coin):
+        step |= {"failFast": True, "concurrency": 1}  # With more, timing decides which start.
+
+
+def _with_handlers(draw, flow):
+    """A step undoes only what must have ended before it, since otherwise timing decides."""
+    every = list(reference.templates(flow))
+    if draw(_coin):
+        steps = [_step(draw, name, "Z", [], _mostly("method", "assert")) for name in "yz"]
+        steps[1]["guard"] = expr(draw(_mostly("false", "run.outcome == 'failed'")))
+        flow["jobs"].append(job("Z", *steps, **{"finally": True}))
+    for key, step in reference.templates(flow).items():
+        before = [t for t in every if key[0] == "Z" or key in reference.dependents(flow, [t])]
+        if before and reference.has_unique_names(flow) and draw(_coin):
+            step["undoes"] = [draw(st.sampled_from(before))[1]]
+    flow["exclusive"] = draw(_rarely)
+
+
 def _step(draw, name, prefix, earlier, kinds):
     each = draw(_collections)
     label = f"{prefix}.{name}" + (f"-{ITEM}" if each else "")
@@ -117,8 +143,11 @@ _SHAPES = [(2, 2), (3,), (1, 1, 1), (4, 1), (2, 1, 2), (3, 3), (1, 2, 1, 2), (2,
 
 
 @st.composite
-def cases(draw, gates=1, repeats=False):
-    """`gates` is how likely a gate is, against 6 for a method. `repeats` allows repeated names."""
+def cases(draw, gates=1, repeats=False, controls=False):
+    """`gates` is how likely a gate is, against 6 for a method. `repeats` allows repeated names.
+
+    With `controls`, most cases have `retry`, `failFast`, `undoes`, `finally` and their like.
+    """
     kinds = _mostly("method", "assert", "child", *["gate"] * gates, times=6)
     shape = draw(st.sampled_from(_SHAPES))
     documents = {"flow": _workflow(draw, "flow", "", shape, kinds, repeats and draw(_rarely))}
@@ -127,9 +156,16 @@ def cases(draw, gates=1, repeats=False):
         shape = draw(st.sampled_from([(2,), (1, 1)]))
         prefix = expr("inputs.who") + "."
         documents["child"] = _workflow(draw, "child", prefix, shape, st.just("method"), False)
+    flaky = frozenset()
+    if controls and not draw(_rarely):
+        _with_handlers(draw, documents["flow"])
+        for document in documents.values():
+            for step in reference.templates(document).values():
+                _with_controls(draw, step)
+        flaky = frozenset(f"{label}?" for label in labels(documents) if draw(_rarely))
     fails = _mostly(False, True, times=2)
     failing = frozenset(label for label in labels(documents) if draw(fails))
-    return Case(documents, failing, draw(st.sampled_from(reference.SEVERITIES)))
+    return Case(documents, failing | flaky, draw(st.sampled_from(reference.SEVERITIES)))
 
 
 def _fails(case):
@@ -145,3 +181,19 @@ def _fails(case):
 def failing_cases(**options):
     """Those that fail once every gate is approved."""
     return cases(**options).filter(_fails)
+
+
+def asks(model):
+    """Any options of a resume, whether or not the run can take them."""
+    stored = list(model.statuses())
+    iterations = [step for step in stored if model.template_of(step) != step]
+    return st.builds(
+        lambda choice, keep: reference.Ask(keep=keep, **choice),
+        st.one_of(
+            st.just({}),
+            st.fixed_dictionaries({"origin": st.sampled_from(list(model.templates))}),
+            st.fixed_dictionaries({"only": st.sampled_from(iterations or stored)}),
+            st.fixed_dictionaries({"mark": st.sampled_from(model.having("failed") or stored)}),
+        ),
+        _coin,
+    )

@@ -27,7 +27,7 @@ class _Kept:
 
 class MemoryRunStore:
     def __init__(self):
-        self._runs, self._lock = {}, threading.Lock()
+        self._runs, self._admissions, self._lock = {}, {}, threading.Lock()
 
     def put(self, run, *, is_damaged=False):
         """As if someone else had saved it."""
@@ -68,12 +68,17 @@ class MemoryRunStore:
         refs = (ref for ref in self._refs(workflow_id) if ref.run_id == run_id)
         return next(refs, None)
 
-    def listing(self, workflow_id=None):
+    def listing(self, workflow_id=None, *, afresh=False):
         loaded = [self.load(ref) for ref in self._refs(workflow_id)]
         return Listing(
             [summarise(each.unwrap().run) for each in loaded if is_successful(each)],
             [each.failure() for each in loaded if not is_successful(each)],
         )
+
+    @contextmanager
+    def admission(self, workflow_id):
+        with self._admissions.setdefault(workflow_id, threading.Lock()):
+            yield
 
     def remember_listings(self):
         pass

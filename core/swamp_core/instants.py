@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+import re
+from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
 Instant: TypeAlias = str
+
+_SECONDS_IN = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 def instant(moment: datetime) -> Instant:
@@ -20,3 +23,13 @@ def milliseconds_between(start: Instant | None, end: Instant | None) -> int | No
     except (ValueError, TypeError):
         return None
     return round(elapsed.total_seconds() * 1000)
+
+
+def seconds_of(duration: str) -> float | None:
+    """Of `500ms`, `30s`, `5m`, `1h`, `30d`, `2w` or a bare number of seconds."""
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)(ms|[smhdw]?)", duration.strip(), re.ASCII)
+    return float(found[1]) * _SECONDS_IN[found[2]] if found else None
+
+
+def later(start: Instant, seconds: float) -> Instant:
+    return instant(datetime.fromisoformat(start) + timedelta(seconds=seconds))

@@ -14,6 +14,7 @@ from swamp_core.definition.signature import Signature
 from swamp_core.definition.workflow import Draft
 from swamp_core.refusals import Refusal, UnknownWorkflow
 from swamp_core.run.record import Run, RunRef
+from swamp_core.run.summary import RunSummary
 from swamp_core.values import Value
 
 T = TypeVar("T", covariant=True)
@@ -121,6 +122,15 @@ class StoredRun(Question[Result[Run | None, Refusal]]):
 
     def presumed(self) -> Result[Run | None, Refusal]:
         return Success(None)
+
+
+class RunsOf(Question[Result[Sequence[RunSummary], Refusal]]):
+    """A workflow's, as they read now. One that cannot be read is the failure."""
+
+    workflow_id: str
+
+    def presumed(self) -> Result[Sequence[RunSummary], Refusal]:
+        return Success(())
 
 
 class DataVersions(_Fallible[Sequence[Version]]):

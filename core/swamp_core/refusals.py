@@ -11,17 +11,34 @@ from swamp_core.run.summary import RunSummary
 from swamp_core.values import Value
 
 Purpose: TypeAlias = Literal[
-    "resume", "resume --from", "a retry", "approve", "reject", "cancel", "recover"
+    "resume",
+    "resume --from",
+    "resume --only",
+    "resume --mark-done",
+    "resume --acknowledge-unknown",
+    "a retry",
+    "approve",
+    "reject",
+    "cancel",
+    "recover",
 ]
 ACCEPTED: dict[Purpose, tuple[RunStatus, ...]] = {
     "resume": ("failed", "suspended"),
     "resume --from": ("failed",),
+    "resume --only": ("failed",),
+    "resume --mark-done": ("failed",),
+    "resume --acknowledge-unknown": ("failed", "suspended", "interrupted"),
     "a retry": ("failed",),
     "approve": ("suspended",),
     "reject": ("suspended",),
     "cancel": ("pending", "running", "suspended", "interrupted"),
     "recover": ("interrupted", "cancelled"),
 }
+
+
+Unmarkable: TypeAlias = Literal[
+    "a gate", "an assert", "a workflow step", "not failed", "in a finally job", "reset by another"
+]
 
 
 class Gate(Value):
@@ -48,6 +65,7 @@ class RetryOutlook(Value):
     """How many succeeded steps it would run again."""
     can_repeat_fewer: bool = False
     """With `--keep-succeeded`."""
+    handlers: tuple[StepKey, ...] = ()
 
 
 class Situation(Value):
@@ -58,6 +76,7 @@ class Situation(Value):
     root: Situation | None = None
     """Of the outermost run that it is nested in, which is the one to act on."""
     is_replaced: bool = False
+    is_closed: bool = False
     interrupted_child: RunRef | None = None
     has_unknown_steps: bool = False
     has_rejected_child: bool = False
@@ -192,6 +211,34 @@ class AmbiguousStep(Value, tag=True):
     jobs: tuple[str, ...]
 
 
+class WrongKindOfStep(Value, tag=True):
+    """An iteration was named in place of a step of the workflow, or the other way round."""
+
+    run: RunRef
+    step: StepKey
+    template: str
+    """The step's own name, unless it is an iteration."""
+    iteration: str | None = None
+    """One of its own, if it has any."""
+
+
+class CannotMarkDone(Value, tag=True):
+    run: RunRef
+    step: StepKey
+    reason: Unmarkable
+
+
+class RunClosed(Value, tag=True):
+    run: RunRef
+
+
+class AnotherRunIsUnfinished(Value, tag=True):
+    """Its workflow is exclusive."""
+
+    other: RunRef
+    status: RunStatus
+
+
 class OutsideResetSet(Value, tag=True):
     """`--from` would leave behind a step that is running, unknown or a rejected gate."""
 
@@ -297,6 +344,10 @@ Refusal: TypeAlias = (
     | ItemDisplaced
     | UnknownStep
     | AmbiguousStep
+    | WrongKindOfStep
+    | CannotMarkDone
+    | RunClosed
+    | AnotherRunIsUnfinished
     | OutsideResetSet
     | UnknownOutcome
     | InputsNeeded

@@ -15,6 +15,7 @@ __all__ = [
     "Repository",
     "Script",
     "Spec",
+    "StepTry",
     "events",
     "method",
     "place",
@@ -23,6 +24,7 @@ __all__ = [
 if TYPE_CHECKING:
     from swamp_core.definition.output import Spec
     from swamp_core.expression.script import Script
+    from swamp_core.run.tries import StepTry
     from swamp_core.scripts.shell_variables import place
     from swamp_shell import events
     from swamp_shell.events import Event, Report
@@ -33,6 +35,7 @@ else:
     _HOMES = {
         **dict.fromkeys(__all__, "swamp_shell.methods.context"),
         **dict.fromkeys(("ModelType", "Output", "method"), "swamp_shell.methods.model_type"),
+        "StepTry": "swamp_core.run.tries",
         "Spec": "swamp_core.definition.output",
         **dict.fromkeys(("Event", "Report", "events"), "swamp_shell.events"),
         "Repository": "swamp_shell.library",

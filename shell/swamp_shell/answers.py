@@ -68,6 +68,10 @@ class Answerer:
                 return self._secrets.every_secret()
             case questions.StoredRun(ref):
                 return self._run(ref)
+            case questions.RunsOf(workflow_id):
+                listing = self._runs.listing(workflow_id, afresh=True)
+                unreadable = next(map(Failure, listing.unreadable), None)
+                return unreadable or Success(listing.runs)
             case questions.DataAddress(key, number):
                 return self._data.address(key, number)
             case _:

@@ -11,7 +11,8 @@ from typing import TypeAlias
 from swamp_core.advice.command import Advice
 from swamp_core.data.reports import ReportResult
 from swamp_core.definition.workflow import Severity
-from swamp_core.run.record import Status
+from swamp_core.run.changes import NextTry
+from swamp_core.run.record import RunOutcome, Status
 from swamp_core.run.view import RunView
 from swamp_core.values import Document, Value
 from swamp_shell.methods.context import Stream
@@ -43,6 +44,8 @@ class Started(_Event, tag="started"):
 
 class JobStarted(_Event, tag="job_started"):
     job_id: str
+    outcome: RunOutcome | None = None
+    """For a `finally` job: how the others ended."""
 
 
 class JobCompleted(_Event, tag="job_completed"):
@@ -110,6 +113,8 @@ class StepFailed(StepEvent, tag="step_failed", kw_only=True):
     error: str
     allowed_failure: bool = False
     method_name: str | None = None
+    next_try: NextTry | None = None
+    """Set if its `retry` will try it again."""
 
 
 class StepSkipped(StepEvent, tag="step_skipped", kw_only=True):

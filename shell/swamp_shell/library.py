@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -76,10 +76,15 @@ class Repository:
         job: str | None = None,
         inputs: Mapping[str, object] | None = None,
         keep_succeeded: bool = False,
+        only: Sequence[str] = (),
+        mark_done: Sequence[str] = (),
+        reason: str | None = None,
+        acknowledge_unknown: bool = False,
     ) -> Result[Preview, Refusal]:
         """What `resume` would do with the same arguments. Nothing is written."""
-        given = dict(inputs or {})
-        return self._ask(PreviewResume(workflow, run_id, from_step, job, given, keep_succeeded))
+        choice = (workflow, run_id, from_step, job, dict(inputs or {}), keep_succeeded)
+        controls = (_names(only), _names(mark_done), reason, acknowledge_unknown)
+        return self._ask(PreviewResume(*choice, *controls))
 
     def resume(
         self,
@@ -90,11 +95,16 @@ class Repository:
         job: str | None = None,
         inputs: Mapping[str, object] | None = None,
         keep_succeeded: bool = False,
+        only: Sequence[str] = (),
+        mark_done: Sequence[str] = (),
+        reason: str | None = None,
+        acknowledge_unknown: bool = False,
         timeout: float | None = None,
         on_event: Listener | None = None,
     ) -> Result[Report, Refusal]:
-        request = Resume(workflow, run_id, from_step, job, dict(inputs or {}), keep_succeeded)
-        return self._perform(request, on_event, timeout)
+        choice = (workflow, run_id, from_step, job, dict(inputs or {}), keep_succeeded)
+        controls = (_names(only), _names(mark_done), reason, acknowledge_unknown)
+        return self._perform(Resume(*choice, *controls), on_event, timeout)
 
     def decide(
         self,
@@ -198,6 +208,11 @@ class Repository:
         if listener.error:  # Held until now, so that the run is at rest and not blamed for it.
             raise listener.error
         return result
+
+
+def _names(given: Sequence[str]) -> tuple[str, ...]:
+    """One name is a sequence too, and must not be taken letter by letter."""
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def _checked(request: Request[T]) -> Request[T]:

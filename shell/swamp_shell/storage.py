@@ -30,6 +30,7 @@ Content: TypeAlias = Callable[[int], Iterable[bytes]]
 class CancelRequest(Value):
     by: str | None = None
     reason: str | None = None
+    stops_finally_jobs: bool = False
 
 
 class History(Value):
@@ -75,7 +76,11 @@ class RunStore(Protocol):
     def find(self, run_id: str, workflow_id: str | None = None) -> RunRef | None:
         """By its whole id, without loading it. The workflow's name may be left empty."""
 
-    def listing(self, workflow_id: str | None = None) -> Listing: ...
+    def listing(self, workflow_id: str | None = None, *, afresh: bool = False) -> Listing:
+        """It may be as this request first saw it, unless it is wanted `afresh`."""
+
+    def admission(self, workflow_id: str) -> AbstractContextManager[None]:
+        """One holder at a time, in any thread or process. The others wait."""
 
     def remember_listings(self) -> None:
         """Lets it cache what it has listed, which a request that is refused never does."""

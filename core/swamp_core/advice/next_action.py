@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from swamp_core import limits
 from swamp_core.advice.command import (
     Advice,
     Explanation,
@@ -20,6 +21,7 @@ from swamp_core.advice.command import (
     to_retry,
     to_start_anew,
 )
+from swamp_core.definition.workflow import StepKey
 from swamp_core.refusals import Refusal, RetryOutlook, Situation
 from swamp_core.run.record import RunRef
 from swamp_core.run.view import RunView
@@ -36,7 +38,11 @@ def advice_in(situation: Situation, explain: Explain) -> Iterator[Advice]:
         yield Advice(f"{place}, which has succeeded.")
         return
     # A cancel is the operator's own act, so the root's advice does not ask to undo it.
-    if situation.status == "cancelled" and root.status in ("failed", "suspended"):
+    if (
+        situation.status == "cancelled"
+        and not situation.is_closed
+        and root.status in ("failed", "suspended")
+    ):
         yield to_recover(situation.run)
     yield Advice(
         f"{place}, and another has taken its place." if situation.is_replaced else f"{place}."
@@ -70,6 +76,8 @@ def _for_its_status(situation: Situation, explain: Explain) -> Iterator[Advice]:
             yield from _after_failure(run, retry, situation.inputs_needed)
         case "suspended":
             yield from _while_suspended(situation)
+        case "cancelled" if situation.is_closed:
+            yield to_start_anew(run.workflow_name)
         case "interrupted" | "cancelled":
             yield to_recover(run)
         case "running" | "pending":
@@ -107,9 +115,19 @@ def _after_failure(
         steps = f"{retry.repeats:,} step{'s' * (retry.repeats != 1)}"
         yield Advice(f"That repeats {steps} that had succeeded; --dry-run shows which.")
     yield from _inputs_again(inputs)
+    yield from about_handlers(retry.handlers)
     if retry.can_repeat_fewer and advice.command:
         command = replace(advice.command, options=(*advice.command.options, "--keep-succeeded"))
         yield Advice("To keep succeeded iterations and child steps", command)
+
+
+def about_handlers(handlers: Sequence[StepKey]) -> Iterator[Advice]:
+    if handlers:
+        names = ", ".join(f"{job}/{step}" for job, step in handlers[: limits.LISTED_IN_A_MESSAGE])
+        yield Advice(
+            f"Cleanup or handling ran: {names}. A retry keeps what that may have undone; "
+            "--from such a step does it again."
+        )
 
 
 def _to_retry(run: RunRef, retry: RetryOutlook) -> Advice:

@@ -27,6 +27,15 @@ from swamp_core.run.record import RunRef
 from swamp_core.run.summary import RunSummary
 from swamp_core.values import as_text, leaves
 
+_UNMARKABLE: dict[r.Unmarkable, str] = {
+    "a gate": "it is a gate, which only a new decision can pass.",
+    "an assert": "it is an assert, which has no work to do by hand.",
+    "a workflow step": "it is a workflow step. Mark the step that failed in its child run.",
+    "not failed": "only one that has failed, or whose outcome is unknown, can be.",
+    "in a finally job": "it is in a finally job, which every attempt runs again.",
+    "reset by another": "another failure, or a rollback, resets it.",
+}
+
 
 def explain(refusal: r.Refusal) -> Explanation:
     words, name = _words(refusal), type(refusal).__name__
@@ -74,8 +83,8 @@ def _words(refusal: r.Refusal) -> Explanation:
                 f'The workflow "{workflow}" has no {_accepted(purpose)} run. '
                 f"Its latest, {latest.run_id}, is {latest.status}"
                 + (
-                    ", and a retry has replaced it."
-                    if latest.status in r.ACCEPTED[purpose]
+                    ", and a retry has replaced it, or its parent is closed."
+                    if latest.status in r.ACCEPTED[purpose] and not latest.is_closed
                     else "."
                 ),
                 *(next_action(situation) if situation else ()),
@@ -143,6 +152,24 @@ def _words(refusal: r.Refusal) -> Explanation:
             return _say(message, *to_inspect(run))
         case r.AmbiguousStep(run, step, jobs):
             return _say(f'There is a step "{step}" in {_jobs(jobs)}. Choose one with --job.')
+        case r.WrongKindOfStep():
+            return _wrong_kind_of_step(refusal)
+        case r.CannotMarkDone(run, step, reason):
+            return _say(
+                f"The {step} cannot be marked done: {_UNMARKABLE[reason]}", *to_inspect(run)
+            )
+        case r.RunClosed(run):
+            return _say(
+                f"Run {run.run_id} had failed, and was then closed by a cancel. That is final.",
+                to_start_anew(run.workflow_name),
+            )
+        case r.AnotherRunIsUnfinished(other, status):
+            return _say(
+                f'The workflow "{other.workflow_name}" is exclusive, and its run {other.run_id} is '
+                f"{status}.",
+                Advice("To see what that needs", Command("history get", (other.run_id,))),
+                Advice("To cancel it", on_run("cancel", other)),
+            )
         case r.OutsideResetSet(run, step, status):
             state = "a rejected gate" if status == "failed" else status
             return _say(
@@ -243,6 +270,23 @@ def _unfinished_work(refusal: r.UnfinishedWork) -> Explanation:
     return _cannot_retry(run, reason, to_ask_again(run, gate))
 
 
+def _wrong_kind_of_step(refusal: r.WrongKindOfStep) -> Explanation:
+    run, (job, name), template = refusal.run, refusal.step, refusal.template
+    whole = on_run("resume", run, "--from", template, "--job", job)
+    if refusal.iteration:
+        return _say(
+            f'"{name}" is a forEach. Name its iterations, such as "{refusal.iteration}".',
+            Advice("To run all of them again", whole),
+        )
+    if template == name:
+        return _say(f'"{name}" is no iteration of a forEach.', Advice("To run it again", whole))
+    return _say(
+        f'"{name}" is an iteration of "{template}", and --from takes a step of the workflow.',
+        Advice("To run only it again", on_run("resume", run, "--only", name, "--job", job)),
+        Advice("To run every iteration again", whole),
+    )
+
+
 def _ambiguous_run(refusal: r.AmbiguousRun) -> Explanation:
     lines = "".join(f"\n  {_candidate(run)}" for run in refusal.newest)
     rest = f"\n  and {refusal.others} more" if refusal.others else ""
@@ -285,6 +329,7 @@ def _unknown_outcome(refusal: r.UnknownOutcome) -> Explanation:
         message,
         *to_inspect(refusal.run),
         Advice("Check what they did. Then, to let them run again", command),
+        Advice("Or, to resume as well", on_run("resume", refusal.run, "--acknowledge-unknown")),
     )
 
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from swamp_core.control.cancellation import cancelled
-from swamp_core.control.resume import ResumePlan
+from collections.abc import Sequence
+
 from swamp_core.family.rejection import children_to_cancel
-from swamp_core.instants import Instant
-from swamp_core.run.history import Commit
 from swamp_core.run.record import Run, RunRef
 from swamp_core.values import Value
 from swamp_core.world import World
@@ -18,14 +16,10 @@ class Abandoned(Value):
 
 
 def abandoned_by(ended: Run, world: World) -> Abandoned:
-    what = "cancelled" if ended.status == "cancelled" else "rejected"
-    return Abandoned(tuple(children_to_cancel(ended, world)), f"its parent run was {what}")
+    what = "was cancelled" if ended.status == "cancelled" else "no longer waits for it"
+    what = "was rejected" if any(step.is_rejected for _, step in ended.steps_in("failed")) else what
+    return Abandoned(tuple(children_to_cancel(ended, world)), f"its parent run {what}")
 
 
-def replaced_by_a_retry(plan: ResumePlan) -> Abandoned:
-    return Abandoned(plan.replaced, "a retry of its parent run replaced it")
-
-
-def abandonment(child: Run, by: str, reason: str, now: Instant) -> Commit | None:
-    """None if someone has gone on with it meanwhile."""
-    return cancelled(child, by, reason, now) if child.status == "suspended" else None
+def replaced_by_a_retry(children: Sequence[RunRef]) -> Abandoned:
+    return Abandoned(tuple(children), "a retry of its parent run replaced it")

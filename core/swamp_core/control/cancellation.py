@@ -26,8 +26,10 @@ class CancelPlan(Value):
 
 
 def plan_cancel(
-    seen: Observation, by: str, reason: str | None, world: World, now: Instant
+    seen: Observation, by: str, reason: str | None, may_close: bool, world: World, now: Instant
 ) -> Result[CancelPlan, Refusal]:
+    """`may_close` allows a failed run, which only an operator who names it can mean."""
+
     def plan(run: Run) -> Result[CancelPlan, Refusal]:
         if run.status in ("running", "pending"):
             return Failure(CannotCancel(run.ref, "swamp owns it", run.pid))
@@ -35,6 +37,8 @@ def plan_cancel(
             return Failure(CannotCancel(run.ref, "its journal is incomplete"))
         return Success(CancelPlan(cancelled(run, by, reason, now), seen.processes))
 
+    if may_close and seen.run.status == "failed":
+        return Success(CancelPlan(cancelled(seen.run, by, reason, now), ()))
     return check_status(seen.run, "cancel", world, now).bind(plan)
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from swamp_core import questions
+from swamp_core import limits, questions
+from swamp_core.control.told import Told
 from swamp_core.data.resources import Resource, resources_of
 from swamp_core.definition.graph import levels
 from swamp_core.definition.workflow import StepKey
@@ -16,6 +18,7 @@ from swamp_core.run.conditions import holds, template_status
 from swamp_core.run.record import Run
 from swamp_core.run.summary import RunSummary
 from swamp_core.run.templates import templates_of
+from swamp_core.run.view import why_it_never_started
 from swamp_core.values import Value
 from swamp_core.world import World
 
@@ -26,6 +29,9 @@ class Resumption(Value):
     age: str
     warnings: tuple[str, ...]
     had_failed: frozenset[StepKey]
+
+    def telling(self, told: Told) -> Resumption:
+        return Resumption(self.age, (*self.warnings, *told.notes, *told.warnings), self.had_failed)
 
 
 def resumption_of(launch: Launch, others: Iterable[RunSummary], world: World) -> Resumption:
@@ -46,6 +52,11 @@ def age_of(run: Run, all_runs: Iterable[RunSummary]) -> str:
 def opening_warnings(before: Run, after_reset: Run, world: World) -> Iterator[str]:
     for key in steps_over_a_rejection(before, world):
         yield f"A gate in the child of {key} was rejected, so the run ends there, as failed."
+    if outcome := after_reset.outcome:
+        yield f"Its other jobs had already ended, as {outcome}, so only its finally jobs run."
+    elif before.status in ("interrupted", "cancelled") and (failed := after_reset.failed_steps()):
+        names = ", ".join(each.step for each in failed[: limits.LISTED_IN_A_MESSAGE])
+        yield f"Steps that had failed wait for the next retry: {names}."
     if is_superseded(before, world):
         yield "Its parent has since started another child, and will not use this one's outcome."
     for key, is_gone in _with_stale_data(before, after_reset, world).items():
@@ -67,8 +78,12 @@ def closing_notes(run: Run, had_failed: frozenset[StepKey], world: World) -> Ite
         yield f"Reason: {run.cancel_reason}"
     for key, _ in run.steps_in("unknown"):
         yield f"The outcome of {key} is unknown."
+    stopped_by = Counter(s.skipped_after for _, s in run.steps_in("skipped") if s.skipped_after)
+    for failed, count in stopped_by.items():
+        iterations = f"{count:,} iteration{'s' * (count != 1)}"
+        yield f"{iterations} never started: {why_it_never_started(failed)}."
     for key, step in nested_steps(run, world) if had_failed else ():
-        if step.status == "skipped" and key in had_failed:
+        if step.status == "skipped" and key in had_failed and not step.skipped_after:
             yield f"The {key} had failed, and this time it was skipped: it did not run again."
     for key, cause in _cost_of_guards(run, had_failed, world) if had_failed else ():
         yield f'The {key} never ran, because "{cause}" was skipped.'

@@ -58,10 +58,11 @@ def plan_prune(
 
 
 def _is_over(run: RunSummary, by_id: Mapping[str, Prunable], parents: Mapping[str, str]) -> bool:
-    """A failed child can be resumed by itself, unless a retry has replaced it or one above it."""
+    """A failed child can be resumed by itself, unless it or a run above is replaced or closed."""
     child = run.run_id
     while run.status == "failed" and (parent := parents.get(child)):
-        if by_id[parent].children and child not in by_id[parent].children:
+        above = by_id[parent]
+        if above.summary.is_closed or (above.children and child not in above.children):
             return True
         child = parent
     return run.status in CLOSED

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
+from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
 from swamp_core.control.situation import check_status
@@ -17,6 +18,7 @@ from swamp_core.run.changes import Decided, ProcessStarted
 from swamp_core.run.history import Commit, commit
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import ChildLink, Run, RunRef, StepRun
+from swamp_core.run.tries import remembering
 from swamp_core.values import Value
 from swamp_core.world import World
 
@@ -38,10 +40,22 @@ class Assessment(Value):
     needs_acknowledgement: bool
 
 
+class Stopped(Value):
+    """A run, and those below it that stopped with it, each parent before its children."""
+
+    runs: Mapping[RunRef, Observation] = {}
+    alive: Collection[ProcessStarted] = ()
+    """The processes of their steps that have not ended."""
+
+    def to_recover(self) -> dict[RunRef, Observation]:
+        """One may have gone on before its lock was taken."""
+        return {ref: seen for ref, seen in self.runs.items() if needs_recovery(seen.run)}
+
+
 def needs_recovery(run: Run) -> bool:
     """swamp may suspend a run with steps in flight, or drop the id of a running child."""
     is_adrift = run.status == "suspended" and bool(run.steps_in("unknown"))
-    return is_adrift or run.status in ("interrupted", "cancelled")
+    return is_adrift or (run.status in ("interrupted", "cancelled") and not run.is_closed)
 
 
 def _unfinished_children(run: Run) -> list[RunRef]:
@@ -51,12 +65,14 @@ def _unfinished_children(run: Run) -> list[RunRef]:
 
 def stopped_with(root: Run, world: World) -> Result[list[RunRef], Refusal]:
     """The descendants that stopped with it, each parent before its children."""
-    found, queue = list[RunRef](), deque(_unfinished_children(root))
+    found, queue = list[RunRef](), deque(() if root.outcome else _unfinished_children(root))
     while queue:
         stored = world.run(ref := queue.popleft())
         if not is_successful(stored):
             return Failure(stored.failure())
-        if (child := stored.unwrap()) and needs_recovery(child) and ref not in found:
+        child = stored.unwrap()
+        is_own_cancel = child and child.status == "cancelled" and not needs_recovery(root)
+        if child and needs_recovery(child) and not is_own_cancel and ref not in found:
             found.append(ref)
             queue += _unfinished_children(child)
     return Success(found)
@@ -108,13 +124,19 @@ def recover(
 
 
 def _recovered(run: Run, now: Instant) -> Run:
-    return transitions.suspend_run(transitions.map_steps(run, lambda _, step: _ready(step, now)))
+    pasts = (
+        (key, replace(past, tries=past.tries + step.tries_made, cut_short_at=step.started_at))
+        for key, step in run.steps_in("unknown", "pending")
+        if step.started_at and (past := run.past_of(key))
+    )
+    ready = transitions.map_steps(remembering(run, pasts), lambda _, step: _ready(step, now))
+    return transitions.suspend_run(ready)
 
 
 def _ready(step: StepRun, now: Instant) -> StepRun:
     if step.status == "waiting_approval":  # It could not be answered until now.
         return transitions.start_clock(step, now)
-    if step.status != "unknown":
+    if step.status != "unknown" and not step.next_try_at:
         return step
     link = step.child_run
     if link and step.waits_for_child:

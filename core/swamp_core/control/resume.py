@@ -10,10 +10,12 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.advice.wording import explain
 from swamp_core.control.approved_prompts import asking_afresh, check_approvals_cover
+from swamp_core.control.pasts import run_with_its_past
 from swamp_core.control.plan_time_evaluator import PlanTimeEvaluator
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.evaluation.inputs import Inputs
 from swamp_core.execution.children import retries, without_nulls
+from swamp_core.execution.exclusion import can_wait_out, check_exclusion
 from swamp_core.execution.launch import Launch, check_inputs
 from swamp_core.execution.signals import ChildStopped, ChildWaits, ContinueChild, Outcome, Raised
 from swamp_core.family.gates import waiting_gates
@@ -23,7 +25,6 @@ from swamp_core.instants import Instant
 from swamp_core.refusals import (
     ACCEPTED,
     AwaitingApproval,
-    BadRequest,
     ChildRefused,
     InputsNeeded,
     ItemDisplaced,
@@ -34,11 +35,13 @@ from swamp_core.refusals import (
     WrongStatus,
 )
 from swamp_core.results import all_of, is_successful
+from swamp_core.retry.marking import Marking
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
 from swamp_core.retry.preview import Preview, ReplacedChild
 from swamp_core.retry.structure import check_kinds_of_step
 from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
 from swamp_core.run import transitions
+from swamp_core.run.history import Commit
 from swamp_core.run.record import Run, RunRef, StepRun
 from swamp_core.schemas import coerce
 from swamp_core.validation.checks import load_workflow
@@ -53,10 +56,26 @@ class ResumeOptions(Value):
     keep_succeeded: bool = False
     presumes_inputs: bool = False
     """For advice: plans as if every input that must be given again were."""
+    only: tuple[str, ...] = ()
+    mark_done: tuple[str, ...] = ()
+    reason: str | None = None
+    acknowledges_unknown: bool = False
+    were_unknown: frozenset[StepKey] | None = None
+    """None unless this resume also recovers the run, or a child."""
 
     @property
     def purpose(self) -> Purpose:
-        return "resume" if self.from_step is None else "resume --from"
+        if self.from_step is not None or self.only:
+            return "resume --only" if self.only else "resume --from"
+        if self.acknowledges_unknown:
+            return "resume --acknowledge-unknown"
+        return "resume --mark-done" if self.mark_done else "resume"
+
+    def for_a_child(self, inputs: Document, *, retries: bool) -> ResumeOptions:
+        recovering = None if self.were_unknown is None else frozenset[StepKey]()
+        return ResumeOptions(
+            None, None, inputs, retries, self.presumes_inputs, were_unknown=recovering
+        )
 
 
 class ResumePlan(Value):
@@ -64,15 +83,12 @@ class ResumePlan(Value):
     preview: Preview
     replaced: tuple[RunRef, ...] = ()
     """The suspended children that it replaces, which are to be cancelled."""
+    recovered_children: tuple[Commit, ...] = ()
 
 
 def plan_resume(
     workflow: Workflow, run: Run, options: ResumeOptions, world: World, now: Instant
 ) -> Result[ResumePlan, Refusal]:
-    if options.job is not None and options.from_step is None:
-        return Failure(
-            BadRequest("--job says which job the --from step is in, so it needs --from.")
-        )
     stored, run = run, transitions.rename_workflow(run, workflow.name)
     if run.status not in ACCEPTED[options.purpose]:
         return Failure(WrongStatus(options.purpose, run.ref, run.status))
@@ -91,7 +107,8 @@ def plan_resume(
                 Launch(workflow, retry.run, inputs, stored, tuple(overrides)), retry, below, world
             )
             for reset in _plan_reset(workflow, withholding, options, supplied, evaluator, now)
-            for retry in Success(replace(reset, run=asking_afresh(workflow, reset.run, supplied)))
+            for after in Success(asking_afresh(workflow, run_with_its_past(reset, world), supplied))
+            for retry in Success(replace(reset, run=after))
             for _ in check_kinds_of_step(workflow, retry.run)
             for _ in _check_inputs_supplied(workflow, retry.run, options, supplied, world)
             for _ in check_approvals_cover(
@@ -126,7 +143,7 @@ def continue_child(
     child = readable_run(call.run, world)
     if child is None:
         return ChildWaits(key)
-    planned = _plan_continued(call, child, world, now)
+    planned = _plan_continued(call, child, ResumeOptions(), world, now)
     if is_successful(planned):
         plan = planned.unwrap()
         return plan.launch if plan else ChildStopped(key, child)
@@ -135,7 +152,7 @@ def continue_child(
 
 
 def _plan_continued(
-    call: ContinueChild, child: Run, world: World, now: Instant, *, presumes_inputs: bool = False
+    call: ContinueChild, child: Run, above: ResumeOptions, world: World, now: Instant
 ) -> Result[ResumePlan | None, Refusal]:
     """None if the child has ended, and its parent is to adopt the outcome."""
     has_ended = ("succeeded",) if call.retries else ("succeeded", "failed", "cancelled")
@@ -144,7 +161,7 @@ def _plan_continued(
 
     def plan(workflow: Workflow) -> Result[ResumePlan, Refusal]:
         inputs = without_nulls(call.overrides, workflow.inputs)
-        options = ResumeOptions(None, None, inputs, call.retries, presumes_inputs)
+        options = above.for_a_child(inputs, retries=call.retries)
         return plan_resume(workflow, child, options, world, now)
 
     return load_workflow(child.workflow_id, world).bind(plan)
@@ -158,6 +175,7 @@ def _plan_reset(
     evaluator: PlanTimeEvaluator,
     now: Instant,
 ) -> Result[RetryPlan, Refusal]:
+    marking = Marking(options.mark_done, options.job, now, options.were_unknown or frozenset())
     if run.status == "failed":
         return plan_retry(
             workflow,
@@ -165,6 +183,8 @@ def _plan_reset(
             from_step=options.from_step,
             job=options.job,
             keep_succeeded=options.keep_succeeded,
+            only=options.only,
+            marking=marking,
             overridden=supplied,
             still_matches=evaluator.still_matches,
         )
@@ -172,9 +192,10 @@ def _plan_reset(
         return Failure(UnknownOutcome(run.ref, tuple(key for key, _ in unknown)))
     gates = list(waiting_gates(run, workflow, now))
     expired = frozenset(StepKey(gate.job, gate.step) for gate in gates if gate.is_expired)
-    if gates and not expired:
+    # A gate cannot be answered until its run is recovered, so it must not hold that up.
+    if gates and not expired and options.were_unknown is None:
         return Failure(AwaitingApproval(run.root, tuple(gates)))
-    return plan_continuation(workflow, run, expired)
+    return plan_continuation(workflow, run, expired, marking)
 
 
 def _check_inputs_supplied(
@@ -199,9 +220,9 @@ def _check_no_failure_displaced(
 
 
 def _reset_child_steps(retry: RetryPlan) -> Iterator[tuple[StepKey, StepRun]]:
-    for template in sorted(retry.reset_set.entries | retry.reset_set.dependents):
-        steps = (step for step in retry.members[template] if step.child_run)
-        yield from ((StepKey(template.job, step.step_name), step) for step in steps)
+    for each in retry.step_resets:
+        if each.is_reset and each.before.child_run:
+            yield StepKey(each.job, each.before.step_name), each.before
 
 
 def _check_old_children_at_rest(retry: RetryPlan, world: World) -> Result[Run, Refusal]:
@@ -246,7 +267,7 @@ def _plan_children(
             partial(ChildRefused, run.ref, key)
         )
         for key, step in run.steps_in("running", "pending")
-        if step.child_run
+        if step.child_run and not run.outcome
     )
     return all_of(plans).map(lambda planned: tuple(filter(None, planned)))
 
@@ -267,6 +288,14 @@ def _plan_child_of(
             return Success(None)
         overrides = evaluator.child_overrides(job, step, child)
         call = ContinueChild(child.ref, overrides, retries(step, child))
-        return _plan_continued(call, child, world, now, presumes_inputs=options.presumes_inputs)
+        return _plan_continued(call, child, options, world, now).bind(
+            partial(_if_not_excluded, world)
+        )
 
     return world.run(step.child_run.run).bind(plan)
+
+
+def _if_not_excluded(world: World, child: ResumePlan | None) -> Result[ResumePlan | None, Refusal]:
+    if child is None or is_successful(checked := check_exclusion(child.launch, world)):
+        return Success(child)
+    return Success(child) if can_wait_out(checked.failure()) else Failure(checked.failure())

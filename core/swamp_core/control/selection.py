@@ -9,7 +9,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import limits
 from swamp_core.control.listing import Listing
-from swamp_core.family.relatives import readable_run, was_replaced
+from swamp_core.family.relatives import lineage, readable_run, was_replaced
 from swamp_core.instants import Instant
 from swamp_core.refusals import (
     ACCEPTED,
@@ -32,8 +32,8 @@ def select_run(
     """An unreadable record refuses the selection, since it may be the run that is meant."""
     if listing.unreadable:
         return Failure(listing.unreadable[0])
-    candidates = [run for run in listing.runs if run.status in ACCEPTED[purpose]]
-    if purpose in ("resume", "resume --from", "approve", "reject"):
+    candidates = [r for r in listing.runs if r.status in ACCEPTED[purpose] and not r.is_closed]
+    if purpose not in ("cancel", "recover"):
         candidates = [run for run in candidates if not _was_replaced(run, world)]
     if candidates:
         return _the_only([_fit_to_list(run, world) for run in candidates], purpose)
@@ -75,7 +75,9 @@ def select_by_prefix(
 
 def _was_replaced(summary: RunSummary, world: World) -> bool:
     run = readable_run(summary.ref, world) if summary.parent_run_id else None
-    return run is not None and was_replaced(run, world)
+    return run is not None and (
+        was_replaced(run, world) or any(above.is_closed for above in lineage(run, world))
+    )
 
 
 def _fit_to_list(run: RunSummary, world: World) -> RunSummary:

@@ -7,7 +7,9 @@ import uuid
 from collections.abc import Collection, Iterator, Mapping
 from typing import TypeVar
 
+from swamp_core import limits
 from swamp_core.definition.problem import Problem
+from swamp_core.instants import seconds_of
 from swamp_core.values import Document, as_text, did_you_mean, kind_of, near_miss
 
 T = TypeVar("T")
@@ -124,6 +126,16 @@ class Fields:
             self.report(key, "must be a whole number, 0 or more")
             return 0
         return int(value)
+
+    def seconds(self, key: str, default: float) -> float:
+        if not self.has(key):
+            return default
+        seconds = seconds_of(as_text(self.values[key]))
+        if seconds is None:
+            self.report(key, "must be a time such as 500ms, 30s or 5m, or a number of seconds")
+        elif seconds > limits.RETRY_DELAY_DAYS * 86_400:
+            self.report(key, f"passes the limit of {limits.RETRY_DELAY_DAYS} days")
+        return seconds or 0
 
     def mapping(self, key: str) -> Document:
         return self._typed(key, dict, "a map") or {}

@@ -7,6 +7,7 @@ from swamp_core.definition.workflow import SEVERITIES
 from swamp_core.values import Document
 
 _SPAN = "[0-9]+(m|h|d|w|mo|y)"
+_DURATION = r"^[0-9]+(\.[0-9]+)?(ms|s|m|h|d|w)?$"
 _NAMES = {"type": "array", "items": {"type": "string"}}
 _TAGS = {"type": "object", "additionalProperties": {"type": ["string", "integer", "boolean"]}}
 _WEIGHT = {"type": "number", "description": "Lower starts first within a level."}
@@ -31,6 +32,7 @@ def workflow_schema() -> Document:
             concurrency=_cap("jobs"),
             jobs=_list_of(_defined("job"), at_least=1),
             reports=_reports(),
+            exclusive=_flag("Only one of its runs is unfinished at a time."),
             trigger={"description": "Accepted, and ignored."},
         ),
         "$defs": {"job": _job(), "step": _step(), "task": _task(), "condition": _condition()},
@@ -46,6 +48,7 @@ def _job() -> Document:
         dependsOn=_dependencies("job"),
         weight=_WEIGHT,
         concurrency=_cap("steps"),
+        **{"finally": _flag("It runs last, whenever an attempt ends the run.")},
     )
 
 
@@ -69,8 +72,24 @@ def _step() -> Document:
         concurrency=_cap("iterations"),
         forEach=_map(["item", "in"], item=_text("Read as self.NAME."), **{"in": collection}),
         guard={"type": ["string", "boolean"], "description": "Skips the step when truthy."},
-        allowFailure={"type": "boolean", "description": "Its failure does not fail the job."},
+        allowFailure=_flag("Its failure does not fail the job."),
         dataOutputOverrides=_list_of(override),
+        retry=_retry(),
+        keepSucceeded=_flag("A retry keeps its succeeded iterations, and continues its child."),
+        failFast=_flag("Once an iteration has failed, no more start."),
+        undoes={**_NAMES, "description": "The steps that it rolls back, which a resume repeats."},
+    )
+
+
+def _retry() -> Document:
+    duration = {"type": ["string", "number"], "minimum": 0, "pattern": _DURATION}
+    return _map(
+        ["tries"],
+        tries={"type": "integer", "minimum": 1, "description": "The most in each attempt."},
+        delay={**duration, "default": "1s"},
+        backoff={"type": "number", "minimum": 1, "default": 2},
+        maxDelay={**duration, "default": "5m"},
+        when={"type": ["string", "boolean"], "description": "CEL over `error`, without ${{ }}."},
     )
 
 
@@ -152,6 +171,10 @@ def _list_of(item: Document, at_least: int = 0) -> Document:
 
 def _text(description: str) -> Document:
     return {"type": "string", "minLength": 1, "description": description}
+
+
+def _flag(description: str) -> Document:
+    return {"type": "boolean", "description": description}
 
 
 def _cap(what: str) -> Document:

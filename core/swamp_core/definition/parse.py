@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import get_args
 
 from swamp_core.definition.fields import Fields, derived_id
@@ -20,6 +21,7 @@ from swamp_core.definition.workflow import (
     GateTask,
     Job,
     MethodTask,
+    Retry,
     Step,
     Task,
     Workflow,
@@ -33,12 +35,17 @@ _UNBUILT = dict.fromkeys(
     "there is no placement, so remove it to run on this host, or use --server",
 )
 _SHARED_KEYS = {"name", "description", "concurrency"}
-WORKFLOW_KEYS = {*_SHARED_KEYS, "trigger", "reports", "id", "version", "tags", "inputs", "jobs"}
-JOB_KEYS = {*_SHARED_KEYS, "dependsOn", "weight", "steps"}
+WORKFLOW_KEYS = {
+    *(*_SHARED_KEYS, "trigger", "reports", "id", "version", "tags", "inputs", "jobs"),
+    "exclusive",
+}
+JOB_KEYS = {*_SHARED_KEYS, "dependsOn", "weight", "steps", "finally"}
 STEP_KEYS = {
     *(*_SHARED_KEYS, "dependsOn", "weight", "task", "forEach", "guard", "allowFailure"),
-    "dataOutputOverrides",
+    *("dataOutputOverrides", "retry", "keepSucceeded", "failFast", "undoes"),
 }
+RETRY_KEYS = {"tries", "delay", "backoff", "maxDelay", "when"}
+_STEP_CONTROLS = {"retry", "keepSucceeded", "failFast", "undoes"}
 TASK_KEYS = {
     "model_method": {
         *("type", "modelIdOrName", "modelType", "modelName"),
@@ -70,6 +77,7 @@ def parse_workflow(document: object, file: str = "") -> Draft:
         inputs=read_schema(fields),
         concurrency=fields.count("concurrency"),
         reports=read_selection(fields, "reports"),
+        is_exclusive=fields.flag("exclusive"),
     )
     return Draft(workflow, file, tuple(problems))
 
@@ -82,6 +90,7 @@ def _job(fields: Fields) -> Job:
         depends_on=_dependencies(fields, "job"),
         weight=fields.number("weight"),
         concurrency=fields.count("concurrency"),
+        is_finally=fields.flag("finally"),
     )
 
 
@@ -97,6 +106,28 @@ def _step(fields: Fields) -> Step:
         guard=_guard(fields),
         allow_failure=fields.flag("allowFailure"),
         overrides=tuple(map(_override, fields.children("dataOutputOverrides"))),
+        retry=_retry(fields.child("retry")) if fields.has("retry") else None,
+        keeps_succeeded=fields.flag("keepSucceeded"),
+        fails_fast=fields.flag("failFast"),
+        undoes=fields.texts("undoes") if fields.has("undoes") else None,
+    )
+
+
+def _retry(fields: Fields) -> Retry:
+    fields.allow(RETRY_KEYS, {})
+    tries, usual = fields.values.get("tries"), Retry(1)
+    if type(tries) is not int or tries < 1:
+        fields.report("tries", "must be a whole number, 1 or more")
+    backoff = fields.number("backoff") if fields.has("backoff") else usual.backoff
+    if not 1 <= backoff < math.inf:
+        fields.report("backoff", "must be a number, 1 or more")
+    delay = fields.seconds("delay", usual.delay)
+    return Retry(
+        tries if isinstance(tries, int) else 1,
+        delay,
+        backoff,
+        fields.seconds("maxDelay", usual.max_delay),
+        _bare_expression(fields, "when") if fields.has("when") else None,
     )
 
 
@@ -144,7 +175,9 @@ def _task(fields: Fields) -> Task:
     kind = fields.choice("type", TASK_KEYS, None)
     if kind is None:
         return _UNREADABLE_TASK
-    fields.allow(TASK_KEYS[kind], _UNBUILT, warn=True)
+    for key in sorted(_STEP_CONTROLS & fields.values.keys()):
+        fields.report(key, "is a key of the step: put it beside task")
+    fields.allow(TASK_KEYS[kind] | _STEP_CONTROLS, _UNBUILT, warn=True)
     if kind == "model_method":
         return _method_task(fields)
     if kind == "workflow":
@@ -154,7 +187,7 @@ def _task(fields: Fields) -> Task:
         if fields.has("timeout") and fields.number("timeout") <= 0:
             fields.report("timeout", "must be a number of seconds above 0")
         return GateTask(fields.text("prompt", required=True), fields.number("timeout") or None)
-    expr = _bare_expression(fields)
+    expr = _bare_expression(fields, "expr")
     severity = fields.choice("severity", SEVERITIES, "high") or "high"
     return AssertTask(expr, fields.text("message") or f"{expr} is false", severity)
 
@@ -173,12 +206,12 @@ def _method_task(fields: Fields) -> MethodTask:
     )
 
 
-def _bare_expression(fields: Fields) -> str:
-    if isinstance(literal := fields.values.get("expr"), bool):
+def _bare_expression(fields: Fields, key: str) -> str:
+    if isinstance(literal := fields.values.get(key), bool):
         return str(literal).lower()
-    expr = fields.text("expr", required=True).strip()
+    expr = fields.text(key, required=True).strip()
     if expr.startswith(OPENER):
-        fields.report("expr", "is bare CEL: leave out the ${{ }}")
+        fields.report(key, "is bare CEL: leave out the ${{ }}")
         return "false"
     return expr or "false"
 

@@ -78,6 +78,17 @@ class ForEach(Value):
     collection: object
 
 
+class Retry(Value):
+    """How a method that fails is tried again within an attempt. Times are in seconds."""
+
+    tries: int
+    delay: float = 1
+    backoff: float = 2
+    max_delay: float = 300
+    when: str | None = None
+    """Bare CEL over `error`."""
+
+
 class Step(Value):
     name: str
     task: Task
@@ -88,6 +99,11 @@ class Step(Value):
     guard: str | bool = False
     allow_failure: bool = False
     overrides: tuple[Override, ...] = ()
+    retry: Retry | None = None
+    keeps_succeeded: bool = False
+    fails_fast: bool = False
+    undoes: tuple[str, ...] | None = None
+    """The steps that it rolls back. None if its file does not say."""
 
     def in_words(self) -> str:
         match self.task:
@@ -100,11 +116,14 @@ class Step(Value):
             case AssertTask():
                 does = "assert"
         each = f" for each {self.for_each.item}" if self.for_each else ""
-        return does + each + (", guarded" if self.guard else "")
+        tries = f", up to {self.retry.tries} tries" if self.retry else ""
+        return does + each + (", guarded" if self.guard else "") + tries
 
     def sources(self) -> Document:
         """Everything that may hold an expression, by its key path in the file."""
         sources: dict[str, object] = {"guard": self.guard}
+        if self.retry and self.retry.when:
+            sources["retry.when"] = "${{ " + self.retry.when + "\n}}"
         if self.for_each:
             sources |= {"name": self.name, "forEach.in": self.for_each.collection}
         match self.task:
@@ -127,6 +146,7 @@ class Job(Value):
     depends_on: tuple[Dependency, ...] = ()
     weight: float = 0
     concurrency: int = 0
+    is_finally: bool = False
 
 
 class WorkflowRef(Value):
@@ -146,6 +166,7 @@ class Workflow(Value):
     reports: Selection = Selection()
     findings: tuple[Problem, ...] = ()
     """Once it is checked: its warnings, and the errors that depend on a run's inputs."""
+    is_exclusive: bool = False
 
     @property
     def ref(self) -> WorkflowRef:
@@ -157,6 +178,10 @@ class Workflow(Value):
 
     def steps(self) -> Iterator[tuple[StepKey, Step]]:
         return ((StepKey(job.name, step.name), step) for job in self.jobs for step in job.steps)
+
+    @property
+    def finally_jobs(self) -> tuple[Job, ...]:
+        return tuple(job for job in self.jobs if job.is_finally)
 
     def located_steps(self) -> Iterator[tuple[str, str, Step]]:
         """Each step with its key path and the name of its job."""

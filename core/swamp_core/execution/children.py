@@ -49,7 +49,7 @@ def child_call(
         run_id = link.run.run_id if link and link.is_recovered else _new_run_id(parent, key)
         return Result.do(
             ChildCall(ChildLink(launch.run.ref, digests), launch)
-            for launch in _new_child(task, parent, scope, run_id, now)
+            for launch in _new_child(task, key, parent, scope, run_id, now)
             for digests in input_digests(task, scope, parent.id)
         )
 
@@ -118,10 +118,16 @@ def _new_run_id(parent: Run, key: StepKey) -> str:
 
 
 def _new_child(
-    task: WorkflowTask, parent: Run, scope: Scope, run_id: str, now: Instant
+    task: WorkflowTask, key: StepKey, parent: Run, scope: Scope, run_id: str, now: Instant
 ) -> Evaluated[Launch]:
     ancestors = (*parent.ancestors, parent.ref)
-    origin = Origin(parent.initiated_by, fail_on=parent.fail_on, ancestors=ancestors)
+    origin = Origin(
+        parent.initiated_by,
+        fail_on=parent.fail_on,
+        ancestors=ancestors,
+        callers=(*parent.callers, key),
+        past=parent.past_of(key).below,
+    )
 
     def launch(workflow: Workflow, given: Document) -> Evaluated[Launch]:
         if error := nesting_error([run.workflow_name for run in ancestors], workflow.name):

@@ -22,6 +22,7 @@ from swamp_core.expression.analysis import analyse
 from swamp_core.expression.template import expressions_in
 from swamp_core.run import transitions
 from swamp_core.run.changes import StepChanged
+from swamp_core.run.tries import try_of
 from swamp_core.values import Document
 
 
@@ -42,10 +43,11 @@ def call_for_expression(
             work, calls=tuple(calls), first_called_at=work.first_called_at or turn.now
         )
         turn.update(in_flight=turn.state.in_flight.insert(key, waiting))
-        turn.record(
-            StepChanged(key.job, transitions.start_expression_call(turn.step(key), turn.now))
-        )
-        turn.effects.append(Call(key, replace(call, step_label=f"__{part}_{key.step}")))
+        started = transitions.start_expression_call(turn.step(key), turn.now)
+        turn.record(StepChanged(key.job, started))
+        its_try = try_of(turn.state.run, key, started, f"{part} {len(calls)}")
+        label = f"__{part}_{key.step}"
+        turn.effects.append(Call(key, replace(call, step_label=label, step=its_try)))
         return "busy"
 
     wanted = calls[-1]

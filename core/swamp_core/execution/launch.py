@@ -6,11 +6,12 @@ from collections.abc import Collection
 
 from returns.result import Failure, Result
 
-from swamp_core.definition.workflow import Severity, Workflow
+from swamp_core.definition.workflow import Severity, StepKey, Workflow
 from swamp_core.evaluation.inputs import Inputs, given_within, settle_inputs
 from swamp_core.instants import Instant
 from swamp_core.refusals import InvalidDefinition, InvalidInputs, Refusal
-from swamp_core.run.record import JobRun, Run, RunRef, StepRun
+from swamp_core.run.changes import Decided
+from swamp_core.run.record import JobRun, Pasts, Run, RunRef, StepRun
 from swamp_core.run.transitions import withhold_inputs
 from swamp_core.schemas import coerce
 from swamp_core.validation.input_names import misspelt_inputs
@@ -28,6 +29,10 @@ class Launch(Value):
     """The run as it is stored, unless it is new."""
     overridden: tuple[str, ...] = ()
     """The names of the inputs that this resume gives."""
+    decisions: tuple[Decided, ...] = ()
+    """Those that are saved with its reset."""
+    lacking: dict[StepKey, tuple[str, ...]] = {}
+    """After a rejection or a cancel: the unstored inputs that each `finally` step reads."""
 
 
 class Origin(Value):
@@ -38,6 +43,8 @@ class Origin(Value):
     tags: dict[str, str] = {}
     fail_on: Severity | None = None
     ancestors: tuple[RunRef, ...] = ()
+    callers: tuple[StepKey, ...] = ()
+    past: Pasts = {}
 
 
 def check_inputs(
@@ -94,6 +101,9 @@ def plan_run(
             initiated_by=origin.initiated_by,
             trigger_source=origin.trigger_source,
             ancestors=origin.ancestors,
+            callers=origin.callers,
+            past=origin.past,
+            has_finally=bool(workflow.finally_jobs) or None,
             jobs=tuple(
                 JobRun(
                     job_name=job.name,

@@ -1,7 +1,8 @@
 """The one execution loop's rules: `advance` takes a signal, and gives changes and effects.
 
 Every attempt walks the workflow from the top and passes over what is finished, so a new run, a
-retry, an approval and a recovery need no code of their own here.
+retry, an approval and a recovery need no code of their own here. Once a run has an `outcome`, the
+walk is over its `finally` jobs instead.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from swamp_core.definition.graph import levels
 from swamp_core.definition.workflow import Job, Step, StepKey
 from swamp_core.execution import tasks
 from swamp_core.execution.signals import (
+    Acquire,
     Begin,
     ChildStopped,
     ChildWaits,
@@ -27,16 +29,17 @@ from swamp_core.execution.signals import (
     Release,
     Returned,
     Signal,
+    Waited,
 )
 from swamp_core.execution.state import Lane, LaneEntry, LaneId, LaneStatus, State, Work
-from swamp_core.execution.step_entry import as_past, reach
+from swamp_core.execution.step_entry import as_past, note_if_lapsed, reach
 from swamp_core.execution.turn import Turn
 from swamp_core.family.rejection import rejected, steps_over_a_rejection
 from swamp_core.instants import Instant
 from swamp_core.run import transitions
 from swamp_core.run.changes import JobChanged, Progressed
 from swamp_core.run.conditions import holds, job_status
-from swamp_core.run.record import FINISHED, Run, StepRun
+from swamp_core.run.record import FINISHED, Run, Status, StepRun
 from swamp_core.values import Value
 from swamp_core.world import World
 
@@ -65,13 +68,14 @@ def _take_turn(state: State, signal: Signal, now: Instant, world: World) -> Turn
             turn.update(lane_status=_fill(turn, LaneId(), _lane(0, [level])))
         case Begin():
             workflow = state.program.workflow
-            turn.update(
-                lane_status=_fill(
-                    turn, LaneId(), _lane(workflow.concurrency, levels(workflow.jobs))
-                )
-            )
+            jobs = [job for job in workflow.jobs if job.is_finally == bool(state.run.outcome)]
+            lane = _lane(workflow.concurrency, levels(jobs))
+            turn.update(lane_status=_fill(turn, LaneId(), lane))
         case Halt():
             turn.update(is_halted=True)
+        case Waited(key):
+            if not state.is_halted:
+                turn.effects.append(Acquire(key, "methods"))
         case Granted(key) if state.is_halted:
             turn.effects.append(Release(key))
         case Granted(key):
@@ -99,7 +103,12 @@ def conclude(state: State, now: Instant, world: World) -> Run:
         if any(step.child_rejected for _, step in run.steps_in("failed")):
             return rejected(run, world, now)
         return transitions.suspend_run(_with_clocks_started(run, state.run, now))
-    jobs_passed = all(job.status in ("succeeded", "skipped") for job in run.jobs)
+    if run.outcome in ("failed", "cancelled"):
+        return transitions.end_run(run, now, run.outcome)
+    to_come = () if run.outcome else {job.name for job in state.program.workflow.finally_jobs}
+    jobs_passed = all(
+        j.status in ("succeeded", "skipped") or j.job_name in to_come for j in run.jobs
+    )
     return transitions.end_run(
         run, now, "succeeded" if jobs_passed and not run.failed_steps() else "failed"
     )
@@ -196,6 +205,9 @@ def _enter(turn: Turn, lane_id: LaneId, entry: LaneEntry) -> LaneStatus:
         case Job():
             if turn.state.live.jobs[entry.name].status == "pending":
                 _start_job(turn, entry)
+            if turn.state.program.has_teardown:
+                needs = [(_whole(each.name), each.condition) for each in entry.depends_on]
+                note_if_lapsed(turn, _whole(entry.name), needs, lambda k: _verdict(turn, k.job))
             if turn.state.live.jobs[entry.name].status in FINISHED:
                 return "done"
             cap = entry.concurrency or turn.state.program.workflow.concurrency
@@ -205,16 +217,27 @@ def _enter(turn: Turn, lane_id: LaneId, entry: LaneEntry) -> LaneStatus:
 def _start_job(turn: Turn, job: Job) -> None:
     """A job with steps kept from before is never `skipped`: that could hide their failure."""
     jobs = turn.state.live.jobs
-    unmet = next((d for d in job.depends_on if not holds(d.condition, jobs[d.name].status)), None)
+    unmet = next(
+        (d for d in job.depends_on if not holds(d.condition, _verdict(turn, d.name))), None
+    )
     if unmet:
         for step in _steps_of(turn, job):
             if step.status == "pending":
-                why = f'job "{unmet.name}" {as_past(jobs[unmet.name].status)}'
+                why = f'job "{unmet.name}" {as_past(_verdict(turn, unmet.name))}'
                 turn.skip(StepKey(job.name, step.step_name), why, by_condition=True)
     if unmet and all(step.status == "skipped" for step in _steps_of(turn, job)):
         turn.record(JobChanged(transitions.end_job(jobs[job.name], turn.now, "skipped")))
     else:
         turn.record(JobChanged(transitions.start_job(jobs[job.name], turn.now)))
+
+
+def _whole(job: str) -> StepKey:
+    return StepKey(job, "")
+
+
+def _verdict(turn: Turn, job: str) -> Status:
+    """The status of a finished job, as its dependents see it."""
+    return turn.unless_lapsed(_whole(job), turn.state.live.jobs[job].status)
 
 
 def _end_job(turn: Turn, job: Job) -> None:

@@ -10,6 +10,7 @@ from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.launch import Launch
 from swamp_core.expression.script import Script
 from swamp_core.run.record import Run, RunRef
+from swamp_core.run.tries import StepTry
 from swamp_core.values import Document, Value
 
 Pool: TypeAlias = Literal["unlimited", "methods", "children"]
@@ -34,6 +35,8 @@ class MethodCall(Value):
     """For a `model.method`: the step that its data names."""
     iteration: str | None = None
     """What tells one iteration's reports from another's."""
+    step: StepTry | None = None
+    """None for a call that no step makes."""
 
 
 class ContinueChild(Value):
@@ -59,7 +62,14 @@ class Call(Value):
     callee: MethodCall | Launch | ContinueChild
 
 
-Effect: TypeAlias = Acquire | Release | Call
+class Wait(Value):
+    """Answer with `Waited` after that long, unless the run stops first."""
+
+    step: StepKey
+    seconds: float
+
+
+Effect: TypeAlias = Acquire | Release | Call | Wait
 
 
 class Begin(Value):
@@ -71,6 +81,10 @@ class Halt(Value):
 
 
 class Granted(Value):
+    step: StepKey
+
+
+class Waited(Value):
     step: StepKey
 
 
@@ -87,6 +101,8 @@ class Raised(Value):
     output: Document | None = None
     artifacts: tuple[Document, ...] = ()
     last_lines: tuple[str, ...] = ()
+    exit_code: int | None = None
+    has_timed_out: bool = False
 
 
 class GaveUp(Value):
@@ -113,4 +129,4 @@ class ChildWaits(Value):
 
 
 Outcome: TypeAlias = Returned | Raised | GaveUp | NeverCalled | ChildStopped | ChildWaits
-Signal: TypeAlias = Begin | Halt | Granted | Outcome
+Signal: TypeAlias = Begin | Halt | Granted | Waited | Outcome

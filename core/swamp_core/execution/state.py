@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from rpds import HashTrieMap, List
+from rpds import HashTrieMap, HashTrieSet, List
 
 from swamp_core.definition.workflow import Job, Step, StepKey, Workflow
 from swamp_core.evaluation.lookups import WantedCall
@@ -49,6 +49,8 @@ class Work(Value):
     first_called_at: Instant | None = None
     only_adopts: bool = False
     """It takes over a rejection from its child, and evaluates nothing."""
+    failed_tries: int = 0
+    """In this attempt."""
 
 
 LaneEntry: TypeAlias = Job | Step | Work
@@ -72,6 +74,9 @@ class Program(Value):
     templates: Templates
     inputs: Document
     secrecy: Secrecy
+    lacking: dict[StepKey, tuple[str, ...]]
+    has_teardown: bool
+    """A retry may then repeat a step, and keep what depends on it."""
 
 
 class State(Value):
@@ -85,13 +90,19 @@ class State(Value):
     in_flight: HashTrieMap[StepKey, Work]
     lane_status: LaneStatus = "busy"
     is_halted: bool = False
+    failed_fast: HashTrieMap[StepKey, str] = HashTrieMap()
+    """For a forEach with `failFast`: the iteration that has stopped it."""
+    lapsed: HashTrieSet[StepKey] = HashTrieSet()
+    """Steps and jobs that a failure now blocks. What they keep of a success lets nothing begin."""
 
     @classmethod
     def of(cls, launch: Launch) -> State:
         templates = templates_of(launch.workflow, launch.run)
         jobs = {job.name: job for job in launch.workflow.jobs}
         secrecy = Secrecy.of_inputs(launch.inputs.secret, launch.run.withheld_inputs())
-        program = Program(launch.workflow, jobs, templates, launch.inputs.values, secrecy)
+        has_teardown = any(s.undoes for job in launch.workflow.finally_jobs for s in job.steps)
+        inputs, lacking = launch.inputs.values, launch.lacking
+        program = Program(launch.workflow, jobs, templates, inputs, secrecy, lacking, has_teardown)
         members = {
             key: tuple(step.step_name for step in steps)
             for key, steps in templates.members(launch.run).items()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from returns.result import Success
 
 from swamp_core import limits
-from swamp_core.definition.workflow import Step, StepKey
+from swamp_core.definition.workflow import Condition, Step, StepKey
 from swamp_core.evaluation.scope import Evaluated, failed
 from swamp_core.execution.fan_out import PAST_THE_LIMIT, Item, fresh_iterations, items_of
 from swamp_core.execution.state import LaneId, Work
@@ -16,6 +16,7 @@ from swamp_core.execution.turn import Turn
 from swamp_core.results import is_successful
 from swamp_core.run.changes import Expanded, StepChanged
 from swamp_core.run.conditions import holds
+from swamp_core.run.record import Status
 from swamp_core.run.transitions import as_iteration
 
 _LEFT_THE_COLLECTION = (
@@ -28,6 +29,9 @@ _HAS_SHIFTED = "The collection has shifted: this name now stands for the item of
 def reach(turn: Turn, job: str, template: Step, lane: LaneId) -> list[Work]:
     """What is left to run of the template."""
     unfinished = turn.unfinished(job, template)
+    if turn.state.program.has_teardown:
+        needs = [(StepKey(job, each.name), each.condition) for each in template.depends_on]
+        note_if_lapsed(turn, StepKey(job, template.name), needs, turn.verdict)
     if not unfinished:
         return []
     if not any(turn.step(key).is_under_way for key in unfinished):
@@ -37,9 +41,30 @@ def reach(turn: Turn, job: str, template: Step, lane: LaneId) -> list[Work]:
                 for key in unfinished:
                     turn.skip(key, f'step "{dependency.name}" {as_past(status)}', by_condition=True)
                 return []
+    if names := turn.state.program.lacking.get(StepKey(job, template.name)):
+        error = f"It reads inputs that were never stored: {', '.join(names)}"
+        for key in unfinished:
+            turn.fail(key, error, allowed=template.allow_failure)
+        return []
     if template.for_each is None:
         return [Work(unfinished[0], template, lane)]
     return _iterations(turn, job, template, lane, unfinished)
+
+
+def note_if_lapsed(
+    turn: Turn,
+    dependent: StepKey,
+    needs: Iterable[tuple[StepKey, Condition]],
+    status_of: Callable[[StepKey], Status],
+) -> None:
+    """If a lock cannot be taken again, the work that is kept under it must not let more begin."""
+    is_lost = (
+        (key in turn.state.lapsed or status_of(key) == "failed")
+        and not holds(condition, status_of(key))
+        for key, condition in needs
+    )
+    if any(is_lost):
+        turn.update(lapsed=turn.state.lapsed.insert(dependent))
 
 
 def as_past(status: str) -> str:
@@ -55,6 +80,10 @@ def _iterations(
         items = items.bind(lambda found: _expand(turn, key, template, found))
     elif is_successful(items):
         _name_the_template(turn, key)
+    began = turn.state.live.jobs[job].started_at or ""
+    for step in turn.state.stored_steps(key) if template.fails_fast else ():
+        if step.is_failure and (step.completed_at or "") >= began:  # Before a crash or a gate.
+            turn.note_failure(job, step)
     if is_successful(items):
         if_gone = _LEFT_THE_COLLECTION.format(template=template.name)
         return list(_matched(turn, job, template, lane, items.unwrap(), if_gone))

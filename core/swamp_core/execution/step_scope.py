@@ -33,6 +33,7 @@ def step_scope(state: State, job: str, world: World) -> Scope:
         "tags": run.tags,
         "inputs": inputs,
         "initiatedBy": run.initiated_by,
+        **({"outcome": run.outcome} if run.outcome else {}),
     }
     own = {"inputs": inputs, "run": about_run, "workflowRunId": run.id, "self": {}}
     return Scope.of(world, state.program.secrecy, **own, steps=LazyMap(names, lookup))

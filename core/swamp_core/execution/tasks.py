@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from msgspec.structs import replace
 from returns.result import Failure, Success
 
 from swamp_core.cel.values import NoValue
@@ -14,6 +15,7 @@ from swamp_core.definition.workflow import (
     GateTask,
     MethodTask,
     Step,
+    StepKey,
     WorkflowTask,
 )
 from swamp_core.evaluation.scope import Evaluated, Scope
@@ -37,6 +39,7 @@ from swamp_core.execution.signals import (
 )
 from swamp_core.execution.state import LaneStatus, Work
 from swamp_core.execution.step_scope import step_scope
+from swamp_core.execution.trying_again import is_tried_again, wait_for_next_try
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse
 from swamp_core.family.rejection import holds_a_rejection
@@ -45,6 +48,9 @@ from swamp_core.run import transitions
 from swamp_core.run.changes import StepChanged
 from swamp_core.run.record import AssertResult, Run, StepRun
 from swamp_core.run.summary import summarise
+from swamp_core.run.tries import try_of
+from swamp_core.run.view import why_it_never_started
+from swamp_core.validation.controls import NO_GATE_IN_FINALLY
 from swamp_core.values import is_truthy
 
 
@@ -65,6 +71,12 @@ def _pool_for(template: Step) -> Pool:
 
 def start(turn: Turn, work: Work) -> LaneStatus:
     """Expressions are evaluated here, at the last moment, so that they read the latest data."""
+    has_begun = turn.step(work.key).is_under_way or work.failed_tries > 0
+    failed = turn.state.failed_fast.get(StepKey(work.key.job, work.template.name))
+    if failed and not has_begun:
+        skipped = transitions.skip_after_a_failure(turn.step(work.key), turn.now, failed)
+        turn.record(StepChanged(work.key.job, skipped, why_it_never_started(failed)))
+        return "done"
     scope = step_scope(turn.state, work.key.job, turn.world)
     scope = work.item.bind(scope) if work.item else scope
     judging = scope.calling_methods(work.calls) if calls_methods(work.template) else scope
@@ -74,7 +86,7 @@ def start(turn: Turn, work: Work) -> LaneStatus:
             return Failure(error)
         return call_for_expression(turn, work, part, scope, judging.lookups.calls)
 
-    guard = judging.resolve(not turn.step(work.key).is_under_way and work.template.guard)
+    guard = judging.resolve(not has_begun and work.template.guard)
     if not is_successful(guard):
         started = if_a_call_is_wanted("guard", guard.failure())
     elif is_truthy(guard.unwrap()):
@@ -90,29 +102,53 @@ def start(turn: Turn, work: Work) -> LaneStatus:
 
 def end(turn: Turn, work: Work, signal: Outcome) -> LaneStatus:
     """A step that is left `running` in a run that is stopping will read as unknown."""
-    key, allowed, step = work.key, work.template.allow_failure, turn.step(work.key)
+    key, step = work.key, turn.step(work.key)
     is_halted = turn.state.is_halted
     match signal:
         case NeverCalled():
-            turn.record(StepChanged(key.job, transitions.reset_step(step, step.child_run)))
+            turn.record(StepChanged(key.job, transitions.never_called(step, turn.now)))
+        case GaveUp() if not is_halted:  # Its outcome is unknown, so it is not tried again.
+            unasked = replace(work, template=replace(work.template, retry=None))
+            return end(turn, unasked, Raised(key, "The method stopped unasked"))
         case GaveUp():
-            return (
-                "done" if is_halted else end(turn, work, Raised(key, "The method stopped unasked"))
-            )
+            pass
         case Returned() if step.in_expression_call:  # A resume would call the method again.
             return "done" if is_halted else start(turn, take_result(turn, work, signal.output))
         case Returned(_, output, artifacts, last_lines):
             succeeded = transitions.succeed_step(step, turn.now, output, artifacts)
             turn.record(StepChanged(key.job, succeeded, last_lines=last_lines))
-        case Raised(_, error, output, artifacts, last_lines):
-            step = transitions.reset_step(step, step.child_run) if step.in_expression_call else step
-            step = transitions.with_results(step, output, artifacts)
-            step = transitions.fail_step(step, turn.now, error, allowed=allowed)
-            turn.record(StepChanged(key.job, step, last_lines=last_lines))
+        case Raised():
+            return _after_a_failure(turn, work, signal)
         case ChildWaits():
-            return "waiting_at_gate"
+            return _wait_for_child(turn, work)
         case ChildStopped(_, child):
             return _adopt_outcome(turn, work, child)
+    return "done"
+
+
+def _after_a_failure(turn: Turn, work: Work, raised: Raised) -> LaneStatus:
+    step, error = turn.step(work.key), raised.error
+    again = Success(False) if step.in_expression_call else is_tried_again(turn, work, raised)
+    if not is_successful(again):
+        error += f"; it was not tried again, because of retry.when: {again.failure().reason}"
+    step = transitions.reset_step(step, step.child_run) if step.in_expression_call else step
+    step = transitions.with_results(step, raised.output, raised.artifacts)
+    step = transitions.fail_step(step, turn.now, error, allowed=work.template.allow_failure)
+    if again.value_or(False):
+        wait_for_next_try(turn, work, step, raised.last_lines)
+        return "busy"
+    turn.record(StepChanged(work.key.job, step, last_lines=raised.last_lines))
+    return "done"
+
+
+def _wait_for_child(turn: Turn, work: Work) -> LaneStatus:
+    step = turn.step(work.key)
+    if not (turn.state.run.outcome and step.child_run) or turn.state.is_halted:
+        return "waiting_at_gate"
+    given_up = replace(step, child_run=replace(step.child_run, is_abandoned=True))
+    error = f"Its child did not end, and {NO_GATE_IN_FINALLY}"
+    failed = transitions.fail_step(given_up, turn.now, error, allowed=work.template.allow_failure)
+    turn.record(StepChanged(work.key.job, failed))
     return "done"
 
 
@@ -123,8 +159,8 @@ def _adopt_outcome(turn: Turn, work: Work, child: Run) -> LaneStatus:
     if turn.state.is_halted and child.status in ("cancelled", "interrupted"):
         return "done"  # It stopped with its parent, and they are recovered together.
     if child.status not in ("failed", "cancelled"):
-        return "waiting_at_gate"
-    if holds_a_rejection(child, turn.world):
+        return _wait_for_child(turn, work)
+    if holds_a_rejection(child, turn.world) and not turn.state.run.outcome:
         adopted = transitions.adopt_rejection(turn.step(key), turn.now, _why_it_ended(child))
         turn.record(StepChanged(key.job, adopted))
         return "waiting_at_gate"
@@ -153,7 +189,9 @@ def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Evaluated[
         case MethodTask() as task:
             iteration = work.item.suffix if work.item else None
             method = method_call(task, scope, work.template.overrides, iteration)
-            return method.map(lambda callee: call(transitions.start_step(step, now), callee))
+            started = transitions.start_step(step, now)
+            its_try = try_of(turn.state.run, key, started)
+            return method.map(lambda callee: call(started, replace(callee, step=its_try)))
         case WorkflowTask() if work.only_adopts and step.child_run:
             return Success(call(step, ContinueChild(step.child_run.run, {}, retries=False)))
         case WorkflowTask() as task:

@@ -29,6 +29,14 @@ class Turn:
     def record(self, change: Progressed) -> None:
         self.changes.append(change)
         self.update(live=self.state.live.apply(change))
+        if isinstance(change, StepChanged) and change.step.is_failure and not change.next_try:
+            self.note_failure(change.job, change.step)
+
+    def note_failure(self, job: str, step: StepRun) -> None:
+        key = StepKey(job, step.for_each_template or "")
+        template = self.state.program.templates.by_key.get(key)
+        if template and template.fails_fast and key not in self.state.failed_fast:
+            self.update(failed_fast=self.state.failed_fast.insert(key, step.step_name))
 
     def step(self, key: StepKey) -> StepRun:
         return self.state.live.steps[key]
@@ -48,10 +56,12 @@ class Turn:
 
     def verdict(self, template: StepKey) -> Status:
         """The status of a finished template, as its dependents see it."""
-        if (known := self.state.verdicts.get(template)) is not None:
-            return known
-        stored = self.state.stored_steps(template)
-        status = template_status(stored)
-        if len(stored) > 1:
-            self.update(verdicts=self.state.verdicts.insert(template, status))
-        return status
+        if (status := self.state.verdicts.get(template)) is None:
+            stored = self.state.stored_steps(template)
+            status = template_status(stored)
+            if len(stored) > 1:
+                self.update(verdicts=self.state.verdicts.insert(template, status))
+        return self.unless_lapsed(template, status)
+
+    def unless_lapsed(self, key: StepKey, status: Status) -> Status:
+        return "skipped" if status == "succeeded" and key in self.state.lapsed else status

@@ -19,7 +19,7 @@ from swamp_core.world import World
 
 def waiting_gates(run: Run, workflow: Workflow | None, now: Instant) -> Iterator[Gate]:
     """Deadlines come from the definition, so without one no gate is expired."""
-    waiting = run.steps_in("waiting_approval")
+    waiting = [] if run.outcome else run.steps_in("waiting_approval")
     templates = templates_of(workflow, run) if workflow and waiting else None
     uses = Counter(key.step for key, _ in waiting)
     for key, step in waiting:

@@ -29,7 +29,7 @@ def holds_a_rejection(run: Run, world: World) -> bool:
 
 def steps_over_a_rejection(run: Run, world: World) -> list[StepKey]:
     """The steps that wait for a child in which a gate has since been rejected."""
-    if run.status not in ("suspended", "running"):
+    if run.status not in ("suspended", "running") or run.outcome:
         return []
     waiting = ((key, step) for key, step in run.steps_in("running", "pending") if step.is_under_way)
     return [key for key, step in waiting if step.waits_for_child and _is_rejected(step, world)]
@@ -67,9 +67,12 @@ def suspended_below(steps: Iterable[StepRun], world: World) -> list[RunRef]:
 
 def children_to_cancel(run: Run, world: World) -> list[RunRef]:
     """The suspended runs below one that was cancelled or rejected: their gates must not wait on."""
-    steps = (step for _, step in run.steps_in("pending", "running", "unknown") if step.child_run)
-    if run.status != "cancelled":
-        steps = (step for step in steps if step.child_run and step.child_run.is_abandoned)
+    steps = (
+        step
+        for _, step in run.steps_in("pending", "running", "unknown", "failed")
+        if (link := step.child_run)
+        and (link.is_abandoned or (run.status == "cancelled" and step.status != "failed"))
+    )
     return suspended_below(steps, world)
 
 
@@ -97,7 +100,10 @@ def is_given_up(
     """
     has_stopped = has_stopped or partial(is_stopped_by_a_rejection, world=world)
     return any(
-        link.is_abandoned or parent.status == "cancelled" or has_stopped(parent.ref)
+        link.is_abandoned
+        or parent.status == "cancelled"
+        or parent.outcome
+        or has_stopped(parent.ref)
         for child, parent in pairwise(lineage(run, world))
         for _, step in parent.steps_in("pending", "running", "unknown")
         if (link := step.child_run) and link.run.run_id == child.id

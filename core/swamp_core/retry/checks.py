@@ -18,14 +18,12 @@ from swamp_core.run.record import FINISHED, Run
 from swamp_core.run.templates import Templates
 
 
-def entry_templates(templates: Templates, run: Run) -> Result[tuple[StepKey, ...], Refusal]:
-    """The distinct templates of the failed steps, in stored order."""
+def check_retryable(templates: Templates, run: Run) -> Result[Run, Refusal]:
     return (
         check_all_finished(run)
         .bind(check_failures_explained)
         .bind(lambda run: check_templates_exist(templates, run))
         .bind(lambda run: check_names_unique(templates, run))
-        .map(lambda run: tuple(dict.fromkeys(s.entry_template for s in run.failed_steps())))
     )
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
+from swamp_core.definition.workflow import StepKey
 from swamp_core.run.record import Status
 from swamp_core.values import Value
 
-Reason: TypeAlias = Literal["selected", "failed", "same-template", "dependent", "pending"]
+Reason: TypeAlias = Literal["selected", "failed", "undone", "same-template", "dependent", "pending"]
 
 
 class ResetStep(Value):
@@ -15,6 +16,8 @@ class ResetStep(Value):
     step: str
     status: Status
     reason: Reason
+    template: str | None = None
+    """If it is an iteration."""
 
 
 class KeptStep(Value):
@@ -22,6 +25,7 @@ class KeptStep(Value):
     step: str
     status: Status
     allowed_failure: bool = False
+    template: str | None = None
 
 
 class Undecided(Value):
@@ -49,6 +53,14 @@ class Preview(Value):
     children: tuple[Preview, ...] = ()
     """The plans of the child runs that go on in place."""
     replaced_children: tuple[ReplacedChild, ...] = ()
+    marked_done: tuple[StepKey, ...] = ()
+    """They are among those that are kept."""
+    handlers: tuple[StepKey, ...] = ()
+    """Those that ran after a failure or at the end, and do not say what they undo."""
+
+    def all_handlers(self) -> tuple[StepKey, ...]:
+        """With those of the children that go on in place."""
+        return (*self.handlers, *(key for child in self.children for key in child.all_handlers()))
 
     def repeats(self) -> int:
         """How many steps that had succeeded it runs again, at every depth."""

@@ -8,7 +8,7 @@ and pending ones that had failed. So the plan survives a gate or a crash before 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from swamp_core.definition.workflow import Step, StepKey
 from swamp_core.retry.preview import Reason
@@ -22,19 +22,34 @@ StillMatches: TypeAlias = Callable[[StepKey, StepRun], bool]
 """Given a template and one of its steps: is its item, or its child's inputs, unchanged?"""
 
 
+Renewal: TypeAlias = Literal["never", "if it had succeeded", "always"]
+"""When a reset step gets a new idempotency key."""
+
+
 class StepReset(Value):
     job: str
     before: StepRun
     after: tuple[StepRun, ...]
     reason: Reason | None
     """None if the step is kept."""
+    renews_key: Renewal = "never"
+
+    @property
+    def is_reset(self) -> bool:
+        """One that is merely unfinished is neither reset nor kept."""
+        return self.reason not in (None, "pending")
+
+
+def presumed_to_match(_template: StepKey, _step: StepRun) -> bool:
+    return True
 
 
 class Reset(Value):
     templates: Templates
     reset_set: ResetSet
     is_selected: bool = False
-    keeps: StillMatches | None = None
+    keeps_succeeded: bool = False
+    still_matches: StillMatches = presumed_to_match
     must_keep_failed_items: frozenset[StepKey] = frozenset()
     """The templates whose failed iterations stay failed, should their items have left."""
     expired_gates: frozenset[StepKey] = frozenset()
@@ -45,7 +60,8 @@ class Reset(Value):
         return transitions.with_jobs(run, jobs), [each for its in step_resets for each in its]
 
     def _job(self, job: JobRun, step_resets: list[StepReset]) -> JobRun:
-        is_untouched = all(each.reason is None for each in step_resets)
+        has_a_mark = any(key.job == job.job_name for key in self.reset_set.in_part)
+        is_untouched = all(each.reason is None for each in step_resets) and not has_a_mark
         if is_untouched and job.status in (*FINISHED, "running"):
             return job
         refilled = transitions.with_steps(
@@ -65,14 +81,23 @@ class Reset(Value):
             assert template is not None, "the structure is checked first"
             key = StepKey(job.job_name, template.name)
             if key not in self.reset_set:
-                yield self._outside(job.job_name, step)
+                is_held = self.reset_set.holds(key, step)
+                yield self._in_place(key, step) if is_held else self._outside(key.job, step)
                 continue
             after, reason = self._inside(key, template, step)
             if template.for_each and template.name not in placed:
                 placed.add(template.name)
                 extra = step.extra if step.step_name == template.name else {}
                 after = (StepRun(template.name, "pending", extra=extra), *after)
-            yield StepReset(job.job_name, step, after, reason)
+            yield StepReset(job.job_name, step, after, reason, self._renewal(key))
+
+    def _in_place(self, key: StepKey, step: StepRun) -> StepReset:
+        """An iteration, whose forEach does not expand again."""
+        continues = step.status == "failed" and step.child_run and self._may_keep(key, step)
+        cleared = transitions.reset_step(step, step.child_run if continues else None)
+        is_chosen = step.step_name in self.reset_set.in_part[key]
+        reason: Reason = "selected" if is_chosen else "same-template"
+        return StepReset(key.job, step, (cleared,), reason, "if it had succeeded")
 
     def _outside(self, job: str, step: StepRun) -> StepReset:
         if step.status in FINISHED:
@@ -103,14 +128,27 @@ class Reset(Value):
         return (), reason
 
     def _may_keep(self, key: StepKey, step: StepRun) -> bool:
-        """What follows a reset step may have used its old result, so it is never kept."""
-        is_dependent = key in self.reset_set.dependents
-        return self.keeps is not None and not is_dependent and self.keeps(key, step)
+        is_usual = self.templates.by_key[key].keeps_succeeded or step.is_marked_done
+        is_wanted = self.keeps_succeeded or (is_usual and not self.is_selected)
+        return (
+            bool(is_wanted)
+            and not self.reset_set.keeps_nothing_of(key)
+            and self.still_matches(key, step)
+        )
 
     def _reason(self, key: StepKey, step: StepRun) -> Reason:
         is_entry = key in self.reset_set.entries
-        if is_entry and self.is_selected:
+        is_chosen = step.step_name in self.reset_set.in_part.get(key, ())
+        if is_chosen or (is_entry and self.is_selected):
             return "selected"
         if step.is_failure:
             return "failed"
+        if key in self.reset_set.undone:
+            return "undone"
         return "same-template" if is_entry else "dependent"
+
+    def _renewal(self, key: StepKey) -> Renewal:
+        if key in self.reset_set.undone:
+            return "always"
+        is_meant_anew = self.is_selected or key in self.reset_set.dependents
+        return "if it had succeeded" if is_meant_anew else "never"

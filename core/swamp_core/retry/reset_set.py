@@ -6,6 +6,10 @@ from collections.abc import Collection, Iterable
 
 from swamp_core.definition.graph import dependents
 from swamp_core.definition.workflow import StepKey, Workflow
+from swamp_core.retry.handlers import Undone, undone_in
+from swamp_core.retry.no_longer_blocked import no_longer_blocked
+from swamp_core.run.record import Run, StepRun
+from swamp_core.run.templates import Members
 from swamp_core.values import Value
 
 
@@ -14,9 +18,22 @@ class ResetSet(Value):
 
     entries: frozenset[StepKey] = frozenset()
     dependents: frozenset[StepKey] = frozenset()
+    undone: frozenset[StepKey] = frozenset()
+    in_part: dict[StepKey, frozenset[str]] = {}
+    """Templates of which only those iterations are reset, with any that `failFast` skipped."""
 
     def __contains__(self, template: StepKey) -> bool:
-        return template in self.entries or template in self.dependents
+        """Whether it is reset as a whole."""
+        return template in self.entries or self.keeps_nothing_of(template)
+
+    def keeps_nothing_of(self, template: StepKey) -> bool:
+        """What follows a reset step may have used its old result, and what is undone is gone."""
+        return template in self.dependents or template in self.undone
+
+    def holds(self, template: StepKey, step: StepRun) -> bool:
+        chosen = self.in_part.get(template)
+        is_in_part = chosen is not None and bool(step.step_name in chosen or step.skipped_after)
+        return is_in_part or template in self
 
 
 def reset_set(
@@ -40,3 +57,27 @@ def reset_set(
             names = dependents(job.steps, entries_by_job[job.name])
             found.update(StepKey(job.name, name) for name in names)
     return ResetSet(entries, frozenset(found))
+
+
+def whole_reset_set(
+    workflow: Workflow,
+    run: Run,
+    members: Members,
+    entries: Collection[StepKey] = (),
+    in_part: dict[StepKey, frozenset[str]] | None = None,
+) -> ResetSet:
+    """`reset_set`, with what has been rolled back or torn down since, and the `finally` jobs."""
+    has_ended = run.status == "failed" or (run.was_cancelled and not run.outcome)
+    undone = undone_in(workflow, run, members) if has_ended else Undone()
+    unblocked = list(no_longer_blocked(workflow, run, members)) if run.status == "failed" else ()
+    roots = {*entries, *(in_part or ()), *undone.rolled_back}
+    begun = {job.job_name for job in run.jobs if job.status != "pending"}
+    last = (
+        StepKey(j.name, s.name) for j in workflow.finally_jobs if j.name in begun for s in j.steps
+    )
+    return ResetSet(
+        frozenset(entries),
+        reset_set(workflow, roots, unblocked).dependents.union(last),
+        undone.rolled_back | undone.torn_down,
+        in_part or {},
+    )

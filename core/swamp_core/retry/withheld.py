@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
+
 from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.expression.secrecy import scope_paths
 from swamp_core.run.record import FINISHED, Run
@@ -29,15 +31,21 @@ def inputs_needed_again(
     if not missing:
         return ()
     templates = templates_of(workflow, run)
+    last = {job.name for job in workflow.finally_jobs}
     unfinished: list[StepKey] = [
         key
         for key, steps in templates.members(run).items()
         if any(step.status not in FINISHED for step in steps)
+        and (key.job in last or not run.outcome)
     ]
     reads = {path for key in unfinished for path in step_reads(templates.by_key[key], world)}
+    return inputs_among(missing, reads)
+
+
+def inputs_among(inputs: Iterable[KeyPath], reads: Collection[KeyPath]) -> tuple[str, ...]:
     return tuple(
         ".".join(path)
-        for path in missing
+        for path in inputs
         if any(overlaps(spelling, reads) for spelling in scope_paths([path]))
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import msgspec
 from msgspec import field
@@ -20,6 +20,7 @@ from swamp_core.run.changes import (
     Change,
     Decided,
     Expanded,
+    FinallyStarted,
     OwnerLost,
     RunChanged,
     StepChanged,
@@ -95,17 +96,23 @@ def log_span(changes: Iterable[Change], number: int) -> tuple[int, int | None] |
     return start, next((later for later in positions[number:] if later > start), None)
 
 
+_Tries: TypeAlias = dict[tuple[StepKey, int], Try]
+"""By step and number, which is 0 for a skip."""
+
+
 class _Reader:
     def __init__(self) -> None:
         self.attempts: list[Attempt] = []
-        self.tries: list[dict[StepKey, Try]] = []
+        self.tries: list[_Tries] = []
         self.log_positions: list[int] = []
         self.decisions: list[RecordedDecision] = []
         self._counts: Counter[StepKey] = Counter()
-        self._unfinished: dict[StepKey, dict[StepKey, Try]] = {}
+        self._unfinished: dict[StepKey, _Tries] = {}
         """For each try that has begun and not ended, the tries of the last attempt that had it."""
         self._known: dict[StepKey, StepRun] = {}
         self._is_cancelled = False
+        self._is_in_finally = False
+        """After a rejection or a cancel, its tries join those of the last attempt."""
 
     @property
     def _is_running(self) -> bool:
@@ -117,6 +124,8 @@ class _Reader:
                 self._begin(command, by, at, inputs, log_position)
             case AttemptEnded(at, status):
                 self.end(at, status)
+            case FinallyStarted():
+                self._is_in_finally = bool(self.attempts)
             case OwnerLost():
                 self.end(None, "interrupted")
             case Decided():
@@ -135,12 +144,14 @@ class _Reader:
                 pass
 
     def end(self, at: Instant | None, status: RunStatus) -> None:
-        if not self._is_running:
+        if not (self._is_running or self._is_in_finally):
             return
-        self.attempts[-1] = replace(self.attempts[-1], ended_at=at, status=status)
-        for key, each in self.tries[-1].items() if status in ("interrupted", "cancelled") else ():
+        if self._is_running:
+            self.attempts[-1] = replace(self.attempts[-1], ended_at=at, status=status)
+        self._is_in_finally = False
+        for slot, each in self.tries[-1].items() if status in ("interrupted", "cancelled") else ():
             if each.status == "running":
-                self.tries[-1][key] = replace(each, status="unknown")
+                self.tries[-1][slot] = replace(each, status="unknown")
 
     def _begin(
         self,
@@ -169,20 +180,23 @@ class _Reader:
     def _step(self, key: StepKey, step: StepRun, last_lines: tuple[str, ...] = ()) -> None:
         was, self._known[key] = self._known.get(key), step
         home = self._unfinished.pop(key, None)
-        if step.status == "pending":
+        latest, is_executing = (key, self._counts[key]), self._is_running or self._is_in_finally
+        if step.status == "pending" or step.is_marked_done:
             # A method that was never called, or only a guard's, made no try of the step.
-            if self._is_running and home is self.tries[-1] and home[key].status == "running":
-                del home[key]
+            is_released = self._is_in_finally and step.child_run
+            is_current = is_executing and home is self.tries[-1] and not is_released
+            if home and is_current and home[latest].status == "running":
+                del home[latest]
                 self._counts[key] -= 1
             return
-        earlier = home[key] if home else None
-        if self._is_running:
+        earlier = home[latest] if home else None
+        if is_executing:
             home = self.tries[-1]
         if home is None or (was and was.status == "unknown" and step.status == "unknown"):
             return
         if earlier is None and step.status != "skipped":
             self._counts[key] += 1
-        home[key] = Try(
+        home[key, 0 if step.status == "skipped" else self._counts[key]] = Try(
             job=key.job,
             step=key.step,
             number=None if step.status == "skipped" else self._counts[key],

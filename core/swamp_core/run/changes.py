@@ -7,10 +7,26 @@ from typing import Literal, TypeAlias
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import Instant
-from swamp_core.run.record import FINISHED, ApprovalDecision, JobRun, Run, RunStatus, StepRun
+from swamp_core.run.record import (
+    FINISHED,
+    ApprovalDecision,
+    JobRun,
+    Pasts,
+    Run,
+    RunOutcome,
+    RunStatus,
+    StepRun,
+)
 from swamp_core.values import Document, KeyPath, Value
 
-Action: TypeAlias = Literal["approve", "reject", "cancel", "recover"]
+Action: TypeAlias = Literal["approve", "reject", "cancel", "recover", "mark-done"]
+
+
+class NextTry(Value):
+    number: int
+    of: int
+    """Both count within the attempt."""
+    in_ms: int
 
 
 class StepChanged(Value, tag="step"):
@@ -20,6 +36,8 @@ class StepChanged(Value, tag="step"):
     """Why it was skipped."""
     last_lines: tuple[str, ...] = ()
     """Of what its method printed, once that has ended."""
+    next_try: NextTry | None = None
+    """Set on a failure that is not its last."""
 
 
 class JobChanged(Value, tag="job"):
@@ -60,6 +78,13 @@ class ProcessStarted(Value, tag="process"):
         return StepKey(self.job, self.step)
 
 
+class FinallyStarted(Value, tag="finally"):
+    """The other jobs have ended, or the run was rejected or cancelled."""
+
+    outcome: RunOutcome
+    cancel_reason: str | None = None
+
+
 class RunChanged(Value, tag="run"):
     """The new values of all the run's own fields that can change."""
 
@@ -75,6 +100,10 @@ class RunChanged(Value, tag="run"):
     log_file: str | None = None
     cancel_reason: str | None = None
     workflow_data_artifacts: tuple[Document, ...] | None = None
+    past: Pasts = {}
+    outcome: RunOutcome | None = None
+    was_cancelled: bool | None = None
+    is_closed: bool | None = None
 
 
 class Adopted(Value, tag="adopted"):
@@ -113,7 +142,7 @@ class Decided(Value, tag="decided"):
 
 
 Progressed: TypeAlias = StepChanged | JobChanged | Expanded
-JournalEntry: TypeAlias = Progressed | ProcessStarted
+JournalEntry: TypeAlias = Progressed | ProcessStarted | FinallyStarted | Decided
 Cause: TypeAlias = AttemptStarted | AttemptEnded | Decided
 Change: TypeAlias = JournalEntry | Cause | RunChanged | Adopted | OwnerLost
 
@@ -124,5 +153,6 @@ def decision_on(gate: StepKey, made: ApprovalDecision, now: Instant | None = Non
 
 
 def decision_in_words(action: Action, by: str | None) -> str:
-    done = {"approve": "approved", "cancel": "cancelled"}.get(action, f"{action}ed")
+    irregular = {"approve": "approved", "cancel": "cancelled", "mark-done": "marked done"}
+    done = irregular.get(action, f"{action}ed")
     return f"{done} by {by}" if by else done

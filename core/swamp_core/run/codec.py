@@ -99,11 +99,6 @@ def _spread_unknown(record: msgspec.Struct) -> dict[str, Any]:
 
 
 _OURS = {
-    "inputs",
-    "resumeInputs",
-    "resumeInputPaths",
-    "secretInputs",
-    "forEachSteps",
-    "ancestors",
-    "childRun",
+    *("inputs", "resumeInputs", "resumeInputPaths", "secretInputs", "forEachSteps"),
+    *("ancestors", "callers", "past", "childRun"),
 }

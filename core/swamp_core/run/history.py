@@ -12,6 +12,7 @@ from swamp_core.run.changes import (
     Cause,
     Change,
     Expanded,
+    FinallyStarted,
     JobChanged,
     OwnerLost,
     Progressed,
@@ -37,8 +38,12 @@ class Commit(Value):
 def commit(before: Run, after: Run, *causes: Cause) -> Commit:
     lost = (OwnerLost(),) if before.status == "interrupted" else ()
     own = RunChanged(*(getattr(after, field) for field in _CHANGEABLE))
-    jobs = (c for pair in zip(before.jobs, after.jobs, strict=True) for c in _differences(*pair))
-    return Commit((*lost, *causes, *jobs, own), after)
+    return Commit((*lost, *causes, *differences(before, after), own), after)
+
+
+def differences(before: Run, after: Run) -> Iterator[Progressed]:
+    """Those of its jobs and steps."""
+    return (c for pair in zip(before.jobs, after.jobs, strict=True) for c in _differences(*pair))
 
 
 def _differences(before: JobRun, after: JobRun) -> Iterator[Progressed]:
@@ -70,7 +75,9 @@ def fold(changes: Iterable[Change]) -> Run | None:
         match change:
             case Adopted(run):
                 live = LiveRun.of(run)
-            case StepChanged() | JobChanged() | Expanded() if live and live.accepts(change):
+            case StepChanged() | JobChanged() | Expanded() | FinallyStarted() if (
+                live and live.accepts(change)
+            ):
                 live = live.apply(change)
             case RunChanged() if live:
                 live = LiveRun.of(replace(live.to_run(), **msgspec.structs.asdict(change)))

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
-from swamp_core.run.changes import JournalEntry, ProcessStarted
+from swamp_core.run.changes import Decided, JournalEntry, ProcessStarted
 from swamp_core.run.live_run import LiveRun
 from swamp_core.run.record import Run
 from swamp_core.run.transitions import INTERRUPT_TAG
@@ -51,6 +51,8 @@ def replay(record: Run, journal: bytes) -> Replay | None:
         entry = decoded_line(decoder, line)
         if isinstance(entry, ProcessStarted):
             processes.append(entry)
+        elif isinstance(entry, Decided):
+            continue
         elif entry and live.accepts(entry):
             live = live.apply(entry)
         else:

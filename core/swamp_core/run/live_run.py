@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+from msgspec.structs import replace
 from rpds import HashTrieMap
 
 from swamp_core.definition.workflow import StepKey
-from swamp_core.run.changes import Expanded, JobChanged, Progressed, StepChanged
+from swamp_core.run.changes import Expanded, FinallyStarted, JobChanged, Progressed, StepChanged
 from swamp_core.run.record import JobRun, Run, StepRun
 from swamp_core.run.transitions import with_jobs, with_steps
 from swamp_core.values import Value
@@ -31,22 +32,26 @@ class LiveRun(Value):
             HashTrieMap({key: (index, 0) for index, key in enumerate(steps)}),
         )
 
-    def accepts(self, change: Progressed) -> bool:
+    def accepts(self, change: Progressed | FinallyStarted) -> bool:
         """False for a change to a job or step that the run does not have."""
         match change:
             case StepChanged(job, step):
                 return StepKey(job, step.step_name) in self.steps
+            case FinallyStarted():
+                return True
             case JobChanged(job_run):
                 return job_run.job_name in self.jobs
             case Expanded(job, replaces, steps):
                 named = (*replaces, *(step for step in steps if isinstance(step, str)))
                 return bool(replaces) and all(StepKey(job, name) in self.steps for name in named)
 
-    def apply(self, change: Progressed) -> LiveRun:
+    def apply(self, change: Progressed | FinallyStarted) -> LiveRun:
         jobs, steps, positions = self.jobs, self.steps, self.positions
         match change:
             case StepChanged(job, step):
                 steps = steps.insert(StepKey(job, step.step_name), step)
+            case FinallyStarted(outcome, reason):
+                return replace(self, base=replace(self.base, outcome=outcome, cancel_reason=reason))
             case JobChanged(job_run):
                 jobs = jobs.insert(job_run.job_name, job_run)
             case Expanded(job, replaces, iterations):

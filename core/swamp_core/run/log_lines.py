@@ -16,6 +16,8 @@ from swamp_core.run.changes import (
     AttemptStarted,
     Change,
     Decided,
+    FinallyStarted,
+    NextTry,
     OwnerLost,
     StepChanged,
     decision_in_words,
@@ -59,6 +61,8 @@ def lines_for(change: Change) -> Iterator[LogLine]:
             yield LogLine("INF", None, f"{'started' if command == 'run' else 'resumed'} by {by}")
         case AttemptEnded(_, status):
             yield LogLine("ERR" if status == "failed" else "INF", None, status)
+        case FinallyStarted(outcome):
+            yield LogLine("INF", None, f"{outcome}, and runs its finally jobs")
         case OwnerLost():
             yield LogLine("WRN", None, "had been interrupted")
         case Decided(action, _, by, reason, job, step):
@@ -68,6 +72,9 @@ def lines_for(change: Change) -> Iterator[LogLine]:
                 decision_in_words(action, by),
                 reason,
             )
+        case StepChanged(job, step, next_try=NextTry(number, of, in_ms)):
+            remark = f"failed; try {number} of {of} in {in_ms / 1000:g} s"
+            yield LogLine("WRN", StepKey(job, step.step_name), remark, step.error)
         case StepChanged(job, step, note) if step.status != "pending":
             yield _about_step(StepKey(job, step.step_name), step, note)
         case _:

@@ -8,16 +8,24 @@ from msgspec.structs import replace
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.run.attempts import timeline_of
-from swamp_core.run.changes import Adopted, Change, StepChanged
+from swamp_core.run.changes import Adopted, Change, RunChanged, StepChanged
 from swamp_core.run.record import Run, StepRun
 from swamp_core.run.transitions import map_steps
 
 
 def with_its_past(run: Run, changes: Sequence[Change]) -> Run:
-    """Its count of attempts, and the runs that it is nested in."""
-    nestings = (c.run.ancestors for c in changes if isinstance(c, Adopted) and c.run.ancestors)
-    attempts = len(timeline_of(changes, run).attempts)
-    return replace(run, attempts=attempts, ancestors=next(nestings, run.ancestors))
+    """What no later save by swamp can have made untrue."""
+    first = next((c.run for c in changes if isinstance(c, Adopted)), run)
+    last = next((c for c in reversed(changes) if isinstance(c, RunChanged)), run)
+    return replace(
+        run,
+        attempts=len(timeline_of(changes, run).attempts),
+        ancestors=first.ancestors,
+        callers=first.callers,
+        has_finally=first.has_finally,
+        past=last.past,
+        is_closed=last.is_closed if run.status == "cancelled" else None,
+    )
 
 
 def with_its_children(run: Run, changes: Sequence[Change]) -> Run:

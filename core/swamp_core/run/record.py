@@ -22,6 +22,9 @@ CLOSED: frozenset[RunStatus] = frozenset({"succeeded", "cancelled"})
 """No `resume` takes these, so they and their data may be removed."""
 
 
+RunOutcome: TypeAlias = Literal["succeeded", "failed", "cancelled"]
+
+
 class RunRef(Value):
     workflow_id: str
     workflow_name: str
@@ -72,6 +75,14 @@ class StepRun(Value):
     """It failed because a gate in its child, at some depth, was rejected."""
     in_expression_call: bool | None = None
     """What runs is a `model.method` of its guard or assert, and not yet its task."""
+    tries: int | None = None
+    """How many it has made since it was reset, unless that is only the one that it shows."""
+    next_try_at: Instant | None = None
+    """It is pending between two tries, and shows the error of the last."""
+    skipped_after: str | None = None
+    """The iteration whose failure kept it from starting, under `failFast`."""
+    is_marked_done: bool | None = None
+    """An operator did it by hand."""
     approval_prompt: str | None = None
     approval_decision: ApprovalDecision | None = None
     assert_result: AssertResult | None = None
@@ -83,6 +94,10 @@ class StepRun(Value):
     def is_failure(self) -> bool:
         """An allowed failure is not one."""
         return self.status == "failed" and not self.allowed_failure
+
+    @property
+    def tries_made(self) -> int:
+        return int(self.started_at is not None) if self.tries is None else self.tries
 
     @property
     def is_under_way(self) -> bool:
@@ -123,6 +138,22 @@ class JobRun(Value, kw_only=True):
     extra: Document = {}
 
 
+class Past(Value):
+    """What outlives the resets of a step."""
+
+    tries: int = 0
+    key_changes: int = 0
+    """How often its idempotency key has changed."""
+    cut_short_at: Instant | None = None
+    """When it last began a try that a recovery then cleared."""
+    below: dict[str, dict[str, Past]] = {}
+    """Of a workflow step: what its next child starts with."""
+
+
+Pasts: TypeAlias = dict[str, dict[str, Past]]
+"""By job, then step."""
+
+
 class FailedStep(Value):
     job: str
     step: str
@@ -131,6 +162,9 @@ class FailedStep(Value):
     @property
     def entry_template(self) -> StepKey:
         return StepKey(self.job, self.for_each_template or self.step)
+
+
+_NO_PAST = Past()
 
 
 class Run(Value, kw_only=True):
@@ -157,6 +191,16 @@ class Run(Value, kw_only=True):
     trigger_source: str | None = None
     ancestors: tuple[RunRef, ...] = ()
     """The runs that this one is nested in, the root first."""
+    callers: tuple[StepKey, ...] = ()
+    """The step of each of those that leads here."""
+    past: Pasts = {}
+    has_finally: bool | None = None
+    outcome: RunOutcome | None = None
+    """How its other jobs ended, from then until its `finally` jobs have run."""
+    was_cancelled: bool | None = None
+    """And has been recovered, but not yet resumed."""
+    is_closed: bool | None = None
+    """It had failed when it was cancelled, which is final."""
     pid: int | None = None
     journal_id: str | None = None
     log_file: str | None = None
@@ -187,6 +231,9 @@ class Run(Value, kw_only=True):
             for step in job.steps
             if step.status in statuses
         ]
+
+    def past_of(self, key: StepKey) -> Past:
+        return self.past.get(key.job, {}).get(key.step, _NO_PAST)
 
     def failed_steps(self) -> tuple[FailedStep, ...]:
         """In stored order, without allowed failures."""

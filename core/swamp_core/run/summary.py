@@ -29,6 +29,7 @@ class RunSummary(Value):
     step_progress: StepProgress | None = None
     parent_run_id: str | None = None
     attempts: int = 1
+    is_closed: bool = False
 
     @property
     def ref(self) -> RunRef:
@@ -50,6 +51,7 @@ def summarise(run: Run) -> RunSummary:
         resume_inputs=run.resume_inputs,
         parent_run_id=run.ancestors[-1].run_id if run.ancestors else None,
         attempts=run.attempt_count,
+        is_closed=bool(run.is_closed),
         tags=run.tags,
         trigger_source=run.trigger_source,
         failed_step=failed.step_name if failed else None,

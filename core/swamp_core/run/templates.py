@@ -52,6 +52,11 @@ class Templates(Value):
     def jobs_fitting(self, name: str) -> list[str]:
         return self.jobs_by_name.get(name) or [j for j in self.fan_outs if self.fitting(j, name)]
 
+    def named_from(self, job: str, name: str) -> list[StepKey]:
+        """The template of that name in the job, else those in any other."""
+        homes = self.jobs_by_name.get(name, [])
+        return [StepKey(home, name) for home in ([job] if job in homes else homes)]
+
     def members(self, run: Run) -> Members:
         """Stored steps that belong to no template are left out."""
         members: dict[StepKey, list[StepRun]] = {}

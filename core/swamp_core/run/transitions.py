@@ -33,7 +33,31 @@ def _move_step(step: StepRun, status: Status, **fields: object) -> StepRun:
 
 
 def start_step(step: StepRun, now: Instant) -> StepRun:
-    return _move_step(step, "running", started_at=now, child_run=None)
+    return _move_step(_for_its_next_try(step), "running", started_at=now, child_run=None)
+
+
+def _for_its_next_try(step: StepRun) -> StepRun:
+    if step.next_try_at is None:
+        return step
+    return replace(step, tries=step.tries_made + 1, next_try_at=None, error=None, started_at=None)
+
+
+def wait_to_try_again(failed: StepRun, at: Instant) -> StepRun:
+    kept = {"started_at": failed.started_at, "error": failed.error, "tries": failed.tries}
+    return replace(reset_step(failed), next_try_at=at, **kept)
+
+
+def never_called(step: StepRun, now: Instant) -> StepRun:
+    """The try that it was about to make does not count."""
+    if step.tries is None:
+        return reset_step(step, step.child_run if step.in_expression_call else None)
+    return replace(wait_to_try_again(step, now), tries=step.tries - 1)
+
+
+def mark_done(step: StepRun, now: Instant) -> StepRun:
+    require("step", step.status, "succeeded")
+    marked = {"tries": step.tries_made, "is_marked_done": True}
+    return replace(reset_step(step), status="succeeded", started_at=now, completed_at=now, **marked)
 
 
 def start_expression_call(step: StepRun, now: Instant) -> StepRun:
@@ -61,6 +85,7 @@ def with_results(
 
 
 def fail_step(step: StepRun, now: Instant, error: str, *, allowed: bool) -> StepRun:
+    step = _for_its_next_try(step)
     return _move_step(
         step,
         "failed",
@@ -75,6 +100,10 @@ def skip_step(step: StepRun, now: Instant, *, by_condition: bool) -> StepRun:
     return _move_step(
         step, "skipped", completed_at=now, child_run=None, skipped_by_condition=by_condition or None
     )
+
+
+def skip_after_a_failure(step: StepRun, now: Instant, failed: str) -> StepRun:
+    return replace(skip_step(step, now, by_condition=False), skipped_after=failed)
 
 
 def record_assert(
@@ -170,19 +199,37 @@ def _move_run(run: Run, status: RunStatus, **fields: object) -> Run:
 def open_run(run: Run, *, pid: int, journal_id: str, log_file: str) -> Run:
     attempts = 1 if run.status == "pending" else run.attempt_count + 1
     owned = replace(run, attempts=attempts, pid=pid, journal_id=journal_id, log_file=log_file)
-    return _move_run(owned, "running", completed_at=None)
+    return _move_run(owned, "running", completed_at=None, was_cancelled=None)
+
+
+def open_finally(ended: Run, *, pid: int | None, journal_id: str | None) -> Run:
+    """It is running again, or still, with its outcome settled. That is no attempt of its own."""
+    opened = {"outcome": ended.status, "completed_at": None, "pid": pid, "journal_id": journal_id}
+    return replace(ended, status="running", **opened)
 
 
 def end_run(run: Run, now: Instant, status: RunStatus) -> Run:
-    return _move_run(run, status, completed_at=now, journal_id=None)
+    return _move_run(run, status, completed_at=now, journal_id=None, outcome=None)
 
 
 def suspend_run(run: Run) -> Run:
-    return _move_run(run, "suspended", completed_at=None, journal_id=None, cancel_reason=None)
+    return _move_run(
+        run,
+        "suspended",
+        completed_at=None,
+        journal_id=None,
+        cancel_reason=run.cancel_reason if run.outcome == "cancelled" else None,
+        was_cancelled=run.status == "cancelled" or run.was_cancelled,
+    )
 
 
 def cancel_run(run: Run, now: Instant, reason: str | None) -> Run:
-    return replace(end_run(run, now, "cancelled"), cancel_reason=reason)
+    """If its other jobs had ended by themselves, only its `finally` jobs are left to recover."""
+    outcome = None if run.outcome == "cancelled" else run.outcome
+    reason = run.cancel_reason or reason if run.outcome == "cancelled" else reason
+    is_closed = run.status == "failed" or None
+    ended = end_run(run, now, "cancelled")
+    return replace(ended, cancel_reason=reason, outcome=outcome, is_closed=is_closed)
 
 
 def interrupt_run(run: Run) -> Run:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from swamp_core.definition.workflow import StepKey
-from swamp_core.instants import milliseconds_between
+from swamp_core.instants import Instant, milliseconds_between
 from swamp_core.run.record import (
     FINISHED,
     ApprovalDecision,
@@ -32,6 +32,11 @@ class StepView(Value):
     assert_result: AssertResult | None = None
     approval_decision: ApprovalDecision | None = None
     child: RunView | None = None
+    tries: int | None = None
+    """If its `retry` has made more than one."""
+    next_try_at: Instant | None = None
+    skip_reason: str | None = None
+    marked_done: bool = False
 
 
 class JobView(Value):
@@ -81,12 +86,19 @@ def view_run(run: Run, path: str | None, children: Mapping[StepKey, RunView]) ->
 def _stopped(job: JobView) -> JobView:
     """In a run that has stopped, nothing runs and no gate can be answered."""
     steps = tuple(
-        replace(s, status="pending") if s.status == "waiting_approval" else s for s in job.steps
+        replace(s, status="pending", next_try_at=None)
+        if s.status == "waiting_approval" or s.next_try_at
+        else s
+        for s in job.steps
     )
     if job.status in FINISHED:
         return replace(job, steps=steps)
     is_unknown = job.status == "unknown" or any(step.status == "unknown" for step in steps)
     return replace(job, steps=steps, status="unknown" if is_unknown else "pending")
+
+
+def why_it_never_started(failed: str) -> str:
+    return f'"{failed}" failed, and failFast starts no more'
 
 
 def _view_job(job: JobRun, children: Mapping[StepKey, RunView]) -> JobView:
@@ -106,6 +118,10 @@ def _view_step(step: StepRun, child: RunView | None) -> StepView:
         data_artifacts=step.data_artifacts or (),
         approval_decision=step.approval_decision and replace(step.approval_decision, extra={}),
         child=child,
+        tries=step.tries if step.tries_made > 1 else None,
+        next_try_at=step.next_try_at,
+        skip_reason=step.skipped_after and why_it_never_started(step.skipped_after),
+        marked_done=bool(step.is_marked_done),
         assert_result=result
         and AssertResult(result.passed, result.expr, result.message, result.severity),
     )

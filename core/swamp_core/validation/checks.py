@@ -10,9 +10,10 @@ from returns.result import Failure, Result, Success
 from swamp_core import limits
 from swamp_core.definition.parse import parse_workflow
 from swamp_core.definition.problem import Problem
-from swamp_core.definition.workflow import Draft, MethodTask, Workflow, WorkflowTask
+from swamp_core.definition.workflow import Draft, GateTask, MethodTask, Task, Workflow, WorkflowTask
 from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
 from swamp_core.results import is_successful, or_none
+from swamp_core.validation.controls import NO_GATE_IN_FINALLY, control_problems
 from swamp_core.validation.input_names import misspelt_inputs
 from swamp_core.validation.steps import StepChecks, is_literal
 from swamp_core.validation.structure import structure_problems
@@ -29,7 +30,7 @@ def load_workflow(name_or_id: str, world: World) -> Result[Workflow, Refusal]:
 def read_workflow(document: object) -> Result[Workflow, Refusal]:
     """From values alone, so with no check of its expressions, models or child workflows."""
     draft = parse_workflow(document)
-    return _accepted(draft, (*draft.problems, *structure_problems(draft)))
+    return _accepted(draft, (*draft.problems, *structure_problems(draft), *control_problems(draft)))
 
 
 def _accepted(draft: Draft, problems: tuple[Problem, ...]) -> Result[Workflow, Refusal]:
@@ -100,14 +101,29 @@ class _Checker:
         inputs = mapping_at(workflow.inputs, "properties")
         yield from draft.problems
         yield from structure_problems(draft)
+        yield from control_problems(draft)
         yield from self.steps.defaults(workflow.inputs, file)
         for _, step in workflow.steps():
             if isinstance(step.task, MethodTask) and step.task.model_type:
                 self.steps.types_by_model[step.task.model] = step.task.model_type
-        for path, _, step in workflow.located_steps():
-            yield from self.steps.step(step, file, path, inputs)
+        last = {job.name for job in workflow.finally_jobs}
+        for path, job, step in workflow.located_steps():
+            yield from self.steps.step(step, file, path, inputs, is_finally=job in last)
+            if job in last and isinstance(step.task, WorkflowTask) and self._asks(step.task, set()):
+                why = f'{NO_GATE_IN_FINALLY}, and "{step.task.workflow}" has one'
+                yield Problem(file, f"{path}.task.workflowIdOrName", why)
             if isinstance(step.task, WorkflowTask) and is_literal(step.task.workflow):
                 yield from self._child(step.task, (*callers, workflow.name), file, f"{path}.task")
+
+    def _asks(self, task: Task, seen: set[str]) -> bool:
+        """Whether it is a gate, or calls a workflow that has one at any depth."""
+        if not isinstance(task, WorkflowTask):
+            return isinstance(task, GateTask)
+        if task.workflow in seen or not is_literal(task.workflow):
+            return False
+        seen.add(task.workflow)
+        child = or_none(self.world.draft(task.workflow))
+        return any(self._asks(s.task, seen) for _, s in (child.workflow.steps() if child else ()))
 
     def _child(
         self, task: WorkflowTask, callers: tuple[str, ...], file: str, path: str

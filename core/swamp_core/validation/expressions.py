@@ -18,13 +18,14 @@ from swamp_core.validation.reads import names_under
 from swamp_core.values import near_miss
 from swamp_core.world import World
 
-Place: TypeAlias = Literal["judgement", "value", "default"]
-"""A guard or an assert's `expr`; an input's default; or anywhere else."""
+Place: TypeAlias = Literal["judgement", "value", "default", "retry"]
+"""A guard or an assert's `expr`; an input's default; a `retry.when`; or anywhere else."""
 
 _NAMES = ("inputs", "self", "run", "workflowRunId", "steps", "model", "env")
 _ALLOWED: dict[Place, tuple[Collection[str], Collection[str]]] = {
     "judgement": (_NAMES, OUTSIDE_FUNCTIONS),
     "value": (_NAMES, OUTSIDE_FUNCTIONS.keys() - {"model.method"}),
+    "retry": ((*_NAMES, "error"), OUTSIDE_FUNCTIONS.keys() - {"model.method"}),
     "default": (("env",), ("vault.get",)),
 }
 

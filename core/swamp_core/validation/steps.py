@@ -10,7 +10,7 @@ from swamp_core.definition.model import SHELL_TYPE, Model, is_namespaced, normal
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.signature import Signature
 from swamp_core.definition.workflow import MethodTask, Step
-from swamp_core.expression.template import OPENER, templates_in
+from swamp_core.expression.template import OPENER, expressions_in, templates_in
 from swamp_core.results import is_successful, or_none
 from swamp_core.validation.arguments import (
     argument_problems,
@@ -35,9 +35,13 @@ class StepChecks:
         self.types_by_model: dict[str, str] = {}
         """Of the models that steps define."""
 
-    def step(self, step: Step, file: str, path: str, inputs: Collection[str]) -> Iterator[Problem]:
+    def step(
+        self, step: Step, file: str, path: str, inputs: Collection[str], *, is_finally: bool
+    ) -> Iterator[Problem]:
         """`inputs` are those that the workflow declares."""
-        problems = list(self._expressions(step.sources(), file, path, inputs))
+        problems = list(
+            self._expressions(step.sources(), file, path, inputs, knows_outcome=is_finally)
+        )
         yield from problems
         if not isinstance(task := step.task, MethodTask):
             return
@@ -59,7 +63,13 @@ class StepChecks:
             yield from self.defaults(inner, file, path)
 
     def _expressions(
-        self, value: object, file: str, above: str, inputs: Collection[str] | None
+        self,
+        value: object,
+        file: str,
+        above: str,
+        inputs: Collection[str] | None,
+        *,
+        knows_outcome: bool = True,
     ) -> Iterator[Problem]:
         """`inputs` is None in a default, which can read none."""
         for path, text in templates_in(value, above):
@@ -67,9 +77,14 @@ class StepChecks:
 
             judges = path in (f"{above}.guard", f"{above}.task.expr")
             place: Place = "default" if inputs is None else "judgement" if judges else "value"
+            place = "retry" if path == f"{above}.retry.when" else place
             yield from template_problems(
                 text, Problem(file, path, ""), place, inputs or (), self._world
             )
+            if not knows_outcome and any(
+                read[:2] == ("run", "outcome") for e in expressions_in(text) for read in e.reads
+            ):
+                yield Problem(file, path, "reads run.outcome, which only a finally job has")
 
     def _model_of(self, task: MethodTask) -> Result[Model | None, str]:
         """None if an expression chooses it."""

@@ -29,13 +29,15 @@ class _Order:
     def __init__(self, workflow: Workflow) -> None:
         self.templates = templates_of(workflow)
         self.jobs = Ancestry(workflow.jobs)
+        self.last = {job.name for job in workflow.finally_jobs}
         self.steps = {job.name: Ancestry(job.steps) for job in workflow.jobs}
 
     def doubt(self, reader: StepKey, name: str) -> str | None:
         if local := self.templates.fitting(reader.job, name):
             is_ordered = self.steps[reader.job].depends(reader.step, on=local)
         elif len(homes := self.templates.jobs_fitting(name)) == 1:
-            is_ordered = self.jobs.depends(reader.job, on=homes[0])
+            is_later = reader.job in self.last and homes[0] not in self.last
+            is_ordered = is_later or self.jobs.depends(reader.job, on=homes[0])
         else:
             return "which several other jobs have" if homes else "which does not exist"
         return None if is_ordered else "but does not depend on it, so it may not have run yet"

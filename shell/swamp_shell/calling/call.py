@@ -22,6 +22,7 @@ from swamp_shell.calling.model_data import ModelData
 from swamp_shell.calling.site import Site, SiteConsole
 from swamp_shell.methods.context import (
     CallFailed,
+    CommandFailed,
     EngineFault,
     Handle,
     MethodFailed,
@@ -55,6 +56,8 @@ def call_method(call: MethodCall, site: Site) -> Called:
         if context.is_stopping:  # The signal that stops us may well have killed it too.
             raise MethodStopped from None
         called = Called(call, _newest_of_each(context.data.written), _described(error, context))
+        if isinstance(error, CommandFailed):
+            called = replace(called, exit_code=error.exit_code, has_timed_out=error.has_timed_out)
     if context.data.fault:
         raise context.data.fault
     selections = (call.model.reports, site.workflow_reports)
@@ -140,6 +143,7 @@ class _Context(SiteConsole):
         super().__init__(site)
         self._call = call
         self.model_name = call.model.name
+        self.step = site.step
         self.global_arguments = call.global_arguments
         self.data = ModelData(call, model_type, site)
 

@@ -17,6 +17,8 @@ class Called(Value):
     error: str | None = None
     reports: tuple[ReportResult, ...] = ()
     report_handles: tuple[Handle, ...] = ()
+    exit_code: int | None = None
+    has_timed_out: bool = False
 
     def artifacts(self) -> tuple[Document, ...]:
         return tuple(handle.artifact() for handle in (*self.handles, *self.report_handles))

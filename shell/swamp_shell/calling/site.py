@@ -8,6 +8,7 @@ from pathlib import Path
 
 from swamp_core.data.writes import Provenance
 from swamp_core.definition.selection import Selection, Skips
+from swamp_core.run.tries import StepTry
 from swamp_core.secrecy.kinds import Sink
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Value
@@ -26,6 +27,7 @@ class Site(Value):
     workflow_reports: Selection = Selection()
     callers: tuple[str, ...] = ()
     """The methods, if any, that are waiting for this one."""
+    step: StepTry | None = None
 
 
 class SiteConsole:

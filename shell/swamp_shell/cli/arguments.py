@@ -11,14 +11,13 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 from swamp_core import limits
-from swamp_core.instants import Instant, instant
+from swamp_core.instants import Instant, instant, seconds_of
 from swamp_core.values import Document, deep_merge, kind_of
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import check_size, load_definition
 
 _SCOPED_NAME = r"@[\w-]+(/[\w-]+)+"
-_SECONDS_IN = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 _LONGEST_AGE_SECONDS = 1e10
@@ -97,13 +96,13 @@ def parse_tags(options: Iterable[str]) -> dict[str, str]:
 
 
 def parse_timeout(text: str | None) -> float | None:
-    if text is not None and not _seconds(text):
+    if text is not None and not seconds_of(text):
         raise WrongUsage("--timeout takes a time such as 90, 30s, 5m, 1h or 1d")
-    return None if text is None else _seconds(text)
+    return None if text is None else seconds_of(text)
 
 
 def parse_age(text: str) -> float:
-    if (seconds := _seconds(text)) is None or seconds > _LONGEST_AGE_SECONDS:
+    if (seconds := seconds_of(text)) is None or seconds > _LONGEST_AGE_SECONDS:
         raise WrongUsage("--older-than takes a time such as 12h or 30d, or a number of seconds")
     return seconds
 
@@ -113,7 +112,7 @@ def parse_since(text: str | None) -> Instant:
     if text is None:
         return ""
     try:
-        ago = _seconds(text)
+        ago = seconds_of(text)
         return instant(
             datetime.now(UTC) - timedelta(seconds=ago) if ago else datetime.fromisoformat(text)
         )
@@ -121,11 +120,6 @@ def parse_since(text: str | None) -> Instant:
         raise WrongUsage(
             "--since takes a time such as 1h or 7d, or a date such as 2026-03-04"
         ) from None
-
-
-def _seconds(text: str) -> float | None:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)(ms|[smhdw]?)", text.strip(), re.ASCII)
-    return float(found[1]) * _SECONDS_IN[found[2]] if found else None
 
 
 def gather_inputs(options: list[str] | None, file: str | None, stdin: bool) -> list[Document]:

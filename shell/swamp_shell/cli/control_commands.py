@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from swamp_core.control.recovery import Assessment
 from swamp_shell.cli import render
+from swamp_shell.cli.following import stopping_on_signals
 from swamp_shell.cli.groups import workflow_group
 from swamp_shell.cli.options import Reason, RunId, WorkflowName, command
 from swamp_shell.cli.session import Session
@@ -15,6 +16,7 @@ from swamp_shell.cli.terminal import Channel, printable
 from swamp_shell.operations.cancel import Cancel, Cancellation
 from swamp_shell.operations.gates import Approvals, Approve, Decision, ListApprovals, Reject
 from swamp_shell.operations.recover import Recover
+from swamp_shell.stop import Stop
 
 GateName = Annotated[str, Argument(metavar="STEP", help="The gate.")]
 GateJob = Annotated[
@@ -48,12 +50,14 @@ def reject(
     reason: Reason = None,
     job: GateJob = None,
 ) -> None:
-    """Reject a waiting gate, which fails its run."""
-    session.answer(Reject(workflow, step, run_id, reason, job), _decision)
+    """Reject a waiting gate, which fails its run. Its finally jobs then run."""
+    with stopping_on_signals(stop := Stop()):
+        session.answer(Reject(workflow, step, run_id, reason, job), _decision, stop=stop)
 
 
 def _decision(decision: Decision, _: Channel) -> Iterator[str]:
-    verb, result = ("Approved", "") if decision.approved else ("Rejected", ", which has failed")
+    ending = ", which is cancelled" if decision.run_status == "cancelled" else ", which has failed"
+    verb, result = ("Approved", "") if decision.approved else ("Rejected", ending)
     where = f"run {decision.run_id} of {decision.workflow_name}"
     yield printable(f'{verb} "{decision.step_name}" in {where}{result}.')
 
@@ -98,7 +102,9 @@ def cancel(
     reason: Reason = None,
     every: Annotated[bool, Option("--all", help="Every run that has not ended.")] = False,
 ) -> None:
-    """Stop a run, and end the processes of its steps."""
+    """Stop a run, and end the processes of its steps.
+
+    With --run it also closes a failed run, for good."""
 
     def as_text(outcome: Cancellation, _: Channel) -> list[str]:
         lines = [f"Cancelled run {run.run_id} of {run.workflow_name}." for run in outcome.cancelled]
@@ -106,7 +112,9 @@ def cancel(
 
     if workflow is None and run_id is None and not every:
         raise typer.BadParameter("name a workflow, or give --run or --all")
-    if session.answer(Cancel(workflow, run_id, reason, every), as_text).not_cancelled:
+    with stopping_on_signals(stop := Stop()):
+        done = session.answer(Cancel(workflow, run_id, reason, every), as_text, stop=stop)
+    if done.not_cancelled:
         raise typer.Exit(1)
 
 

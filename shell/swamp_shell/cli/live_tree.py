@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from contextlib import suppress
@@ -17,10 +18,11 @@ from rich.text import Text
 from rich.tree import Tree
 
 from swamp_core.family.relatives import NESTING
+from swamp_core.run.changes import NextTry
 from swamp_core.run.record import FINISHED, Status
 from swamp_shell import events
 from swamp_shell.cli.progress import progress_lines
-from swamp_shell.cli.terminal import LOOKS, Channel, printable
+from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
 from swamp_shell.events import Event
 
 _STEP_STATUSES: dict[type, Status] = {
@@ -41,6 +43,15 @@ class _Job:
     total: int
     finished: int
     steps: dict[str, Status] = field(default_factory=dict)
+    next_tries: dict[str, tuple[NextTry, float]] = field(default_factory=dict)
+    """For a step that is tried again: its next or present try, and when that is due."""
+
+    def remark_on(self, step: str) -> str:
+        if step not in self.next_tries:
+            return ""
+        (next_try, due), now = self.next_tries[step], time.monotonic()
+        countdown = f" in {duration(math.ceil(due - now) * 1000)}" if due > now else ""
+        return f"  try {next_try.number} of {next_try.of}{countdown}"
 
 
 class LiveTree:
@@ -91,6 +102,9 @@ class LiveTree:
                 self._jobs[name].status = "skipped"
             case events.JobCompleted(name, status):
                 self._jobs[name].status = status
+            case events.StepFailed(next_try=NextTry() as next_try):
+                due = time.monotonic() + next_try.in_ms / 1000
+                self._jobs[event.job_id].next_tries[event.step_id] = next_try, due
             case events.StepEvent() if type(event) in _STEP_STATUSES:
                 job, status = self._jobs[event.job_id], _STEP_STATUSES[type(event)]
                 job.steps[event.step_id] = status
@@ -144,7 +158,7 @@ def _add_steps(branch: Tree, job: _Job, room: int) -> None:
     for index in _most_urgent([status for _, status in steps], room):
         path, status = steps[index]
         parent, _, name = path.rpartition(NESTING)
-        row = _row(status, name if parent in nodes else path)
+        row = _row(status, (name if parent in nodes else path) + job.remark_on(path))
         nodes[path] = nodes.get(parent, branch).add(row)
     _add_rest(branch, len(steps) - len(nodes))
 

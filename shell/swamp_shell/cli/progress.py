@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from swamp_core.run.changes import NextTry
 from swamp_shell import events
-from swamp_shell.cli.terminal import Channel, duration, printable
+from swamp_shell.cli.terminal import AGAIN, Channel, duration, printable
 from swamp_shell.events import Event, StepEvent
 
 
@@ -21,6 +22,10 @@ def progress_lines(event: Event, out: Channel) -> list[str]:
             printable(f"{verb} run {event.run_id} of {event.workflow_name}"), "bold"
         )
         return [opening, *map(printable, filter(None, (event.age, *event.warnings)))]
+    if isinstance(event, events.JobStarted) and event.outcome == "cancelled":
+        return [
+            printable(f"Cancelled. The finally job {event.job_id} runs; Ctrl-C again stops it.")
+        ]
     if not isinstance(event, StepEvent):
         return []
     label = printable(f"{event.job_id}/{event.step_id}")
@@ -35,6 +40,11 @@ def progress_lines(event: Event, out: Channel) -> list[str]:
         case events.StepCompleted():
             took = f" in {duration(event.duration)}" if event.duration is not None else ""
             return [f"{out.mark('succeeded')} {label} succeeded{took}"]
+        case events.StepFailed(next_try=NextTry(number, of, in_ms)):
+            again = f"try {number} of {of} in {duration(in_ms)}"
+            return [
+                f"{out.paint(AGAIN, 'yellow')} {label} failed: {printable(event.error)}; {again}"
+            ]
         case events.StepFailed():
             mark = out.mark("failed", event.allowed_failure)
             allowed = " (allowed)" if event.allowed_failure else ""

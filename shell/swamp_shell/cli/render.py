@@ -6,29 +6,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from swamp_core import limits
 from swamp_core.data.reports import ReportResult
+from swamp_core.instants import milliseconds_between
 from swamp_core.run.changes import decision_in_words
 from swamp_core.run.view import JobView, RunView, StepView
 from swamp_core.values import Document, as_text, leaves
-from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
+from swamp_shell.cli.terminal import AGAIN, LOOKS, Channel, duration, printable
+from swamp_shell.clock import now
 from swamp_shell.events import Report
 
 if TYPE_CHECKING:
     from swamp_core.control.recovery import Assessment
-    from swamp_core.retry.preview import Preview
     from swamp_shell.operations.validate import Verdict
 
 _ORDER = (
     *("succeeded", "failed", "failed (allowed)", "unknown"),
     *("running", "waiting_approval", "skipped", "pending"),
 )
-_REASONS = {
-    "selected": "chosen by --from",
-    "failed": "it failed",
-    "same-template": "another iteration of its forEach failed",
-    "dependent": "it depends on a step that runs again",
-    "pending": "it has not finished yet",
-}
 
 
 def closing_summary(report: Report, out: Channel) -> Iterator[str]:
@@ -41,6 +36,11 @@ def closing_summary(report: Report, out: Channel) -> Iterator[str]:
         f"{statuses[status]} {status}" for status in sorted(statuses, key=_ORDER.index)
     )
     yield f"{_headline(run, out)}. Steps: {counts}"
+    tried = [(job, step) for job in run.jobs for step in job.steps if step.tries]
+    for job, step in tried[: limits.LISTED_IN_A_MESSAGE]:
+        status = _status(step.status, step.allowed_failure)
+        told = f"{job.name}/{step.name} {status} after {step.tries} tries"
+        yield f"{out.paint(AGAIN, 'yellow')} {printable(told)}"
     for failure in report.failures:
         yield f"{out.mark('failed')} {printable(f'{failure.job}/{failure.step}: {failure.error}')}"
         yield from (f"    {out.paint('|', 'dim')} {printable(line)}" for line in failure.last_lines)
@@ -88,37 +88,18 @@ def _of_job(job: JobView, out: Channel) -> Branch:
 
 
 def _of_step(step: StepView, out: Channel) -> Branch:
-    why, child = step.error or "", step.child
+    why, child = step.error or step.skip_reason or "marked done" * step.marked_done, step.child
+    tries = f"{step.tries} tries" if step.tries else ""
+    if (wait := milliseconds_between(now(), step.next_try_at)) is not None:
+        tries = f"try {(step.tries or 1) + 1} in {duration(max(0, wait))}"
     if made := step.approval_decision:
         decided = decision_in_words("approve" if made.approved else "reject", made.decided_by)
         why = f"{decided}: {made.reason}" if made.reason else decided
     label = words(
-        step.name, _status(step.status, step.allowed_failure), duration(step.duration), why
+        step.name, _status(step.status, step.allowed_failure), duration(step.duration), tries, why
     )
     below = [Branch(_headline(child, out), [_of_job(j, out) for j in child.jobs])] if child else []
     return Branch(f"{out.mark(step.status, step.allowed_failure)} {label}", below)
-
-
-def plan(preview: Preview, out: Channel, title: str = "Plan for run") -> Iterator[str]:
-    yield out.paint(printable(f"{title} {preview.run_id} of {preview.workflow_name}"), "bold")
-    yield f"To run ({len(preview.reset)}):"
-    for step in preview.reset:
-        line = printable(f"  {step.job}/{step.step} ({step.status}): {_REASONS[step.reason]}")
-        repeats = out.paint("; it had succeeded, so its effects repeat", "yellow")
-        yield line + repeats if step.status == "succeeded" else line
-    for old in preview.replaced_children:
-        repeats = f"; these had succeeded, so their effects repeat: {', '.join(old.repeats)}"
-        warning = out.paint(printable(repeats), "yellow") if old.repeats else ""
-        yield printable(f"  {old.job}/{old.step} starts a new child run") + warning
-    yield f"Kept ({len(preview.kept)}):"
-    for kept in preview.kept:
-        status = "allowed to fail" if kept.allowed_failure else kept.status
-        yield printable(f"  {kept.job}/{kept.step} ({status})")
-    if preview.undecided:
-        yield "Only execution can decide:"
-        yield from (printable(f"  {u.job}/{u.step}: {u.question}") for u in preview.undecided)
-    for child in preview.children:
-        yield from (f"  {line}" for line in plan(child, out, "Going on in place: child run"))
 
 
 def unknown_steps(assessment: Assessment, out: Channel) -> Iterator[str]:

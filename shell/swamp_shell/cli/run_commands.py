@@ -1,12 +1,11 @@
 """The commands that execute: `run` and `resume`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from swamp_core.definition.workflow import Severity
-from swamp_shell.cli import render
 from swamp_shell.cli.arguments import (
     BadArgument,
     gather_inputs,
@@ -19,6 +18,8 @@ from swamp_shell.cli.options import (
     FromStdin,
     InputFile,
     Inputs,
+    Names,
+    Reason,
     RunId,
     Timeout,
     WorkflowName,
@@ -27,9 +28,6 @@ from swamp_shell.cli.options import (
 from swamp_shell.cli.session import Session
 from swamp_shell.events import Report
 from swamp_shell.operations.run import StartRun
-
-if TYPE_CHECKING:
-    from swamp_core.retry.preview import Preview
 
 
 @command(
@@ -95,6 +93,7 @@ def run(
         "swamp workflow resume release",
         "swamp workflow resume release --dry-run",
         "swamp workflow resume release --from publish --input token=@token.txt",
+        "swamp workflow resume release --mark-done publish --reason 'uploaded by hand'",
     ),
 )
 def resume(
@@ -110,7 +109,18 @@ def resume(
             "By default, resume retries all failed steps.",
         ),
     ] = None,
-    job: Annotated[str | None, Option(metavar="NAME", help="The job of the --from step.")] = None,
+    job: Annotated[str | None, Option(metavar="NAME", help="The job of the named step.")] = None,
+    only: Annotated[
+        Names, Option(metavar="ITERATION", help="Run it again, and keep its siblings. Repeatable.")
+    ] = None,
+    mark_done: Annotated[
+        Names, Option(metavar="STEP", help="You did this failed step by hand. Repeatable.")
+    ] = None,
+    reason: Reason = None,
+    acknowledge_unknown: Annotated[
+        bool,
+        Option("--acknowledge-unknown", help="Recover the run first; unknown steps run again."),
+    ] = False,
     keep_succeeded: Annotated[
         bool, Option("--keep-succeeded", help="Keep succeeded iterations, and continue child runs.")
     ] = False,
@@ -129,20 +139,13 @@ def resume(
     if len(items) != 1:
         raise BadArgument(f"resume takes one set of inputs, and --stdin gave {len(items)}")
     choice = (workflow, run_id, from_step, job, items[0], keep_succeeded)
+    controls = (tuple(only or ()), tuple(mark_done or ()), reason, acknowledge_unknown)
     if dry_run:
-        session.answer(PreviewResume(*choice), render.plan, _plan_document)
-    elif not went_well(follow(session, Resume(*choice, **session.skips), seconds)):
+        from swamp_shell.cli.plan import plan_document, plan_lines
+
+        session.answer(PreviewResume(*choice, *controls), plan_lines, plan_document)
+    elif not went_well(follow(session, Resume(*choice, *controls, **session.skips), seconds)):
         raise typer.Exit(1)
-
-
-def _plan_document(preview: "Preview") -> object:
-    kept = [{"job": step.job, "step": step.step, "status": step.status} for step in preview.kept]
-    below = {
-        "children": list(map(_plan_document, preview.children)),
-        "replacedChildren": preview.replaced_children,
-    }
-    plan = {"runId": preview.run_id, "reset": preview.reset, "kept": kept}
-    return plan | {key: value for key, value in below.items() if value}
 
 
 def _write_junit(session: Session, reports: list[Report], path: str | None) -> None:

@@ -80,9 +80,10 @@ class Session(typer.Context):
         request: Request[Reply[T]],
         as_text: Callable[[T, Channel], Iterable[str]],
         as_json: Callable[[T], object] = lambda data: data,
+        stop: Stop | None = None,
     ) -> T:
         """Performs the request and prints the reply. The lines of `as_text` must be printable."""
-        reply = self.value_of(self.perform(request))
+        reply = self.value_of(self.perform(request, Caller(lambda _: None, stop or Stop())))
         self.warn(reply.warnings)
         if self.is_json:
             self.out.json(as_json(reply.data))

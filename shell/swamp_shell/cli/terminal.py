@@ -26,6 +26,8 @@ LOOKS: dict[Status | RunStatus, tuple[str, Colour]] = {
     "interrupted": ("!", "yellow"),
 }
 
+AGAIN = "↻"
+
 _CODES: dict[Colour, int] = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "dim": 2, "bold": 1}
 _COLOURING = r"\x1b\[[0-9;]*m"
 _INVISIBLE = "\x7f-\x9f\u202a-\u202e\u2066-\u2069"

@@ -11,9 +11,15 @@ from swamp_core.data.reports import ReportResult
 from swamp_core.definition.workflow import StepKey
 from swamp_core.family.relatives import nested_key, nested_line
 from swamp_core.instants import milliseconds_between
-from swamp_core.run.changes import Expanded, JobChanged, Progressed, StepChanged
+from swamp_core.run.changes import (
+    Expanded,
+    FinallyStarted,
+    JobChanged,
+    JournalEntry,
+    StepChanged,
+)
 from swamp_core.run.log_lines import LogLine, lines_for
-from swamp_core.run.record import JobRun, Run, StepRun
+from swamp_core.run.record import JobRun, Run, RunOutcome
 from swamp_core.values import Document, Value
 from swamp_shell import events
 from swamp_shell.clock import now
@@ -41,6 +47,7 @@ class Parent(NamedTuple):
 class EventPublisher:
     def __init__(self, run: Run, log: Callable[[str], None], above: Listener | Parent) -> None:
         self._run_id = run.id
+        self._outcome = run.outcome
         self._log = log
         self._above = above
         self._step_counts = {job.job_name: len(job.steps) for job in run.jobs}
@@ -79,22 +86,25 @@ class EventPublisher:
             nested = [nested_line(caller, each) for each in lines if each.key]
             parent.log(nested, labels_each_line=labels_each_line)
 
-    def announce(self, changes: Sequence[Progressed]) -> None:
+    def announce(self, changes: Sequence[JournalEntry]) -> None:
         self.log([line for change in changes for line in lines_for(change)])
         for change in changes:
             match change:
                 case JobChanged(job):
-                    self.tell(_job_event(job))
+                    self.tell(_job_event(job, self._outcome))
                 case Expanded(job_name, replaces, steps):
                     self._expanded_jobs.add(job_name)
                     self._step_counts[job_name] += len(steps) - len(replaces)
                     self._indexes |= {
                         StepKey(job_name, name): i for i, name in enumerate(change.names)
                     }
-                case StepChanged(job_name, step, note):
-                    key = StepKey(job_name, step.step_name)
-                    for event in self._step_events(key, step, note):
+                case StepChanged():
+                    for event in self._step_events(change):
                         self.tell(event)
+                case FinallyStarted(outcome):
+                    self._outcome = outcome
+                case _:
+                    pass
 
     def failures(self, run: Run) -> list[StepFailure]:
         """A failed workflow step is shown as the steps that failed inside it."""
@@ -110,7 +120,8 @@ class EventPublisher:
             ] or [own]
         return failures
 
-    def _step_events(self, key: StepKey, step: StepRun, note: str | None) -> Iterator[Event]:
+    def _step_events(self, change: StepChanged) -> Iterator[Event]:
+        key, step = StepKey(change.job, change.step.step_name), change.step
         count = self._step_counts[key.job] if key.job in self._expanded_jobs else None
         where: _Where = {
             "job_id": key.job,
@@ -124,6 +135,8 @@ class EventPublisher:
             yield events.StepStarted(**where)
         if step.in_expression_call:
             self._begun_by_a_call.add(key)
+        elif change.next_try:
+            self._begun_by_a_call.discard(key)
         if result := step.assert_result:
             yield events.AssertJudged(
                 **where,
@@ -147,14 +160,15 @@ class EventPublisher:
                 error=step.error or "",
                 allowed_failure=allowed,
                 method_name=method.name if method else None,
+                next_try=change.next_try,
             )
         elif step.status == "skipped":
-            yield events.StepSkipped(**where, because=note)
+            yield events.StepSkipped(**where, because=change.note)
 
 
-def _job_event(job: JobRun) -> Event:
+def _job_event(job: JobRun, outcome: RunOutcome | None) -> Event:
     if job.status == "running":
-        return events.JobStarted(job.job_name)
+        return events.JobStarted(job.job_name, outcome)
     if job.status == "skipped":
         return events.JobSkipped(job.job_name)
     return events.JobCompleted(job.job_name, job.status)

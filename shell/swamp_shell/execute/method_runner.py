@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from swamp_core.data.writes import step_provenance
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
@@ -38,7 +40,9 @@ class MethodRunner:
 
     def call(self, key: StepKey, call: MethodCall) -> Returned | Raised | NeverCalled | GaveUp:
         """Raises OSError for a fault of ours."""
-        site = self._site(key, call.model.name, call.method, call.step_label)
+        site = replace(
+            self._site(key, call.model.name, call.method, call.step_label), step=call.step
+        )
         call = stored(call, site)
         self._announce(key, call)
         try:
@@ -56,7 +60,13 @@ class MethodRunner:
                 f'model.method("{call.model.name}", "{call.method}"): ' if call.step_label else ""
             )
             return Raised(
-                key, label + called.error, self._output(called), called.artifacts(), last_lines
+                key,
+                label + called.error,
+                self._output(called),
+                called.artifacts(),
+                last_lines,
+                called.exit_code,
+                called.has_timed_out,
             )
         if not call.step_label:
             self._publisher.data_handles[key] = tuple(map(self._shown, called.handles))

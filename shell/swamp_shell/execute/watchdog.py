@@ -12,15 +12,12 @@ from contextlib import contextmanager
 from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.shortages import patiently, start_thread
 from swamp_shell.stop import Stop
-from swamp_shell.storage import CancelRequest
 
 _POLL_SECONDS = 0.1
 
 
 @contextmanager
-def watching(
-    stop: Stop, cancel_request: Callable[[], CancelRequest | None], supervisor: Supervisor
-) -> Iterator[None]:
+def watching(stop: Stop, supervisor: Supervisor, look_around: Callable[[], None]) -> Iterator[None]:
     """If the attempt was stopped, its processes are gone by the time the block is left."""
     is_over = threading.Event()
 
@@ -28,9 +25,10 @@ def watching(
         while not stop.request:
             if is_over.wait(_POLL_SECONDS) and not stop.request:
                 return
-            if (asked := cancel_request()) is not None:
-                stop.cancel(asked.reason, asked.by)
+            look_around()
         supervisor.end_all()
+        while not is_over.wait(_POLL_SECONDS):  # Children may be running their finally jobs.
+            look_around()
 
     watchdog = patiently(lambda: start_thread(watch), lambda: stop.request is not None)
     try:

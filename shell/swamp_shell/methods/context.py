@@ -9,6 +9,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from swamp_core.data.stored import Version
 from swamp_core.definition.output import Override
+from swamp_core.run.tries import StepTry
 from swamp_core.secrecy.kinds import Sink
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Document, Value
@@ -23,6 +24,15 @@ class MethodFailed(Exception):
 
 class CallFailed(MethodFailed):
     """In our own words, with any secret in them masked already. So the redactor leaves it alone."""
+
+
+class CommandFailed(CallFailed):
+    """With what a step's `retry.when` can read of it."""
+
+    def __init__(self, message: str, exit_code: int, *, has_timed_out: bool = False) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+        self.has_timed_out = has_timed_out
 
 
 class MethodStopped(Exception):
@@ -112,6 +122,10 @@ class MethodContext(Console, Protocol):
 
     @property
     def model_name(self) -> str: ...
+
+    @property
+    def step(self) -> StepTry | None:
+        """The step that calls it. None for `swamp model method run`."""
 
     @property
     def global_arguments(self) -> Document: ...

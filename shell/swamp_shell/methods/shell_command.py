@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Annotated
@@ -16,6 +18,7 @@ from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Spec
 from swamp_core.expression.script import Script
 from swamp_core.results import is_successful
+from swamp_core.run.tries import StepTry
 from swamp_core.scripts.shell_variables import place
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Value, as_text
@@ -23,6 +26,7 @@ from swamp_shell.clock import now
 from swamp_shell.methods.capture import Capture
 from swamp_shell.methods.context import (
     CallFailed,
+    CommandFailed,
     EngineFault,
     MethodContext,
     MethodNeverStarted,
@@ -67,9 +71,10 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
         with _spawn(arguments, context) as process, context.supervising(process.pid):
             code = _supervise(process, captures, context, deadline)
         if code is None:
-            raise CallFailed(f"Command timed out after {as_text(arguments.timeout)} ms (code -1)")
+            message = f"Command timed out after {as_text(arguments.timeout)} ms (code -1)"
+            raise CommandFailed(message, -1, has_timed_out=True)
         if code and not arguments.ignore_exit_code:
-            raise CallFailed(f"Command exited with code {code}")
+            raise CommandFailed(f"Command exited with code {code}", code)
     except BaseException:
         for capture in captures.values():
             capture.close()
@@ -98,10 +103,11 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
     if arguments.run.is_hidden or redactor.finds_in(source):
         source, own[_SCRIPT_VARIABLE] = _FROM_THE_ENVIRONMENT, source
     is_inherited = not own and context.environment is os.environ  # Saves encoding it all again.
-    words = [_AWAIT_SUPERVISION + source]
+    opening = _AWAIT_SUPERVISION + _exports(context.step, own)
+    words = [opening + source]
     if chosen := script.interpreter:
         words = [
-            f'{_AWAIT_SUPERVISION}exec "$@"',
+            f'{opening}exec "$@"',
             "sh",
             chosen.program,
             *chosen.flags,
@@ -133,6 +139,19 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
         raise CallFailed(
             f"The command could not start with that text or environment: {error}"
         ) from None
+
+
+def _exports(step: StepTry | None, own: Collection[str]) -> str:
+    """In the script's text, since a process that inherits our environment starts sooner."""
+    if step is None:
+        return ""
+    variables = {
+        "SWAMP_RUN_ID": step.run_id,
+        "SWAMP_STEP": re.sub(r"[\0\n]", " ", step.name),
+        "SWAMP_TRY": str(step.number),
+        "SWAMP_IDEMPOTENCY_KEY": step.idempotency_key,
+    }
+    return "".join(f"export {k}={shlex.quote(v)}; " for k, v in variables.items() if k not in own)
 
 
 @cache

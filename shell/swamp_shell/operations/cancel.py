@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from functools import partial
 
 from returns.result import Failure, Result, Success
@@ -16,14 +17,16 @@ from swamp_core.control.cancellation import (
     plan_cancel,
     verdict_among_many,
 )
+from swamp_core.control.finally_jobs import told_after
 from swamp_core.control.selection import select_by_prefix
+from swamp_core.control.told import Told
 from swamp_core.refusals import BadRequest, CannotCancel, Refusal
 from swamp_core.results import is_successful, or_none
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
 from swamp_core.values import Value
 from swamp_shell.clock import now
-from swamp_shell.execute.saving import save
+from swamp_shell.operations.at_rest import save_decision
 from swamp_shell.operations.finding import find_run, find_workflow, load_owned
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.storage import CancelRequest, OwnedRun
@@ -31,6 +34,7 @@ from swamp_shell.workspace import Workspace
 
 _PATIENCE_SECONDS = 30
 _POLL_SECONDS = 0.05
+_ASK_AGAIN_SECONDS = 0.3  # A save of the run withdraws the request.
 
 
 class Cancellation(Value):
@@ -48,16 +52,17 @@ class Cancel(Request[Reply[Cancellation]]):
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Cancellation], Refusal]:
         name = self.workflow_id_or_name
+        canceller = _Canceller(workspace, caller, workspace.secrets.masked(self.reason))
         if self.all and self.run_id is not None:
             return Failure(BadRequest("Give either --all or --run."))
         if self.all and name is None:
-            return Success(self._cancel_all(workspace, None))
+            return Success(canceller.cancel_all(None))
         if self.all and name is not None:
-            return find_workflow(workspace, name).map(lambda w: self._cancel_all(workspace, w.id))
+            return find_workflow(workspace, name).map(lambda found: canceller.cancel_all(found.id))
         return Result.do(
-            Reply(Cancellation((run.ref,)), workspace.advice_on(run))
+            canceller.reply(Cancellation((run.ref,)), workspace.advice_on(run))
             for ref in self._select(workspace)
-            for run in _cancel(workspace, ref, self.reason)
+            for run in canceller.cancel(ref, may_close=bool(name and self.run_id))
         )
 
     def _select(self, workspace: Workspace) -> Result[RunRef, Refusal]:
@@ -68,11 +73,22 @@ class Cancel(Request[Reply[Cancellation]]):
             return Failure(BadRequest("Name a workflow, or give --run or --all."))
         return select_by_prefix(workspace.runs.listing(), self.run_id, None)
 
-    def _cancel_all(self, workspace: Workspace, workflow_id: str | None) -> Reply[Cancellation]:
-        listing = workspace.runs.listing(workflow_id)
+
+class _Canceller:
+    def __init__(self, workspace: Workspace, caller: Caller, reason: str | None) -> None:
+        self.workspace = workspace
+        self.caller = caller
+        self.reason = reason
+        self.told = Told()
+
+    def reply(self, done: Cancellation, advice: Iterable[Advice]) -> Reply[Cancellation]:
+        return Reply(done, (*map(Advice, self.told.notes), *advice), self.told.warnings)
+
+    def cancel_all(self, workflow_id: str | None) -> Reply[Cancellation]:
+        listing = self.workspace.runs.listing(workflow_id)
         cancelled, not_cancelled, advice = [], [], list(listing.omissions())
         for ref in all_to_cancel(listing.runs):
-            result = _cancel(workspace, ref, self.reason)
+            result = self.cancel(ref)
             verdict = verdict_among_many(None if is_successful(result) else result.failure())
             if verdict == "cancelled":
                 cancelled.append(ref)
@@ -80,48 +96,59 @@ class Cancel(Request[Reply[Cancellation]]):
                 not_cancelled.append(ref)
                 explanation = explain(result.failure())
                 advice += [Advice(explanation.message), *explanation.advice]
-        return Reply(Cancellation(tuple(cancelled), tuple(not_cancelled)), tuple(advice))
+        return self.reply(Cancellation(tuple(cancelled), tuple(not_cancelled)), advice)
 
+    def cancel(self, ref: RunRef, *, may_close: bool = False) -> Result[Run, Refusal]:
+        """A live run is asked to cancel itself, and we wait until its owner has let go."""
+        runs, request = self.workspace.runs, None
+        asked_at = deadline = 0.0
+        while True:
+            with runs.own(ref) as owned:
+                if run := or_none(owned):
+                    if request:
+                        runs.ask_to_cancel(ref, None)
+                    settle = partial(self._settle, run, bool(request), may_close and not request)
+                    return load_owned(run, ref).bind(settle)
+            if time.monotonic() > asked_at + _ASK_AGAIN_SECONDS:
+                is_in_finally, asked_at = self._is_in_finally(ref), time.monotonic()
+                if request is None or is_in_finally:  # Those may take any time.
+                    deadline = asked_at + _PATIENCE_SECONDS
+                request = request or CancelRequest(self.workspace.user, self.reason, is_in_finally)
+                if request.stops_finally_jobs or not is_in_finally:  # Not over a second one's.
+                    runs.ask_to_cancel(ref, request)
+            if time.monotonic() > deadline or self.caller.stop.request:
+                return Failure(CannotCancel(ref, "its owner is silent"))
+            time.sleep(_POLL_SECONDS)
 
-def _cancel(workspace: Workspace, ref: RunRef, reason: str | None) -> Result[Run, Refusal]:
-    reason = workspace.secrets.masked(reason)
-    result = _cancel_one(workspace, ref, reason)
-    if run := or_none(result):
-        for child in workspace.decide(partial(cancelled_with, run)):
-            _cancel_one(workspace, child, reason)
-    return result
+    def _is_in_finally(self, ref: RunRef) -> bool:
+        seen = or_none(self.workspace.runs.load(ref))
+        return bool(seen and seen.run.outcome)
 
+    def _settle(
+        self, owned: OwnedRun, has_asked: bool, may_close: bool, seen: Observation
+    ) -> Result[Run, Refusal]:
+        workspace = self.workspace
+        if has_asked and seen.run.status == "cancelled":
+            self.told += workspace.decide(partial(told_after, seen.run))
+            self._cancel_children(seen.run)
+            return Success(seen.run)
+        plan = partial(plan_cancel, seen, workspace.user, self.reason, may_close, now=now())
+        return workspace.decide(plan).bind(partial(self._carry_out, owned, seen.run))
 
-def _cancel_one(workspace: Workspace, ref: RunRef, reason: str | None) -> Result[Run, Refusal]:
-    """A live run is asked to cancel itself, and we wait until its owner has let go."""
-    deadline, has_asked = time.monotonic() + _PATIENCE_SECONDS, False
-    while True:
-        with workspace.runs.own(ref) as owned:
-            if run := or_none(owned):
-                if has_asked:
-                    workspace.runs.ask_to_cancel(ref, None)
-                return load_owned(run, ref).bind(
-                    partial(_settle, workspace, run, reason, has_asked)
-                )
-        if time.monotonic() > deadline:
-            return Failure(CannotCancel(ref, "its owner is silent"))
-        workspace.runs.ask_to_cancel(ref, CancelRequest(workspace.user, reason))
-        has_asked = True
-        time.sleep(_POLL_SECONDS)
-
-
-def _settle(
-    workspace: Workspace, owned: OwnedRun, reason: str | None, has_asked: bool, seen: Observation
-) -> Result[Run, Refusal]:
-    def carry_out(plan: CancelPlan) -> Run:
+    def _carry_out(self, owned: OwnedRun, before: Run, plan: CancelPlan) -> Result[Run, Refusal]:
         from swamp_shell.processes import end_sessions, is_alive
 
-        end_sessions({process.group for process in plan.processes if is_alive(process)})
-        save(owned, plan.commit)
-        return plan.commit.run
+        def noted(ended: tuple[Run, Told]) -> Run:
+            self.told += ended[1]
+            return ended[0]
 
-    if has_asked and seen.run.status == "cancelled":
-        return Success(seen.run)
-    return workspace.decide(partial(plan_cancel, seen, workspace.user, reason, now=now())).map(
-        carry_out
-    )
+        end_sessions({process.group for process in plan.processes if is_alive(process)})
+        return save_decision(
+            owned, before, plan.commit, self.workspace, self.caller, self._cancel_children
+        ).map(noted)
+
+    def _cancel_children(self, run: Run, _: object = None) -> Told:
+        """What they have to tell is noted as each ends."""
+        for child in self.workspace.decide(partial(cancelled_with, run)):
+            self.cancel(child)
+        return Told()

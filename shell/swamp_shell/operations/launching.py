@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TypedDict
 
+from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice
@@ -29,9 +30,11 @@ from swamp_shell.events import (
     Stopped,
     Suspended,
 )
-from swamp_shell.execute.attempt import AttemptContext, Executed, ProgressLost, execute
+from swamp_shell.execute.attempt import Executed, execute
+from swamp_shell.execute.context import AttemptContext, ProgressLost
+from swamp_shell.execute.event_publisher import Parent
 from swamp_shell.execute.listeners import SerialListener
-from swamp_shell.execute.slots import Pools
+from swamp_shell.execute.slots import process_pools
 from swamp_shell.operations.request import Caller
 from swamp_shell.storage import OwnedRun
 from swamp_shell.store.files import describe
@@ -46,21 +49,22 @@ class _About(TypedDict):
     reports: tuple[ReportResult, ...]
 
 
+def context_for(
+    workspace: Workspace, caller: Caller, skips: Skips
+) -> Result[AttemptContext, Refusal]:
+    return process_pools(workspace.environment).map(
+        lambda pools: AttemptContext(workspace, pools, caller.stop, caller.listener, skips)
+    )
+
+
 def execute_and_report(
-    owned: OwnedRun,
-    opened: Launch,
-    workspace: Workspace,
-    pools: Pools,
-    caller: Caller,
-    skips: Skips,
-    resumption: Resumption | None = None,
+    owned: OwnedRun, opened: Launch, context: AttemptContext, resumption: Resumption | None = None
 ) -> Result[Report, Refusal]:
-    listener = SerialListener(caller.listener)
+    assert not isinstance(context.audience, Parent), "only a child has one"
+    workspace, listener = context.workspace, SerialListener(context.audience)
     listener(_started(opened, resumption))
     try:
-        executed = execute(
-            owned, opened, AttemptContext(workspace, pools, caller.stop, listener, skips)
-        )
+        executed = execute(owned, opened, replace(context, audience=listener))
     except ProgressLost as lost:
         return Failure(StorageFailed(describe(lost.cause), opened.run.ref))
     if listener.error:
@@ -121,7 +125,7 @@ def _report(
     about: _About = {
         "run": ending.view,
         "failures": tuple(failures.values()),
-        "notes": (*ending.notes, *warnings),
+        "notes": (*ending.notes, *executed.told.notes, *executed.told.warnings, *warnings),
         "advice": next_action(ending.situation) if ending.situation else (),
         "reports": tuple(executed.reports),
     }

@@ -116,7 +116,7 @@ class RunMethod(Skips, Request[MethodResult]):
         opener = partial(os.open, mode=files.FILE_MODE)
         with (
             open(log_path, "ab", 0, opener=opener) as log,
-            watching(caller.stop, lambda: None, supervisor),
+            watching(caller.stop, supervisor, lambda: None),
         ):
             output = StepOutput(
                 StepKey(*names), *names, _Audience(caller.listener, log), workspace.secrets

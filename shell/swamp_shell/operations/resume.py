@@ -6,30 +6,38 @@ from contextlib import ExitStack
 from functools import partial
 
 from msgspec import field
-from returns.result import Result, Success
+from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice
+from swamp_core.advice.next_action import about_handlers
+from swamp_core.control.abandoning import replaced_by_a_retry
+from swamp_core.control.asked_resume import check_options, plan_asked_resume
 from swamp_core.control.notes import (
     Resumption,
     resumption_of,
 )
+from swamp_core.control.recovery import Stopped
 from swamp_core.control.resume import ResumeOptions, ResumePlan
-from swamp_core.control.situation import plan_asked_resume
+from swamp_core.control.told import Told
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import Workflow
 from swamp_core.execution.launch import Launch
-from swamp_core.refusals import Refusal
+from swamp_core.refusals import Refusal, StorageFailed
 from swamp_core.retry.preview import Preview
-from swamp_core.run.record import Run
+from swamp_core.run.observation import Observation
 from swamp_core.values import Document
 from swamp_shell.clock import now
 from swamp_shell.events import Report
-from swamp_shell.execute.attempt import open_attempt
-from swamp_shell.execute.slots import process_pools
+from swamp_shell.execute.admission import admission
+from swamp_shell.execute.attempt import abandon, open_attempt
+from swamp_shell.execute.context import AttemptContext, ProgressLost
+from swamp_shell.execute.saving import save
 from swamp_shell.operations.finding import checked_workflow, find_run, load, load_owned, own
-from swamp_shell.operations.launching import announce, execute_and_report
+from swamp_shell.operations.launching import announce, context_for, execute_and_report
+from swamp_shell.operations.reading import Reader
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.storage import OwnedRun
+from swamp_shell.store.files import describe
 from swamp_shell.workspace import Workspace
 
 
@@ -40,19 +48,23 @@ class _ResumeRequest(Skips):
     job: str | None = None
     inputs: Document = {}
     keep_succeeded: bool = False
+    only: tuple[str, ...] = ()
+    mark_done: tuple[str, ...] = ()
+    reason: str | None = None
+    acknowledge_unknown: bool = False
 
-    @property
-    def _options(self) -> ResumeOptions:
-        return ResumeOptions(self.from_step, self.job, self.inputs, self.keep_succeeded)
-
-    def _plan(
-        self, workspace: Workspace, workflow: Workflow, run: Run
-    ) -> Result[tuple[ResumePlan, Resumption], Refusal]:
-        others = workspace.runs.listing(workflow.id).runs
-
-        plan = partial(plan_asked_resume, workflow, run, self._options, now=now())
-        return workspace.decide(plan).map(
-            lambda made: (made, workspace.decide(partial(resumption_of, made.launch, others)))
+    def _options(self, workspace: Workspace) -> Result[ResumeOptions, Refusal]:
+        return check_options(
+            ResumeOptions(
+                self.from_step,
+                self.job,
+                self.inputs,
+                self.keep_succeeded,
+                only=self.only,
+                mark_done=self.mark_done,
+                reason=workspace.secrets.masked(self.reason),
+                acknowledges_unknown=self.acknowledge_unknown,
+            )
         )
 
 
@@ -62,19 +74,20 @@ class Resume(_ResumeRequest, Request[Report]):
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Report, Refusal]:
         """Own, load, plan, save, execute. Nothing is saved before the plan is made."""
-        with ExitStack() as locks:
+        with ExitStack() as locks, ExitStack() as until_saved:
+            below = Reader(workspace, until_saved)
             ended: Result[Report, Refusal] = Result.do(
                 report
-                for pools in process_pools(workspace.environment)
+                for options in self._options(workspace)
+                for context in context_for(workspace, caller, self)
                 for workflow in checked_workflow(workspace, self.workflow_id_or_name)
-                for ref in find_run(workspace, workflow.ref, self.run_id, self._options.purpose)
+                for ref in find_run(workspace, workflow.ref, self.run_id, options.purpose)
                 for owned in own(workspace, ref, locks)
                 for seen in load_owned(owned, ref)
-                for plan, resumption in self._plan(workspace, workflow, seen.run)
-                for opened in Success(_save_reset(owned, plan, workspace))
-                for report in execute_and_report(
-                    owned, opened, workspace, pools, caller, self, resumption
-                )
+                for _ in Success(until_saved.enter_context(admission(workflow, workspace)))
+                for plan, about in _plan(workspace, workflow, seen, options, below)
+                for opened, told in _save(owned, plan, below, until_saved, context)
+                for report in execute_and_report(owned, opened, context, about.telling(told))
             )
         return announce(ended, caller)
 
@@ -83,24 +96,54 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
     kind = "workflow.resume.preview"
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Preview], Refusal]:
+        def reply(plan: ResumePlan, about: Resumption) -> Reply[Preview]:
+            handlers = about_handlers(plan.preview.all_handlers())
+            advice = (*map(Advice, (about.age, *about.warnings)), *handlers)
+            return Reply(plan.preview, advice, plan.launch.workflow.warnings)
+
         return Result.do(
-            Reply(plan.preview, tuple(map(Advice, (about.age, *about.warnings))), workflow.warnings)
+            reply(plan, about)
+            for options in self._options(workspace)
             for workflow in checked_workflow(workspace, self.workflow_id_or_name)
-            for ref in find_run(workspace, workflow.ref, self.run_id, self._options.purpose)
+            for ref in find_run(workspace, workflow.ref, self.run_id, options.purpose)
             for seen in load(workspace, ref)
-            for plan, about in self._plan(workspace, workflow, seen.run)
+            for plan, about in _plan(workspace, workflow, seen, options, Reader(workspace, None))
         )
 
 
-def _save_reset(owned: OwnedRun, plan: ResumePlan, workspace: Workspace) -> Launch:
+def _plan(
+    workspace: Workspace,
+    workflow: Workflow,
+    seen: Observation,
+    options: ResumeOptions,
+    below: Reader,
+) -> Result[tuple[ResumePlan, Resumption], Refusal]:
+    recovers = options.purpose == "resume --acknowledge-unknown"
+    others, user = workspace.runs.listing(workflow.id).runs, workspace.user
+    return Result.do(
+        (plan, workspace.decide(partial(resumption_of, plan.launch, others)))
+        for stopped in (below.stopped_with(seen) if recovers else Success(Stopped()))
+        for plan in workspace.decide(
+            partial(plan_asked_resume, workflow, seen.run, options, stopped, user, now=now())
+        )
+    )
+
+
+def _save(
+    owned: OwnedRun, plan: ResumePlan, below: Reader, held: ExitStack, context: AttemptContext
+) -> Result[tuple[Launch, Told], Refusal]:
+    """Then lets go of what was `held` only for the plan."""
+    workspace = context.workspace
     if workspace.secrets.has_vaults:
         from swamp_core.control.earlier_secrets import learn_earlier_secrets
 
         workspace.decide(partial(learn_earlier_secrets, plan.launch))
     workspace.runs.remember_listings()
-    if plan.replaced:
-        from swamp_core.control.abandoning import replaced_by_a_retry
-        from swamp_shell.execute.children import abandon
-
-        abandon(replaced_by_a_retry(plan), workspace)
-    return open_attempt(owned, plan.launch, workspace)
+    for commit in plan.recovered_children:
+        save(below.owners[commit.run.id], commit)
+    opened = open_attempt(owned, plan.launch, workspace)
+    held.close()
+    try:
+        return Success((opened, abandon(replaced_by_a_retry(plan.replaced), context)))
+    except ProgressLost as lost:
+        return Failure(StorageFailed(describe(lost.cause), opened.run.ref))

@@ -6,21 +6,23 @@ import uuid
 from contextlib import ExitStack
 from functools import partial
 
-from returns.result import Result, Success
+from returns.result import Result
 
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import Severity, Workflow
+from swamp_core.execution.exclusion import check_exclusion
 from swamp_core.execution.launch import Launch, Origin, plan_run
 from swamp_core.refusals import Refusal
 from swamp_core.values import Document
 from swamp_core.world import World
 from swamp_shell.clock import now
 from swamp_shell.events import Report
+from swamp_shell.execute.admission import admission
 from swamp_shell.execute.attempt import open_attempt
-from swamp_shell.execute.slots import process_pools
 from swamp_shell.operations.finding import checked_workflow, own
-from swamp_shell.operations.launching import announce, execute_and_report
+from swamp_shell.operations.launching import announce, context_for, execute_and_report
 from swamp_shell.operations.request import Caller, Request
+from swamp_shell.storage import OwnedRun
 from swamp_shell.workspace import Workspace
 
 
@@ -36,17 +38,24 @@ class StartRun(Skips, Request[Report]):
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Report, Refusal]:
         origin = Origin(workspace.user, caller.trigger_source, self.runtime_tags, self.fail_on)
 
-        def plan(workflow: Workflow, world: World) -> Result[Launch, Refusal]:
-            return plan_run(workflow, self.inputs, origin, world, str(uuid.uuid4()), now())
+        def opened(workflow: Workflow) -> Result[tuple[OwnedRun, Launch], Refusal]:
+            with admission(workflow, workspace):
+                return Result.do(
+                    (owned, open_attempt(owned, launch, workspace))
+                    for launch in workspace.decide(partial(plan, workflow, str(uuid.uuid4())))
+                    for owned in own(workspace, launch.run.ref, locks)
+                )
+
+        def plan(workflow: Workflow, run_id: str, world: World) -> Result[Launch, Refusal]:
+            planned = plan_run(workflow, self.inputs, origin, world, run_id, now())
+            return planned.bind(lambda launch: check_exclusion(launch, world))
 
         with ExitStack() as locks:
             ended: Result[Report, Refusal] = Result.do(
                 report
-                for pools in process_pools(workspace.environment)
+                for context in context_for(workspace, caller, self)
                 for workflow in checked_workflow(workspace, self.workflow_id_or_name)
-                for launch in workspace.decide(partial(plan, workflow))
-                for owned in own(workspace, launch.run.ref, locks)
-                for opened in Success(open_attempt(owned, launch, workspace))
-                for report in execute_and_report(owned, opened, workspace, pools, caller, self)
+                for owned, launch in opened(workflow)
+                for report in execute_and_report(owned, launch, context)
             )
         return announce(ended, caller)

@@ -125,10 +125,13 @@ class _Exchange:
             await asyncio.sleep(_POLL_SECONDS)
         if not stop.is_cancel:
             return self.lost()
-        frame = ClientFrame("cancel", self.id, reason=stop.reason)
+        frame = msgspec.json.encode(ClientFrame("cancel", self.id, reason=stop.reason)).decode()
         with suppress(aiohttp.ClientError, OSError):
             async with asyncio.timeout(_CANCEL_SECONDS):
-                await socket.send_str(msgspec.json.encode(frame).decode())
+                await socket.send_str(frame)
+                while not ((again := self.caller.stop.insistent) and again.is_cancel):
+                    await asyncio.sleep(_POLL_SECONDS)
+                await socket.send_str(frame)  # That stops the finally jobs too.
                 await asyncio.Event().wait()  # The reader ends the exchange if the server answers.
         return self._unsure(
             f"The server was asked to cancel ({stop.reason}), and has not said that it did.",

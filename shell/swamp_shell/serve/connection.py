@@ -17,6 +17,7 @@ from swamp_shell.serve import protocol
 from swamp_shell.serve.host import Host, ServedRun
 from swamp_shell.serve.pings import keep_pinging
 from swamp_shell.serve.protocol import Attach, BadFrame, ClientFrame, ServerFrame, error_frame
+from swamp_shell.stop import Stop
 from swamp_shell.store.files import describe
 
 _NO_ID = "unknown"
@@ -31,7 +32,7 @@ class Connection:
         self._socket = socket
         self._host = host
         self._answers: dict[str, asyncio.Task[None]] = {}
-        self._followed: dict[str, ServedRun] = {}
+        self._stops: dict[str, Stop] = {}
 
     async def serve(self) -> None:
         pinger = asyncio.create_task(keep_pinging(self._socket))
@@ -63,8 +64,8 @@ class Connection:
 
     def _dispatch(self, frame: ClientFrame) -> None:
         if frame.type == "cancel":
-            if served := self._followed.get(frame.id):
-                served.stop.cancel(frame.reason)
+            if stop := self._stops.get(frame.id):
+                stop.cancel(frame.reason)
             return
         if frame.id in self._answers:
             raise BadFrame("A request with this id is still open.")
@@ -73,9 +74,11 @@ class Connection:
         if frame.type == "run.attach":
             self._answer(frame.id, self._attach(frame.id, msgspec.convert(frame.payload, Attach)))
         elif protocol.is_streamed(request := protocol.request_in(frame)):
-            self._followed[frame.id] = self._host.start(request)
-            self._answer(frame.id, self._stream(frame.id, after_seq=0))
+            served = self._host.start(request)
+            self._stops[frame.id] = served.stop
+            self._answer(frame.id, self._stream(frame.id, served, after_seq=0))
         else:
+            self._stops[frame.id] = Stop(within=self._host.stop)
             self._answer(frame.id, self._reply(frame, request))
 
     def _answer(self, request_id: str, work: Coroutine[None, None, ServerFrame]) -> None:
@@ -84,12 +87,12 @@ class Connection:
                 await self._send(await work)
             finally:
                 del self._answers[request_id]
-                self._followed.pop(request_id, None)
+                self._stops.pop(request_id, None)
 
         self._answers[request_id] = asyncio.create_task(answer())
 
     async def _reply(self, frame: ClientFrame, request: Request[Any]) -> ServerFrame:
-        result = await asyncio.shield(self._host.ask(request))
+        result = await asyncio.shield(self._host.ask(request, self._stops[frame.id]))
         if is_successful(result):
             return ServerFrame(frame.type, frame.id, payload=result.unwrap())
         return ServerFrame("error", frame.id, error=protocol.wire_error(request, result.failure()))
@@ -99,12 +102,12 @@ class Connection:
         if served is None:
             message = "This server has no live or recent run with that id; see its history instead."
             return error_frame(request_id, "not_found", message)
-        self._followed[request_id] = served
+        self._stops[request_id] = served.stop
         await self._send(ServerFrame("run.attached", request_id, payload={"runId": attach.run_id}))
-        return await self._stream(request_id, attach.after_seq)
+        return await self._stream(request_id, served, attach.after_seq)
 
-    async def _stream(self, request_id: str, after_seq: int) -> ServerFrame:
-        feed = self._followed[request_id].feed
+    async def _stream(self, request_id: str, served: ServedRun, after_seq: int) -> ServerFrame:
+        feed = served.feed
         async for event in feed.events(after_seq):
             await self._send(ServerFrame("event", request_id, event=msgspec.Raw(event)))
         return ServerFrame("error" if feed.error else "done", request_id, error=feed.error)

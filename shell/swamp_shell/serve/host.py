@@ -39,8 +39,11 @@ class Host:
         self.stop = Stop()
         self.runs: dict[str, ServedRun] = {}
 
-    def ask(self, request: Request[T]) -> asyncio.Future[Result[T, Refusal]]:
-        return self._in_thread(request, Caller(lambda _: None, self.stop, "api"))
+    def ask(
+        self, request: Request[T], stop: Stop | None = None
+    ) -> asyncio.Future[Result[T, Refusal]]:
+        """`stop` must be within the host's."""
+        return self._in_thread(request, Caller(lambda _: None, stop or self.stop, "api"))
 
     def start(self, request: Request[Any]) -> ServedRun:
         """The run goes on by itself, whatever becomes of the client."""

@@ -11,9 +11,9 @@ from swamp_shell.store import files
 
 
 @contextmanager
-def exclusively(path: str) -> Iterator[bool]:
-    """Yields False at once if another holds the lock. Readers never take it."""
-    descriptor = _lock(path)
+def exclusively(path: str, *, waits: bool = False) -> Iterator[bool]:
+    """Unless it waits, it yields False if another holds the lock. Readers never take it."""
+    descriptor = _lock(path, waits)
     try:
         yield descriptor is not None
     finally:
@@ -23,11 +23,11 @@ def exclusively(path: str) -> Iterator[bool]:
             os.close(descriptor)
 
 
-def _lock(path: str) -> int | None:
+def _lock(path: str, waits: bool) -> int | None:
     while True:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT, files.FILE_MODE)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
         except BlockingIOError:
             os.close(descriptor)
             return None

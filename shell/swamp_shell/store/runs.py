@@ -51,14 +51,20 @@ class FileRunStore:
     def history(self, run: RunRef) -> Result[History, UnreadableRecord]:
         return self._files(run).history()
 
-    def listing(self, workflow_id: str | None = None) -> Listing:
-        """Of one workflow, or of all, as this request first saw it. It writes nothing."""
-        if workflow_id not in self._listings:
+    def listing(self, workflow_id: str | None = None, *, afresh: bool = False) -> Listing:
+        """Of one workflow, or of all. It writes nothing."""
+        if afresh or (listing := self._listings.get(workflow_id)) is None:
             listing = Listing([], [])
             for each in [workflow_id] if workflow_id else files.names_in(self._layout.all_runs):
                 self._list_into(listing, each)
             self._listings[workflow_id] = listing
-        return self._listings[workflow_id]
+        return listing
+
+    @contextmanager
+    def admission(self, workflow_id: str) -> Iterator[None]:
+        path = os.path.join(self._folder(workflow_id), "admission.lock")
+        with exclusively(path, waits=True):
+            yield
 
     def remember_listings(self) -> None:
         """Caches what listings had to parse. A refusal does not call this."""
@@ -68,10 +74,7 @@ class FileRunStore:
 
     @contextmanager
     def own(self, run: RunRef) -> Iterator[Result[OwnedRun, Refusal]]:
-        folder = self._layout.runs(run.workflow_id)
-        if not os.path.isdir(folder):
-            files.ensure_folder(folder)
-            files.sync_folder(self._layout.all_runs)
+        self._folder(run.workflow_id)
         with (
             exclusively(self._layout.run_file(run, "lock")) as is_ours,
             closing(OwnedRunFiles(self._files(run), self._note_saved)) as owned,
@@ -103,6 +106,14 @@ class FileRunStore:
         if part == "record":
             return self._layout.run_file(run, "yaml")
         return self._layout.relative(self._layout.run_file(run, "log"))
+
+    def _folder(self, workflow_id: str) -> str:
+        """It is made if need be."""
+        folder = self._layout.runs(workflow_id)
+        if not os.path.isdir(folder):
+            files.ensure_folder(folder)
+            files.sync_folder(self._layout.all_runs)
+        return folder
 
     def _files(self, run: RunRef) -> RunFiles:
         return RunFiles(self._layout, run, self._fit_to_show)

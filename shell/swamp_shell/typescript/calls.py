@@ -10,6 +10,7 @@ from returns.result import Failure, Result, Success
 from swamp_core.definition.model import Model
 from swamp_core.definition.signature import parameters_of
 from swamp_core.execution.signals import MethodCall
+from swamp_core.run.tries import StepTry
 from swamp_core.schemas import coerce
 from swamp_core.validation.arguments import literal_secrets
 from swamp_core.values import Document, Value
@@ -54,7 +55,7 @@ class Calls:
         with closing(
             MethodCalls(self._workspace, context, member.module.source, model_type)
         ) as calls:
-            request = {"type": "method", **self._about(member, call, model_type)}
+            request = {"type": "method", **self._about(member, call, model_type, context.step)}
             returned = self._exchange(request, context, calls, member.module, member.base)
         try:
             listed = msgspec.convert(returned, list[tuple[str, int]])
@@ -64,7 +65,7 @@ class Calls:
             raise CallFailed(f"The dataHandles of {call.method} {why}") from None
 
     def check(self, member: Member, call: MethodCall, context: MethodContext) -> list[str] | None:
-        request = {"type": "check", **self._about(member, call, self._type_of(call))}
+        request = {"type": "check", **self._about(member, call, self._type_of(call), context.step)}
         calls = ReadingCalls(self._workspace, context, member.module.source)
         try:
             errors = self._exchange(request, context, calls, member.module, member.base)
@@ -116,7 +117,9 @@ class Calls:
     def _type_of(self, call: MethodCall) -> ModelType:
         return self._workspace.types.extended(call.model.type).unwrap()
 
-    def _about(self, member: Member, call: MethodCall, model_type: ModelType) -> Document:
+    def _about(
+        self, member: Member, call: MethodCall, model_type: ModelType, step: StepTry | None
+    ) -> Document:
         model, shared = call.model, model_type.global_arguments
         parameters = model_type.methods[call.method].arguments
         absent = (
@@ -138,6 +141,7 @@ class Calls:
                 "modelType": model.type,
                 "modelId": model.id,
                 "methodName": call.method,
+                "step": step,
                 "repoDir": self._workspace.layout.root,
             },
         }

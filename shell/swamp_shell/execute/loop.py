@@ -1,0 +1,213 @@
+"""The one execution loop: tell the scheduler, save what it decided, and only then act on it."""
+
+from __future__ import annotations
+
+import heapq
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TypeAlias
+
+from msgspec.structs import replace
+
+from swamp_core.definition.workflow import StepKey
+from swamp_core.execution import signals
+from swamp_core.execution.attempt_ends import Ended, concluded, cut_short
+from swamp_core.execution.launch import Launch
+from swamp_core.execution.scheduler import Progress, advance
+from swamp_core.execution.signals import Acquire, Call, Release, Signal, Wait
+from swamp_core.execution.state import State
+from swamp_core.run.changes import Progressed
+from swamp_core.values import Value
+from swamp_shell.calling.supervisor import Supervisor
+from swamp_shell.clock import now
+from swamp_shell.execute.context import AttemptContext, ProgressLost
+from swamp_shell.execute.event_publisher import EventPublisher
+from swamp_shell.execute.method_runner import MethodRunner
+from swamp_shell.execute.slots import Claims
+from swamp_shell.execute.watchdog import watching
+from swamp_shell.execute.workers import Workers
+from swamp_shell.storage import OwnedRun
+
+_POLL_SECONDS = 0.1
+# A Python method cannot be killed. One that ignores a stop is left behind, its step unknown.
+_PATIENCE_SECONDS = 7
+
+RunChild: TypeAlias = Callable[[StepKey, Launch | signals.ContinueChild], Signal]
+
+
+class _Answer(Value):
+    step: StepKey
+    outcome: Signal | BaseException
+    """An exception is ours or the disk's, not the step's."""
+
+
+class Loop:
+    """Runs either the `finally` jobs of a run, or its others."""
+
+    def __init__(
+        self,
+        owned: OwnedRun,
+        launch: Launch,
+        context: AttemptContext,
+        publisher: EventPublisher,
+        run_child: RunChild,
+    ) -> None:
+        self.owned = owned
+        self.stop = context.stop
+        self.workspace = context.workspace.stopping_with(self.stop)
+        self.state = State.of(launch)
+        self.publisher = publisher
+        self.run_child = run_child
+        self.supervisor = Supervisor(owned, self.stop)
+        self.methods = MethodRunner(
+            self.workspace, launch, context.skips, publisher, self.supervisor
+        )
+        self.workers = Workers()
+        self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
+        self.claims = Claims(context.pools, context.depth, wake=partial(self.inbox.put, None))
+        self.waits: list[tuple[float, StepKey]] = []
+        """A heap, by when each is over."""
+        self.calls: dict[StepKey, Call] = {}
+        self.unsaved: list[Progressed] = []
+        self.fault: BaseException | None = None
+        self.patience_ends: float | None = None
+
+    def run(self, look_around: Callable[[], None], *, reports: bool) -> Ended:
+        """`look_around` may stop it. With `reports`, those of the workflow run at its end."""
+        with watching(self.stop, self.supervisor, look_around):
+            try:
+                self._loop([signals.Begin()])
+            except BaseException:  # Such as a library user's Ctrl-C.
+                self.stop.interrupt()
+                self._loop([])
+                raise
+            finally:
+                self.workers.close()
+                self.claims.close()
+            if self.fault:
+                raise self.fault
+            if self.state.lane_status != "busy":
+                ended = self.workspace.decide(partial(concluded, self.state, now()))
+                if reports:
+                    ended = replace(ended, run=self.methods.with_its_reports(ended.run))
+                return ended
+        request = self.stop.request
+        assert request is not None, "only a stop or a fault halts a run"
+        by = request.by or self.workspace.user
+        return cut_short(self.state, now(), request.is_cancel, request.reason, by)
+
+    def _loop(self, received: list[Signal]) -> None:
+        while True:
+            self._heed_stop()
+            self._turn(received)
+            if not self._is_busy():
+                return
+            self.workers.provide_for(len(self.calls))
+            received = self._receive()
+
+    def _is_busy(self) -> bool:
+        if not self.state.is_halted:
+            return self.state.lane_status == "busy"
+        if self.patience_ends and time.monotonic() > self.patience_ends:
+            return any(not isinstance(c.callee, signals.MethodCall) for c in self.calls.values())
+        return bool(self.calls)
+
+    def _receive(self) -> list[Signal]:
+        """All that has arrived, so that one sync serves many results."""
+        answers = []
+        soonest = self.waits[0][0] - time.monotonic() if self.waits else _POLL_SECONDS
+        with suppress(Empty):
+            answers.append(self.inbox.get(timeout=min(max(0, soonest), _POLL_SECONDS)))
+            while True:
+                answers.append(self.inbox.get_nowait())
+        received: list[Signal] = []
+        while self.waits and self.waits[0][0] <= time.monotonic():
+            received.append(signals.Waited(heapq.heappop(self.waits)[1]))
+        for answer in filter(None, answers):
+            del self.calls[answer.step]
+            if isinstance(answer.outcome, BaseException):
+                self._fail(answer.outcome)
+            else:
+                received.append(answer.outcome)
+        return received
+
+    def _heed_stop(self) -> None:
+        if self.publisher.fault:
+            self._fail(self.publisher.fault)
+        if self.stop.request and self.patience_ends is None:
+            self._halt()
+            self.patience_ends = time.monotonic() + _PATIENCE_SECONDS
+
+    def _halt(self) -> None:
+        self._advance(signals.Halt())
+        self.claims.stop_waiting()
+
+    def _fail(self, error: BaseException) -> None:
+        """Steps in flight touch real systems, so they may finish; nothing new starts."""
+        self.fault = self.fault or error
+        self._halt()
+
+    def _turn(self, received: Iterable[Signal]) -> None:
+        queue = deque(received)
+        changes: list[Progressed] = []
+        actions: list[Release | Call | Wait] = []
+        while signal := queue.popleft() if queue else self._grant():
+            progress = self._advance(signal)
+            changes += progress.changes
+            for effect in progress.effects:
+                if isinstance(effect, Acquire):
+                    self.claims.want(effect.step, effect.pool)
+                else:
+                    actions.append(effect)
+        if self._save(changes):
+            self.publisher.announce(changes)
+            for action in actions:
+                self._perform(action)
+
+    def _advance(self, signal: Signal) -> Progress:
+        progress = self.workspace.decide(partial(advance, self.state, signal, now()))
+        self.state = progress.state
+        return progress
+
+    def _grant(self) -> signals.Granted | None:
+        step = self.claims.next_granted()
+        return signals.Granted(step) if step else None
+
+    def _save(self, changes: list[Progressed]) -> bool:
+        self.unsaved += changes
+        try:
+            if self.unsaved:
+                self.owned.append(self.unsaved, durably=False)
+                self.unsaved = []
+                self.owned.append(())
+        except OSError as error:
+            self._fail(error)
+            return False
+        return True
+
+    def _perform(self, action: Release | Call | Wait) -> None:
+        if isinstance(action, Call):
+            self.calls[action.step] = action
+            self.workers.submit(partial(self._answer, action))
+        elif isinstance(action, Wait):
+            heapq.heappush(self.waits, (time.monotonic() + action.seconds, action.step))
+        else:
+            self.claims.release(action.step)
+
+    def _answer(self, call: Call) -> None:
+        """Runs in a worker's thread."""
+        outcome: Signal | BaseException
+        try:
+            if isinstance(call.callee, signals.MethodCall):
+                outcome = self.methods.call(call.step, call.callee)
+            else:
+                outcome = self.run_child(call.step, call.callee)
+        except ProgressLost as lost:
+            outcome = lost.cause
+        except BaseException as error:
+            outcome = error
+        self.inbox.put(_Answer(call.step, outcome))
