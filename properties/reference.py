@@ -6,6 +6,7 @@ as `succeeded`; and `never`, for an iteration that `failFast` skipped.
 """
 
 import ast
+import math
 import re
 from collections import Counter
 from itertools import count
@@ -255,7 +256,9 @@ class Reference:
             return "allowed" if is_minor else _failure(step)
         if task["type"] == "workflow":
             who = task["inputs"]["who"].replace(ITEM, item)
-            fresh = Reference(self.documents, self.fail_on, "child", who, self.key_changes)
+            fresh = Reference(
+                self.documents, self.fail_on, task["workflowIdOrName"], who, self.key_changes
+            )
             child = self.children.setdefault((job, name), fresh)
             self.calls += child.attempt(self.failing)
             return "succeeded" if child.status == "succeeded" else _failure(step)
@@ -293,7 +296,8 @@ class Reference:
             return not ask.mark or self._may_mark(ask)
         if self.status == "suspended":
             is_plain = not (ask.origin or ask.only or (ask.mark and not ask.acknowledges))
-            is_decided = not self.having("waiting_approval")
+            plan = self.plan(ask)
+            is_decided = all(plan[gate] != "pending" for gate in self.having("waiting_approval"))
             return is_plain and is_decided and (not ask.mark or self._may_mark(ask))
         if self.status != "failed" or (ask.only and self.template_of(ask.only) == ask.only):
             return False
@@ -323,7 +327,7 @@ class Reference:
 
         def starts(key):
             own = ((key[0], name) for name in self.steps[key])
-            return [self.began[step] for step in own if step in self.began and step != ask.mark]
+            return [math.inf if s == ask.mark else self.began[s] for s in own if s in self.began]
 
         return {
             target

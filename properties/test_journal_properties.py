@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from budget import examples
+from reference import Ask
 from simulation import Simulation, outcome
 from swamp_core.control.recovery import assess, recover
 from swamp_core.retry.structure import check_structure
@@ -22,7 +23,7 @@ def journals(draw):
     simulation = Simulation(draw(cases(gates=0)), draw(seeds))
     if simulation.run.status == "failed" and draw(st.booleans()):
         simulation.failing = frozenset(sorted(simulation.failing)[1::2])
-        simulation.resume(keep=draw(st.booleans()))
+        simulation.resume(Ask(keep=draw(st.booleans())))
     record, changes, _, _ = simulation.attempts[-1]
     return simulation, record, [encode_lines([entry]) for entry in (header_for(record), *changes)]
 

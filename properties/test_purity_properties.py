@@ -5,8 +5,9 @@ from functools import partial
 
 import msgspec
 from hypothesis import given
+from returns.pipeline import is_successful
 from returns.result import Result
-from rpds import HashTrieMap, List
+from rpds import HashTrieMap, HashTrieSet, List
 
 from budget import examples
 from simulation import Simulation
@@ -19,16 +20,20 @@ def _is_plain(value):
         return all(map(_is_plain, msgspec.structs.astuple(value)))
     if isinstance(value, dict | HashTrieMap):
         return all(map(_is_plain, (*value.keys(), *value.values())))
-    if isinstance(value, list | tuple | frozenset | List):
+    if isinstance(value, list | tuple | frozenset | List | HashTrieSet):
         return all(map(_is_plain, value))
     return isinstance(value, str | int | float | None)
 
 
+def _inside(result):
+    return result.unwrap() if is_successful(result) else result.failure()
+
+
 @examples(40)
-@given(cases(gates=2), seeds)
+@given(cases(gates=2, controls=True), seeds)
 def test_every_decision_replays_from_its_facts_alone_and_its_result_is_plain_data(case, seed):
     simulation = Simulation(case, seed).finish()
-    if simulation.run.status == "failed":
+    if simulation.run.status == "failed" and simulation.model.accepts():
         simulation.resume()
     consulted, simulation.world = simulation.world.consulted, None
 
@@ -38,7 +43,7 @@ def test_every_decision_replays_from_its_facts_alone_and_its_result_is_plain_dat
         )
         assert consult(facts, copied) == outcome
         value = outcome.value
-        assert _is_plain(value.unwrap() if isinstance(value, Result) else value)
+        assert _is_plain(_inside(value) if isinstance(value, Result) else value)
 
 
 @examples(20)

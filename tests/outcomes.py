@@ -108,6 +108,7 @@ def printed_in_log(project, name="flow", **options):
 def save_as_swamp(project, *names):
     """Every record of those workflows loses the keys that swamp does not know."""
     on_runs = ("journalId", "attempts", "failOn", "isRedacted", "ancestors", "secretInputs")
+    on_runs += ("forEachSteps", "callers", "past", "isClosed")
     on_steps = ("forEachTemplate", "itemDigest", "skippedByCondition", "childRejected", "childRun")
     for record in [record for name in names for record in project.records(name)]:
         drop_keys(project, record["id"], *on_runs, *on_steps)

@@ -359,3 +359,18 @@ def test_the_definition_beats_the_options_that_skip_checks(project, flags, own, 
     project.define(job("main", of_model("a", "m", {"n": 1})))
     project.cli("run", "flow", *flags.split())
     assert set(project.calls) == {"go", *ran}
+
+
+def test_it_is_told_its_step_and_a_throw_is_tried_again_under_one_key(project):
+    body = 'called(ctx.step.idempotencyKey); if (ctx.step.try < 2) throw new Error("503"); return ctx.step'
+    install(project, body)
+    retry = {
+        "tries": 2,
+        "delay": 0,
+        "when": "error.exitCode == null && error.message.contains('503')",
+    }
+    project.define(job("main", calling("a", retry=retry)))
+    assert run(project) == "succeeded"
+    ((key, calls),) = project.calls.items()
+    step = {"runId": project.record()["id"], "name": "a", "try": 2, "idempotencyKey": key}
+    assert (values(project)["a"], calls) == (step, 2)

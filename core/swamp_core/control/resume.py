@@ -192,10 +192,16 @@ def _plan_reset(
         return Failure(UnknownOutcome(run.ref, tuple(key for key, _ in unknown)))
     gates = list(waiting_gates(run, workflow, now))
     expired = frozenset(StepKey(gate.job, gate.step) for gate in gates if gate.is_expired)
-    # A gate cannot be answered until its run is recovered, so it must not hold that up.
-    if gates and not expired and options.were_unknown is None:
-        return Failure(AwaitingApproval(run.root, tuple(gates)))
-    return plan_continuation(workflow, run, expired, marking)
+
+    def unless_it_must_wait(retry: RetryPlan) -> Result[RetryPlan, Refusal]:
+        still = dict(retry.run.steps_in("waiting_approval"))
+        waiting = tuple(gate for gate in gates if (gate.job, gate.step) in still)
+        # A gate cannot be answered until its run is recovered, so it must not hold that up.
+        if waiting and not expired and options.were_unknown is None:
+            return Failure(AwaitingApproval(run.root, waiting))
+        return Success(retry)
+
+    return plan_continuation(workflow, run, expired, marking).bind(unless_it_must_wait)
 
 
 def _check_inputs_supplied(

@@ -124,7 +124,9 @@ class _Attempt:
     def __init__(self, owned: OwnedRun, opened: Launch, context: AttemptContext) -> None:
         self.owned = owned
         self.opened = opened
-        self.stop = Stop(within=context.stop)
+        # A `cancel` and then a Ctrl-C make two, if both are meant for just this run.
+        is_all_that_it_runs = not context.depth and not opened.run.outcome
+        self.stop = context.stop if is_all_that_it_runs else Stop(within=context.stop)
         self.context = replace(context, stop=self.stop)
         self.workspace = context.workspace
         self.publisher = EventPublisher(opened.run, owned.log, context.audience)
