@@ -80,6 +80,14 @@ def test_a_live_tree_shows_progress_and_gives_way_to_the_summary(project):
         assert screen.raw.rindex(SHOW_CURSOR) > screen.raw.rindex(HIDE_CURSOR)
 
 
+def test_the_tree_counts_down_to_the_next_try(project):
+    project.define(job("main", shell("a", "false", retry={"tries": 3, "delay": 40})))
+    with on_a_terminal(project, "run", "flow") as screen:
+        eventually(lambda: len(set(re.findall(r"▸ a  try 2 of 3 in ([\d.]+) s", screen.text))) > 1)
+        project.cli("cancel", "flow")
+        assert screen.finish() == 1
+
+
 def test_the_tree_of_a_resume_counts_the_kept_steps(project):
     project.define(job("main", traced("a"), traced("b"), traced("bad")))
     project.failed_run("bad")

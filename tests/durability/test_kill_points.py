@@ -22,6 +22,7 @@ from mishaps import (
 )
 from tripwire import POINTS, TRIPPED
 
+from builders import gate, job, traced
 from project import Project
 
 COMMANDS = {
@@ -30,6 +31,8 @@ COMMANDS = {
     "resume": ("resume", "flow"),
     "resume in place": ("resume", "flow", "--keep-succeeded"),
     "recover": ("recover", "flow", "--acknowledge-unknown"),
+    "tries and finally": ("run", "flow"),
+    "reject and finally": ("reject", "flow", "ok"),
 }
 ONCE = Counter(["first", "inner", "deep", "fan-a", "fan-b", "last"])
 CALLS_UNHARMED = {
@@ -62,11 +65,50 @@ CASES = [
 ]
 
 
+CONTROL_CASES = [
+    (scene, point, side)
+    for scene in ("tries and finally", "reject and finally")
+    for point in POINTS
+    for side in ("before", "after")
+]
+
+
+def define_controls(project, has_gate):
+    """A step that succeeds from its second try, then perhaps a gate, and a `finally` job."""
+    note = 'echo "$SWAMP_TRY $SWAMP_IDEMPOTENCY_KEY" >> "$TRACE/told"; test "$SWAMP_TRY" != 1'
+    flaky = traced("flaky", note, retry={"tries": 2, "delay": "20ms"})
+    gated = [gate("ok", needs="flaky"), traced("vetoed", needs={"ok": "always"})] * has_gate
+    project.define(job("main", flaky, *gated), job("last", traced("tidy"), **{"finally": True}))
+    if has_gate:
+        project.library.run("flow").unwrap()
+
+
+def kills(cases, case, count, record_property):
+    """The cases start at different calls, so that together they cover the whole command."""
+    assert count, "the point is never reached"
+    one = cases.index(case) * 5 % count + 1
+    numbers = range(1, count + 1) if os.environ.get("EVERY_KILL_POINT") else [one]
+    record_property("kills", len(numbers))
+    return [f"kill:{case[1]}:{case[2]}:{number}" for number in numbers]
+
+
+def kill_at(project, mishap, scene):
+    killed = with_mishap(project, mishap, *COMMANDS[scene], status=-signal.SIGKILL)
+    assert killed.reached[TRIPPED] == 1, mishap
+    await_steps(project)
+    assert_records_open(project)
+    assert_histories_fold(project)
+    return killed
+
+
 @pytest.fixture(scope="module")
 def stage(tmp_path_factory):
     def stage(scene, monkeypatch):
         project = Project(tmp_path_factory.mktemp("kill"))
         monkeypatch.setenv("TRACE", str(project.trace))
+        if scene.endswith("finally"):
+            define_controls(project, has_gate=scene.startswith("reject"))
+            return project
         define_tree(project, concurrency=0 if scene in ("parallel run", "recover") else 1)
         if scene.startswith("resume"):
             project.failed_run("deep", "fan-b")
@@ -113,22 +155,10 @@ def finish(project, scene):
 def test_a_kill_loses_no_finished_step_and_hides_no_started_one(
     stage, census, monkeypatch, record_property, scene, point, side
 ):
-    count = census(scene)[point]
-    assert count, "the point is never reached"
-    # The cases start at different calls, so that together they cover the whole command.
-    one = CASES.index((scene, point, side)) * 5 % count + 1
-    numbers = range(1, count + 1) if os.environ.get("EVERY_KILL_POINT") else [one]
-    record_property("kills", len(numbers))
-    for number in numbers:
+    for mishap in kills(CASES, (scene, point, side), census(scene)[point], record_property):
         project = stage(scene, monkeypatch)
         earlier = project.calls
-        mishap = f"kill:{point}:{side}:{number}"
-        killed = with_mishap(project, mishap, *COMMANDS[scene], status=-signal.SIGKILL)
-        assert killed.reached[TRIPPED] == 1, mishap
-        await_steps(project)
-
-        assert_records_open(project)
-        assert_histories_fold(project)
+        killed = kill_at(project, mishap, scene)
         steps, ran = steps_now(project), project.calls - earlier
         unrecorded = [name for name in ran if steps.get(name) not in ("unknown", "succeeded")]
         assert unrecorded == [], mishap
@@ -143,3 +173,30 @@ def test_a_kill_loses_no_finished_step_and_hides_no_started_one(
         assert tries_in_history(project) >= project.calls, mishap
         children = [child["status"] for child in project.records("child")]
         assert children == ["failed"] * (scene == "resume") + ["succeeded"], mishap
+
+
+@pytest.mark.parametrize(("scene", "point", "side"), CONTROL_CASES)
+@pytest.mark.usefixtures("project")
+def test_a_kill_loses_no_try_no_rejection_and_no_finally_job(
+    stage, census, monkeypatch, record_property, scene, point, side
+):
+    for mishap in kills(CONTROL_CASES, (scene, point, side), census(scene)[point], record_property):
+        project = stage(scene, monkeypatch)
+        kill_at(project, mishap, scene)
+        assert tries_in_history(project) >= project.calls, mishap
+        status, steps = seen(project) if project.records() else (None, {})
+        before = project.calls
+
+        if status == "interrupted":
+            project.library.resume("flow", acknowledge_unknown=True).unwrap()
+        elif status in (None, "suspended"):
+            project.cli(*COMMANDS[scene])
+        assert seen(project)[0] == ("failed" if scene.startswith("reject") else "succeeded"), mishap
+        assert seen(project)[1]["tidy"] == "succeeded" and not project.calls["vetoed"], mishap
+        assert steps.get("flaky") != "succeeded" or project.calls["flaky"] == before["flaky"], (
+            mishap
+        )
+        told = [line.split() for line in (project.trace / "told").read_text().splitlines()]
+        numbers = [int(number) for number, _ in told]
+        assert numbers == sorted(set(numbers)) and len({key for _, key in told}) == 1, mishap
+        assert_histories_fold(project)

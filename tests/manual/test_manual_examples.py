@@ -35,6 +35,13 @@ def test_the_tutorial_prints_what_it_shows(project, tmp_path):
     assert len(list(folder.glob(".swamp/workflow-runs/*/*.yaml"))) == 3
 
 
+def test_the_recipes_print_what_they_show(project):
+    follow(project, "recipes.md", project.root)
+    assert [
+        project.record(name)["status"] for name in ("charge", "rollout", "migrate", "deploy")
+    ] == ["succeeded"] * 4
+
+
 @needs_deno
 def test_the_typescript_example_prints_what_the_page_shows(project, tmp_path):
     folder = shutil.copytree(EXAMPLES / "certificates", tmp_path / "certificates")

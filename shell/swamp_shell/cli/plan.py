@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -18,7 +19,7 @@ _REASONS: dict[Reason, str] = {
     "failed": "it failed",
     "undone": "it has been undone",
     "same-template": "another iteration of its forEach failed",
-    "dependent": "it follows a step that runs again",
+    "dependent": "it depends on a step that runs again",
     "pending": "it has not finished yet",
 }
 
@@ -46,16 +47,16 @@ def plan_lines(preview: Preview, out: Channel, title: str = "Plan for run") -> I
         yield from (f"  {line}" for line in plan_lines(child, out, "Going on in place: child run"))
 
 
-def _folded(steps: Iterable[Planned]) -> Iterator[tuple[str, Planned]]:
+def _folded(steps: Sequence[Planned]) -> Iterator[tuple[str, Planned]]:
     """Many iterations that fare alike are one line."""
-    alike: dict[Planned, list[Planned]] = {}
-    for step in steps:
-        alike.setdefault(replace(step, step="") if step.template else step, []).append(step)
-    for group in alike.values():
-        if len(group) > limits.ITERATIONS_LISTED_IN_A_PLAN:
-            yield f"{group[0].job}/{group[0].template}, {len(group):,} iterations", group[0]
-        else:
-            yield from ((f"{step.job}/{step.step}", step) for step in group)
+    kinds = [replace(step, step="") if step.template else step for step in steps]
+    counts = Counter(kinds)
+    many = {kind for kind, count in counts.items() if count > limits.ITERATIONS_LISTED_IN_A_PLAN}
+    for step, kind in zip(steps, kinds, strict=True):
+        if kind not in many:
+            yield f"{step.job}/{step.step}", step
+        elif count := counts.pop(kind, 0):
+            yield f"{step.job}/{step.template}, {count:,} iterations", step
 
 
 def plan_document(preview: Preview) -> object:
