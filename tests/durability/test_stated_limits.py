@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from builders import job, nested, shell, traced
+from outcomes import words
 
 MIB = 1024 * 1024
 CAPPED = "ulimit -v 2000000; exec swamp workflow "
@@ -89,7 +90,7 @@ def test_a_loud_step_is_kept_whole_in_less_memory_than_it_prints(project, source
     assert log.stat().st_size == len("[stdout]\n") + size
     result = project.library.outputs("flow").unwrap()["loud"]
     assert (result["exitCode"], "stdout" in result) == (0, False)
-    refusal = project.library.logs("flow").failure().message
+    refusal = words(project.library.logs("flow").failure())
     assert "limit of 64 MiB" in refusal
     assert len(project.library.logs("flow", tail=2).unwrap()) == 2
     for path in (log, project.record_paths()[0].with_suffix(".log")):

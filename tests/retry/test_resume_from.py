@@ -48,7 +48,7 @@ def test_a_choice_that_names_no_step_is_refused(project, twins, options, expecte
 def test_the_name_of_an_iteration_points_to_its_template(project):
     project.define(job("main", probe("ship", each="['eu', 'us']")))
     project.failed_run("ship-us")
-    assert 'Did you mean "ship"?' in words(refused_resume(project, from_step="ship-us"))
+    assert "--from ship" in words(refused_resume(project, from_step="ship-us"))
 
 
 def test_from_a_succeeded_step_repeats_it_and_all_after_it(project):
