@@ -281,6 +281,11 @@ def from_names_no_step(it):
     it.request["from_step"] = it.pick("nothing", "a-q", "")
 
 
+@earns(refusals.PlanChanged)
+def another_plan_was_shown(it):
+    it.request["plan_digest"] = "of another plan"
+
+
 @earns(refusals.BadRequest)
 def job_is_given_without_from(it):
     it.request["job"] = it.any_job()["name"]

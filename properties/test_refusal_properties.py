@@ -20,6 +20,7 @@ NOT_FROM_RESUMES_CHECKS = {
     refusals.BadRepository: "opening the repository, before any request",
     refusals.NotWaiting: "approve and reject",
     refusals.ApprovalExpired: "approve",
+    refusals.GateAskedAgain: "approve and reject",
     refusals.LogTooLong: "history logs",
     refusals.CannotCancel: "cancel",
     refusals.StepStillAlive: "recover",

@@ -33,3 +33,15 @@ def seconds_of(duration: str) -> float | None:
 
 def later(start: Instant, seconds: float) -> Instant:
     return instant(datetime.fromisoformat(start) + timedelta(seconds=seconds))
+
+
+def duration(milliseconds: int | None) -> str:
+    if milliseconds is None:
+        return ""
+    if milliseconds < 1000:
+        return f"{milliseconds} ms"
+    if milliseconds < 60_000:
+        return f"{milliseconds // 100 / 10} s"
+    minutes, seconds = divmod(milliseconds // 1000, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s"

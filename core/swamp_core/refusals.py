@@ -37,7 +37,13 @@ ACCEPTED: dict[Purpose, tuple[RunStatus, ...]] = {
 
 
 Unmarkable: TypeAlias = Literal[
-    "a gate", "an assert", "a workflow step", "not failed", "in a finally job", "reset by another"
+    "a gate",
+    "an assert",
+    "a workflow step",
+    "not failed",
+    "in a finally job",
+    "reset by another",
+    "ending",
 ]
 
 
@@ -228,6 +234,14 @@ class CannotMarkDone(Value, tag=True):
     reason: Unmarkable
 
 
+class PlanChanged(Value, tag=True):
+    run: RunRef
+
+
+class GateAskedAgain(Value, tag=True):
+    gate: Gate
+
+
 class RunClosed(Value, tag=True):
     run: RunRef
 
@@ -346,6 +360,8 @@ Refusal: TypeAlias = (
     | AmbiguousStep
     | WrongKindOfStep
     | CannotMarkDone
+    | PlanChanged
+    | GateAskedAgain
     | RunClosed
     | AnotherRunIsUnfinished
     | OutsideResetSet

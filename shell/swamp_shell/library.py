@@ -30,6 +30,7 @@ from swamp_shell.operations.recover import Recover
 from swamp_shell.operations.request import Caller, Reply, Request, perform
 from swamp_shell.operations.resume import PreviewResume, Resume
 from swamp_shell.operations.run import StartRun
+from swamp_shell.operations.watch import Watch
 from swamp_shell.stop import Stop
 from swamp_shell.store.discovery import find_repository
 from swamp_shell.store.layout import Layout
@@ -105,6 +106,12 @@ class Repository:
         choice = (workflow, run_id, from_step, job, dict(inputs or {}), keep_succeeded)
         controls = (_names(only), _names(mark_done), reason, acknowledge_unknown)
         return self._perform(Resume(*choice, *controls), on_event, timeout)
+
+    def watch(
+        self, run_or_workflow: str, *, on_event: Listener | None = None
+    ) -> Result[Report, Refusal]:
+        """Gives the events of its latest attempt, from the start, and returns when that ends."""
+        return self._perform(Watch(run_or_workflow), on_event, None)
 
     def decide(
         self,

@@ -48,7 +48,9 @@ class Workspace:
         stop: Stop,
         runs: RunStore | None = None,
         data: DataStore | None = None,
+        user: str | None = None,
     ) -> None:
+        self._user = user
         self.layout = layout
         self._stop = stop
         self._variables = {k: v for k, v in os.environ.items() if k != TOKEN_VARIABLE}
@@ -105,7 +107,7 @@ class Workspace:
     @cached_property
     def user(self) -> str:
         try:
-            return getpass.getuser()
+            return self._user or getpass.getuser()
         except (KeyError, OSError):  # A container may run as a user who has no name.
             return f"uid {os.getuid()}"
 

@@ -61,3 +61,11 @@ def test_a_child_does_not_wait_for_a_run_that_needs_a_person(project):
     project.define(job("main", nested("call", "inner")))
     run(project, "inner")
     assert run(project) == "failed" and project.record("inner")["id"] in errors(project)["call"]
+
+
+def test_a_cancelled_run_is_not_recovered_beside_one_that_waits(project):
+    project.define(job("main", gate("ok")), exclusive=True)
+    run(project)
+    project.library.cancel("flow").unwrap()
+    run(project)
+    assert "is exclusive" in words(refusal_of(project, "recover", "flow"))

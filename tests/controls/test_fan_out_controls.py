@@ -37,7 +37,7 @@ def test_any_resume_of_the_rollout_runs_what_never_started(rollout, options, cal
     assert tuple(rollout.calls[f"push-{item}"] for item in "abc") == calls
 
 
-def test_a_failure_before_a_crash_still_stops_the_rest(project):
+def test_a_failure_before_a_crash_still_stops_those_that_had_not_started(project):
     push = traced("push", each="['a', 'b', 'c', 'd']", concurrency=2, failFast=True)
     project.define(job("main", push))
     project.sabotage("push-b")
@@ -48,7 +48,7 @@ def test_a_failure_before_a_crash_still_stops_the_rest(project):
     owner.wait(30)
     project.repair()
     assert resume(project, acknowledge_unknown=True) == "failed"
-    assert project.calls == {"push-a": 1, "push-b": 1}
+    assert project.calls == {"push-a": 2, "push-b": 1}
 
 
 def test_keep_succeeded_continues_a_child_in_place(project):

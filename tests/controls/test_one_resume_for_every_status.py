@@ -4,7 +4,7 @@ import pytest
 from mishaps import assert_histories_fold, crashed_run, define_tree, kill, seen, start_blocked
 
 from builders import gate, job, nested, probe, traced
-from outcomes import approve, refusal_of, refused_resume, resume, run, save_as_swamp
+from outcomes import advice, approve, refusal_of, refused_resume, resume, run, save_as_swamp
 from swamp_core import refusals
 
 ACKNOWLEDGED = {"acknowledge_unknown": True}
@@ -89,3 +89,36 @@ def test_closing_is_final_even_once_swamp_has_saved_the_run(project, closed, ver
     save_as_swamp(project, "flow")
     refusal = refusal_of(project, verb, "flow", run_id=closed, **ACKNOWLEDGED)
     assert isinstance(refusal, refusals.RunClosed)
+
+
+def test_a_mark_after_a_crash_never_lets_a_run_succeed_over_a_rollback(project):
+    handlers = traced("back", undoes=["add"]), traced("page", needs="back")
+    project.define(
+        job("main", traced("add"), traced("fill", needs="add")),
+        job("on-failure", *handlers, needs={"main": "failed"}),
+    )
+    project.sabotage("fill")
+    crashed_run(project, "page")
+    refusal = refused_resume(project, mark_done=["fill"], reason="by hand", **ACKNOWLEDGED)
+    assert refusal.reason == "reset by another"
+
+
+def test_finally_jobs_that_crashed_are_finished_before_a_step_is_marked(project):
+    project.define(job("main", traced("a")), job("last", traced("z"), **{"finally": True}))
+    project.sabotage("a")
+    crashed_run(project, "z")
+    marking = {"mark_done": ["a"], "reason": "by hand"}
+    assert refused_resume(project, **marking, **ACKNOWLEDGED).reason == "ending"
+    assert (resume(project, **ACKNOWLEDGED), resume(project, **marking)) == ("failed", "succeeded")
+
+
+def test_a_closed_child_is_replaced_and_one_that_was_finished_points_to_its_parent(project):
+    project.define(job("main", probe("a")), name="inner")
+    project.define(job("main", nested("call", "inner", keepSucceeded=True)))
+    parent = project.failed_run("a")
+    project.library.cancel("inner", run_id=project.record("inner")["id"]).unwrap()
+    project.sabotage("a")
+    assert (resume(project), len(project.records("inner"))) == ("failed", 2)
+    report = project.library.resume("inner", mark_done=["a"], reason="by hand").unwrap()
+    assert f"resume flow --run {parent}" in advice(report)
+    assert (resume(project), project.calls) == ("succeeded", {"a": 2})

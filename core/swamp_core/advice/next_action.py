@@ -126,7 +126,7 @@ def about_handlers(handlers: Sequence[StepKey]) -> Iterator[Advice]:
         names = ", ".join(f"{job}/{step}" for job, step in handlers[: limits.LISTED_IN_A_MESSAGE])
         yield Advice(
             f"Cleanup or handling ran: {names}. A retry keeps what that may have undone; "
-            "--from such a step does it again."
+            "--from such a step, or the workflow step above it, does it again."
         )
 
 

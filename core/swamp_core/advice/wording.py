@@ -30,9 +30,13 @@ from swamp_core.values import as_text, leaves
 _UNMARKABLE: dict[r.Unmarkable, str] = {
     "a gate": "it is a gate, which only a new decision can pass.",
     "an assert": "it is an assert, which has no work to do by hand.",
-    "a workflow step": "it is a workflow step. Mark the step that failed in its child run.",
+    "a workflow step": (
+        "it is a workflow step. Mark the step that failed in its child run, and then resume this "
+        "one with --keep-succeeded, or a new child repeats that step."
+    ),
     "not failed": "only one that has failed, or whose outcome is unknown, can be.",
     "in a finally job": "it is in a finally job, which every attempt runs again.",
+    "ending": "the run's finally jobs must finish first. Resume it without --mark-done, then mark.",
     "reset by another": "another failure, or a rollback, resets it.",
 }
 
@@ -157,6 +161,17 @@ def _words(refusal: r.Refusal) -> Explanation:
         case r.CannotMarkDone(run, step, reason):
             return _say(
                 f"The {step} cannot be marked done: {_UNMARKABLE[reason]}", *to_inspect(run)
+            )
+        case r.PlanChanged(run):
+            return _say(
+                f"Run {run.run_id} was not resumed: its plan is no longer the one that was shown. "
+                "Someone has resumed it, or the run or its workflow has changed.",
+                Advice("Look at the plan again."),
+            )
+        case r.GateAskedAgain(gate):
+            return _say(
+                f'Nothing was decided: the gate "{gate.step}" has asked again since it was shown.',
+                *to_decide([gate]),
             )
         case r.RunClosed(run):
             return _say(

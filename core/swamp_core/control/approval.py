@@ -15,7 +15,14 @@ from swamp_core.family.gates import current_workflow, waiting_gates
 from swamp_core.family.rejection import is_abandoned, is_stopped_by_a_rejection, rejected
 from swamp_core.family.relatives import failed_so_far, lineage, nested_line, readable_run
 from swamp_core.instants import Instant
-from swamp_core.refusals import AmbiguousStep, ApprovalExpired, GivenUp, NotWaiting, Refusal
+from swamp_core.refusals import (
+    AmbiguousStep,
+    ApprovalExpired,
+    GateAskedAgain,
+    GivenUp,
+    NotWaiting,
+    Refusal,
+)
 from swamp_core.retry.structure import check_kinds_of_step
 from swamp_core.run import transitions
 from swamp_core.run.changes import decision_on
@@ -35,7 +42,10 @@ def decide(
     decision: ApprovalDecision,
     world: World,
     now: Instant,
+    asked_at: Instant | None = None,
 ) -> Result[Commit, Refusal]:
+    """With `asked_at`, the decision is only on what the gate asked at that time."""
+
     def find_gate(run: Run) -> Result[StepKey, Refusal]:
         if decision.approved and is_abandoned(run, world):
             return Failure(GivenUp(run.ref, situation_of(run, world, now)))
@@ -48,6 +58,8 @@ def decide(
             return Failure(NotWaiting(run.ref, step, situation_of(run, world, now)))
         if len(gates) > 1:
             return Failure(AmbiguousStep(run.ref, step, tuple(gate.job for gate in gates)))
+        if asked_at not in (None, gates[0].asked_at):
+            return Failure(GateAskedAgain(gates[0]))
         if decision.approved and gates[0].is_expired:
             return Failure(ApprovalExpired(run.root, gates[0]))
         return Success(StepKey(gates[0].job, step))
@@ -82,6 +94,8 @@ class PendingApproval(Value, kw_only=True):
     workflow_name: str
     run_id: str
     step_name: str
+    job: str | None = None
+    """Only if another job has a waiting gate of that name."""
     suspended_at: str | None = None
     prompt: str = ""
     inputs: Document
@@ -110,6 +124,7 @@ def pending_approvals(
                 workflow_name=run.workflow_name,
                 run_id=run.id,
                 step_name=gate.step,
+                job=gate.job if gate.needs_job else None,
                 suspended_at=gate.asked_at,
                 prompt=gate.prompt,
                 inputs=run.current_inputs(),

@@ -14,6 +14,7 @@ from swamp_core.execution.fan_out import Item, items_of
 from swamp_core.execution.launch import Launch
 from swamp_core.execution.state import State
 from swamp_core.execution.step_scope import step_scope
+from swamp_core.family.relatives import child_of
 from swamp_core.results import each_of, is_successful, or_none
 from swamp_core.run.record import Run, StepRun
 from swamp_core.values import Document
@@ -35,6 +36,8 @@ class PlanTimeEvaluator:
     def still_matches(self, template: StepKey, step: StepRun) -> bool:
         """Whether a succeeded iteration's item, or a child's inputs, are what they were."""
         task, link = self._state.program.templates.by_key[template].task, step.child_run
+        if step.status == "failed" and (child := child_of(step, self._world)) and child.is_closed:
+            return False
         if not is_successful(items := self._items_of(template)):
             return True
         if step.status == "succeeded":

@@ -10,6 +10,8 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.control.situation import check_status
 from swamp_core.definition.workflow import StepKey
+from swamp_core.execution.exclusion import check_no_rival
+from swamp_core.family.gates import current_workflow
 from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal, StepStillAlive, UnknownOutcome
 from swamp_core.results import is_successful
@@ -79,7 +81,11 @@ def stopped_with(root: Run, world: World) -> Result[list[RunRef], Refusal]:
 
 
 def check_recoverable(run: Run, world: World, now: Instant) -> Result[Run, Refusal]:
-    return Success(run) if needs_recovery(run) else check_status(run, "recover", world, now)
+    if not needs_recovery(run):
+        return check_status(run, "recover", world, now)
+    # Two suspended runs of an exclusive workflow would each keep the other from going on.
+    workflow = current_workflow(run, world) if run.status == "cancelled" else None
+    return check_no_rival(workflow, run.id, world).map(lambda _: run)
 
 
 def assess(tree: Sequence[Observation], alive: Collection[ProcessStarted]) -> Assessment:

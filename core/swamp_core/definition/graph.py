@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
-from swamp_core.definition.workflow import Job, Step
+from swamp_core.definition.workflow import Job, Step, Workflow
 
 Node = TypeVar("Node", Job, Step)
 
@@ -72,3 +72,9 @@ class Ancestry:
 
 def _sorter(nodes: Sequence[Node]) -> TopologicalSorter[str]:
     return TopologicalSorter({n.name: [d.name for d in n.depends_on] for n in nodes})
+
+
+def job_levels(workflow: Workflow) -> list[tuple[Job, ...]]:
+    """With its `finally` jobs as the last."""
+    others = [job for job in workflow.jobs if not job.is_finally]
+    return [*levels(others), *levels(workflow.finally_jobs)]

@@ -9,7 +9,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import questions
 from swamp_core.advice.wording import explain
-from swamp_core.definition.workflow import StepKey
+from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.execution.launch import Launch
 from swamp_core.execution.signals import ChildWaits, GaveUp, NeverCalled, Outcome, Raised
 from swamp_core.refusals import AnotherRunIsUnfinished, Refusal
@@ -24,17 +24,21 @@ _LIVE: tuple[RunStatus, ...] = ("running", "pending")
 
 def check_exclusion(launch: Launch, world: World) -> Result[Launch, Refusal]:
     """It holds only while the shell admits no other run of the workflow."""
-    if not launch.workflow.is_exclusive:
-        return Success(launch)
+    return check_no_rival(launch.workflow, launch.run.id, world).map(lambda _: launch)
 
-    def among(runs: Sequence[RunSummary]) -> Result[Launch, Refusal]:
+
+def check_no_rival(workflow: Workflow | None, run_id: str, world: World) -> Result[None, Refusal]:
+    if workflow is None or not workflow.is_exclusive:
+        return Success(None)
+
+    def among(runs: Sequence[RunSummary]) -> Result[None, Refusal]:
         for statuses in (_AT_REST, _LIVE):
             for other in runs:
-                if other.status in statuses and other.run_id != launch.run.id:
+                if other.status in statuses and other.run_id != run_id:
                     return Failure(AnotherRunIsUnfinished(other.ref, other.status))
-        return Success(launch)
+        return Success(None)
 
-    return world.ask(questions.RunsOf(launch.workflow.id)).bind(among)
+    return world.ask(questions.RunsOf(workflow.id)).bind(among)
 
 
 def can_wait_out(refusal: Refusal) -> bool:

@@ -73,7 +73,7 @@ def start(turn: Turn, work: Work) -> LaneStatus:
     """Expressions are evaluated here, at the last moment, so that they read the latest data."""
     has_begun = turn.step(work.key).is_under_way or work.failed_tries > 0
     failed = turn.state.failed_fast.get(StepKey(work.key.job, work.template.name))
-    if failed and not has_begun:
+    if failed and not has_begun and not _was_cut_short(turn, work.key):
         skipped = transitions.skip_after_a_failure(turn.step(work.key), turn.now, failed)
         turn.record(StepChanged(work.key.job, skipped, why_it_never_started(failed)))
         return "done"
@@ -98,6 +98,12 @@ def start(turn: Turn, work: Work) -> LaneStatus:
         return started.unwrap()
     turn.fail(work.key, started.failure().reason, allowed=work.template.allow_failure)
     return "done"
+
+
+def _was_cut_short(turn: Turn, key: StepKey) -> bool:
+    """Whether it had started, in this run of its job, before a crash or a cancel."""
+    began = turn.state.run.past_of(key).cut_short_at
+    return began is not None and began >= (turn.state.live.jobs[key.job].started_at or "")
 
 
 def end(turn: Turn, work: Work, signal: Outcome) -> LaneStatus:
@@ -132,12 +138,12 @@ def _after_a_failure(turn: Turn, work: Work, raised: Raised) -> LaneStatus:
     if not is_successful(again):
         error += f"; it was not tried again, because of retry.when: {again.failure().reason}"
     step = transitions.reset_step(step, step.child_run) if step.in_expression_call else step
-    step = transitions.with_results(step, raised.output, raised.artifacts)
+    step = transitions.with_results(step, raised.output, raised.artifacts, raised.last_lines)
     step = transitions.fail_step(step, turn.now, error, allowed=work.template.allow_failure)
     if again.value_or(False):
-        wait_for_next_try(turn, work, step, raised.last_lines)
+        wait_for_next_try(turn, work, step)
         return "busy"
-    turn.record(StepChanged(work.key.job, step, last_lines=raised.last_lines))
+    turn.record(StepChanged(work.key.job, step))
     return "done"
 
 

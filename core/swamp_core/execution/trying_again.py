@@ -40,13 +40,13 @@ def is_tried_again(turn: Turn, work: Work, raised: Raised) -> Evaluated[bool]:
     return scope.binding(error=error).evaluate(analyse(retry.when)).map(is_truthy)
 
 
-def wait_for_next_try(turn: Turn, work: Work, failed: StepRun, last_lines: tuple[str, ...]) -> None:
+def wait_for_next_try(turn: Turn, work: Work, failed: StepRun) -> None:
     """It gives up its slot meanwhile. It keeps its place in its lane, so a canary stays one."""
     key, retry, tries = work.key, work.template.retry, work.failed_tries + 1
     assert retry is not None, "only a step with a retry is tried again"
     seconds = delay_after(retry, tries, seed=[turn.state.run.journal_id, key])
     next_try = NextTry(tries + 1, retry.tries, round(seconds * 1000))
-    turn.record(StepChanged(key.job, failed, last_lines=last_lines, next_try=next_try))
+    turn.record(StepChanged(key.job, failed, next_try=next_try))
     turn.record(
         StepChanged(key.job, transitions.wait_to_try_again(failed, later(turn.now, seconds)))
     )

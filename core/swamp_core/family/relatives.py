@@ -10,9 +10,19 @@ from swamp_core.definition.workflow import StepKey
 from swamp_core.results import or_none
 from swamp_core.run.log_lines import LogLine
 from swamp_core.run.record import Run, RunRef, StepRun
+from swamp_core.values import Value
 from swamp_core.world import World
 
 NESTING = " > "
+
+
+class FailureCause(Value):
+    path: StepKey
+    """From the run that was asked about, as in `call > build`."""
+    run: RunRef
+    step: StepKey
+    error: str
+    last_lines: tuple[str, ...]
 
 
 def readable_run(ref: RunRef, world: World) -> Run | None:
@@ -81,3 +91,13 @@ def lineage(run: Run, world: World) -> Iterator[Run]:
 def was_replaced(run: Run, world: World) -> bool:
     """Whether a retry has replaced it, or a run that it is nested in."""
     return any(is_superseded(each, world) for each in lineage(run, world))
+
+
+def causes_of_failure(run: Run, world: World) -> Iterator[FailureCause]:
+    """A workflow step stands for the steps that have failed inside it, if any have."""
+    for key, step in run.steps_in("failed", "running"):
+        child = child_of(step, world) if step.status == "running" or step.is_failure else None
+        inner = list(causes_of_failure(child, world)) if child and child.id != run.id else []
+        yield from (replace(each, path=nested_key(key, each.path.step)) for each in inner)
+        if step.is_failure and not inner:
+            yield FailureCause(key, run.ref, key, step.error or "", step.last_lines or ())

@@ -50,6 +50,8 @@ def mark(
             return Failure(CannotMarkDone(run.ref, key, kind))
         if not (stored[key].is_failure or key in marking.were_unknown):
             return Failure(CannotMarkDone(run.ref, key, "not failed"))
+        if run.outcome and key.job not in last:
+            return Failure(CannotMarkDone(run.ref, key, "ending"))
         if key.job in last:
             return Failure(CannotMarkDone(run.ref, key, "in a finally job"))
         return Success((key, StepKey(key.job, template.name)))

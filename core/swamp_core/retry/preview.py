@@ -10,6 +10,16 @@ from swamp_core.values import Value
 
 Reason: TypeAlias = Literal["selected", "failed", "undone", "same-template", "dependent", "pending"]
 
+REASONS_IN_WORDS: dict[Reason, str] = {
+    "selected": "it was chosen",
+    "failed": "it failed",
+    "undone": "it has been undone",
+    "same-template": "another iteration of its forEach failed",
+    "dependent": "it depends on a step that runs again",
+    "pending": "it has not finished yet",
+}
+MARKED_DONE_IN_WORDS = "It wrote no data, and has no outputs."
+
 
 class ResetStep(Value):
     job: str
@@ -57,10 +67,19 @@ class Preview(Value):
     """They are among those that are kept."""
     handlers: tuple[StepKey, ...] = ()
     """Those that ran after a failure or at the end, and do not say what they undo."""
+    inputs_needed: tuple[str, ...] = ()
+    """Those that were presumed, and must be given to the resume itself."""
+    digest: str = ""
+    """A resume that is given this is refused unless its plan, and the run, are still the same."""
 
     def all_handlers(self) -> tuple[StepKey, ...]:
         """With those of the children that go on in place."""
-        return (*self.handlers, *(key for child in self.children for key in child.all_handlers()))
+        below = (
+            StepKey(f"{child.workflow_name} > {job}", step)
+            for child in self.children
+            for job, step in child.all_handlers()
+        )
+        return (*self.handlers, *below)
 
     def repeats(self) -> int:
         """How many steps that had succeeded it runs again, at every depth."""

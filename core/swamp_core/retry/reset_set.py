@@ -67,8 +67,9 @@ def whole_reset_set(
     in_part: dict[StepKey, frozenset[str]] | None = None,
 ) -> ResetSet:
     """`reset_set`, with what has been rolled back or torn down since, and the `finally` jobs."""
-    has_ended = run.status == "failed" or (run.was_cancelled and not run.outcome)
-    undone = undone_in(workflow, run, members) if has_ended else Undone()
+    # A run that only goes on will fail again, and be retried; unless a mark lets it succeed.
+    is_a_retry = run.status == "failed" or in_part or (run.was_cancelled and not run.outcome)
+    undone = undone_in(workflow, run, members) if is_a_retry else Undone()
     unblocked = list(no_longer_blocked(workflow, run, members)) if run.status == "failed" else ()
     roots = {*entries, *(in_part or ()), *undone.rolled_back}
     begun = {job.job_name for job in run.jobs if job.status != "pending"}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -83,6 +83,17 @@ def timeline_of(changes: Iterable[Change], run: Run) -> Timeline:
     attempts = zip(reader.attempts, reader.tries, strict=True)
     listed = tuple(replace(attempt, steps=tuple(tries.values())) for attempt, tries in attempts)
     return Timeline(run.id, listed, tuple(reader.decisions))
+
+
+def in_order(timeline: Timeline) -> Iterator[Attempt | RecordedDecision]:
+    """As they happened. A decision that comes with a resume is before its attempt."""
+    decisions = deque(timeline.decisions)
+    for attempt in timeline.attempts:
+        began = attempt.started_at or ""
+        while decisions and attempt.number > 1 and (decisions[0].at or "") <= began:
+            yield decisions.popleft()
+        yield attempt
+    yield from decisions
 
 
 def log_span(changes: Iterable[Change], number: int) -> tuple[int, int | None] | None:
@@ -204,7 +215,7 @@ class _Reader:
             started_at=earlier.started_at if earlier else step.started_at,
             ended_at=step.completed_at,
             error=step.error,
-            last_lines=last_lines,
+            last_lines=step.last_lines or last_lines,
         )
         if step.status in ("running", "waiting_approval"):
             self._unfinished[key] = home

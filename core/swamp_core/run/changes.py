@@ -35,7 +35,7 @@ class StepChanged(Value, tag="step"):
     note: str | None = None
     """Why it was skipped."""
     last_lines: tuple[str, ...] = ()
-    """Of what its method printed, once that has ended."""
+    """Of what its method printed, if it succeeded. A failed step has its own."""
     next_try: NextTry | None = None
     """Set on a failure that is not its last."""
 

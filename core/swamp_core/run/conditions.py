@@ -26,7 +26,11 @@ def holds(condition: Condition, status: Status) -> bool:
 
 def template_status(steps: Collection[StepRun]) -> Status:
     """Failed if any iteration is, allowed or not; skipped if all are; else succeeded."""
-    statuses = {step.status for step in steps}
+    return overall_status(step.status for step in steps)
+
+
+def overall_status(of_each: Iterable[Status]) -> Status:
+    statuses = set(of_each)
     if len(statuses) == 1:
         return statuses.pop()
     if statuses - FINISHED:

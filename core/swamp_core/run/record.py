@@ -66,6 +66,8 @@ class StepRun(Value):
     started_at: Instant | None = None
     completed_at: Instant | None = None
     error: str | None = None
+    last_lines: tuple[str, ...] | None = None
+    """Of what its method printed, if it failed."""
     allowed_failure: bool | None = None
     skipped_by_condition: bool | None = None
     for_each_template: str | None = None

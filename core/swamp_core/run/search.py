@@ -18,8 +18,16 @@ class Filter(Value):
     tags: dict[str, str] = {}
     since: Instant = ""
 
-    def select(self, runs: list[RunSummary], limit: int | None) -> tuple[RunSummary, ...]:
-        return tuple(islice(filter(self._matches, newest_first(runs)), limit))
+    def select(
+        self, runs: list[RunSummary], limit: int | None, offset: int = 0
+    ) -> tuple[RunSummary, ...]:
+        return tuple(
+            islice(
+                filter(self._matches, newest_first(runs)),
+                offset,
+                None if limit is None else offset + limit,
+            )
+        )
 
     def _matches(self, run: RunSummary) -> bool:
         searched = (run.workflow_name, run.run_id, run.status, run.failed_step or "")

@@ -32,6 +32,11 @@ class RunSummary(Value):
     is_closed: bool = False
 
     @property
+    def needs_a_person(self) -> bool:
+        """A child is for whoever has its parent to see to."""
+        return self.status in ("failed", "suspended", "interrupted") and not self.parent_run_id
+
+    @property
     def ref(self) -> RunRef:
         return RunRef(self.workflow_id, self.workflow_name, self.run_id)
 

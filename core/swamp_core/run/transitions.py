@@ -78,10 +78,10 @@ def succeed_step(
 
 
 def with_results(
-    step: StepRun, output: Document | None, artifacts: tuple[Document, ...]
+    step: StepRun, output: Document | None, artifacts: tuple[Document, ...], lines: tuple[str, ...]
 ) -> StepRun:
     """What a method left before it failed."""
-    return replace(step, output=output, data_artifacts=artifacts or None)
+    return replace(step, output=output, data_artifacts=artifacts or None, last_lines=lines or None)
 
 
 def fail_step(step: StepRun, now: Instant, error: str, *, allowed: bool) -> StepRun:

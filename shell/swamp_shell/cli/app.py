@@ -13,6 +13,7 @@ from swamp_shell.cli.terminal import Terminal
 _MODULES: dict[tuple[str, ...], str] = {
     ("workflow", "run"): "run_commands",
     ("workflow", "resume"): "run_commands",
+    ("workflow", "watch"): "run_commands",
     **{
         ("workflow", verb): "control_commands"
         for verb in ("approve", "reject", "approvals", "cancel", "recover")
@@ -20,7 +21,7 @@ _MODULES: dict[tuple[str, ...], str] = {
     ("workflow", "validate"): "definition_commands",
     ("repo", "init"): "definition_commands",
     ("workflow", "history"): "history_commands",
-    **{(noun,): f"{noun}_commands" for noun in ("model", "data", "vault", "report")},
+    **{(noun,): f"{noun}_commands" for noun in ("model", "data", "vault", "report", "token")},
     ("serve",): "serve_command",
 }
 _GLOBAL_FLAGS = (
@@ -29,7 +30,7 @@ _GLOBAL_FLAGS = (
 )
 _GROUPS = (
     *("workflow", "history", "repo", "run", "schema"),
-    *("model", "method", "type", "data", "vault", "report"),
+    *("model", "method", "type", "data", "vault", "report", "token"),
 )
 _USAGE_ERROR = 2
 

@@ -6,13 +6,13 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 
 import msgspec
 
 from swamp_core import limits
-from swamp_core.instants import Instant, instant, seconds_of
+from swamp_core.instants import Instant, seconds_of
 from swamp_core.values import Document, deep_merge, kind_of
+from swamp_shell.clock import moment_since
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import check_size, load_definition
@@ -108,18 +108,9 @@ def parse_age(text: str) -> float:
 
 
 def parse_since(text: str | None) -> Instant:
-    """A time ago, or a date. One with no zone is in this machine's."""
-    if text is None:
-        return ""
-    try:
-        ago = seconds_of(text)
-        return instant(
-            datetime.now(UTC) - timedelta(seconds=ago) if ago else datetime.fromisoformat(text)
-        )
-    except (ValueError, OverflowError):
-        raise WrongUsage(
-            "--since takes a time such as 1h or 7d, or a date such as 2026-03-04"
-        ) from None
+    if (since := moment_since(text)) is None:
+        raise WrongUsage("--since takes a time such as 1h or 7d, or a date such as 2026-03-04")
+    return since
 
 
 def gather_inputs(options: list[str] | None, file: str | None, stdin: bool) -> list[Document]:

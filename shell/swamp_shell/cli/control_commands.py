@@ -12,11 +12,12 @@ from swamp_shell.cli.following import stopping_on_signals
 from swamp_shell.cli.groups import workflow_group
 from swamp_shell.cli.options import Reason, RunId, WorkflowName, command
 from swamp_shell.cli.session import Session
-from swamp_shell.cli.terminal import Channel, printable
+from swamp_shell.cli.terminal import Channel
 from swamp_shell.operations.cancel import Cancel, Cancellation
 from swamp_shell.operations.gates import Approvals, Approve, Decision, ListApprovals, Reject
 from swamp_shell.operations.recover import Recover
 from swamp_shell.stop import Stop
+from swamp_shell.text import printable
 
 GateName = Annotated[str, Argument(metavar="STEP", help="The gate.")]
 GateJob = Annotated[

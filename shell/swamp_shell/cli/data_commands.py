@@ -11,9 +11,10 @@ from swamp_shell.cli import render
 from swamp_shell.cli.groups import root
 from swamp_shell.cli.options import command, command_group
 from swamp_shell.cli.session import Session
-from swamp_shell.cli.terminal import Channel, printable
+from swamp_shell.cli.terminal import Channel
 from swamp_shell.operations.data import GetData, ListData, ListVersions, QueryData
 from swamp_shell.operations.retention import Collected, CollectGarbage
+from swamp_shell.text import printable
 
 data_group = command_group("Read the data that methods wrote, and remove what has expired.")
 root.add_typer(data_group, name="data")

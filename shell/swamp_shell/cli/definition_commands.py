@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from swamp_core.values import Document
 from swamp_shell.cli import render
 from swamp_shell.cli.groups import repo_group, root, workflow_group
 from swamp_shell.cli.options import Query, WorkflowName, command, command_group
 from swamp_shell.cli.render import Branch
 from swamp_shell.cli.session import Session
-from swamp_shell.cli.terminal import Channel, printable
+from swamp_shell.cli.terminal import Channel
 from swamp_shell.operations.authoring import (
     CreateWorkflow,
-    Definition,
     GetGraph,
     GetWorkflow,
     Graph,
@@ -24,6 +24,7 @@ from swamp_shell.operations.authoring import (
 )
 from swamp_shell.operations.init import init_repository
 from swamp_shell.operations.validate import Validate
+from swamp_shell.text import printable
 from swamp_shell.workspace import guarded
 
 
@@ -47,7 +48,7 @@ def create(session: Session, name: Annotated[str, Argument(metavar="NAME")]) -> 
     session.answer(CreateWorkflow(name), lambda entry, _: [printable(f"Created {entry.path}")])
 
 
-@command(workflow_group, "get", remote=False, examples=("swamp workflow get release --json",))
+@command(workflow_group, "get", examples=("swamp workflow get release --json",))
 def get(
     session: Session,
     workflow: WorkflowName,
@@ -60,16 +61,13 @@ def get(
         session.answer(GetGraph(workflow), _graph_lines)
         return
 
-    def as_text(definition: Definition, _: Channel) -> Iterator[str]:
+    def as_text(found: Document, _: Channel) -> Iterator[str]:
         from swamp_shell.store.yaml_writer import block_yaml
 
-        yield printable(
-            f"# {definition.path}\n{block_yaml(definition.document)}".rstrip(), keeps_lines=True
-        )
+        text = block_yaml({key: value for key, value in found.items() if key != "path"})
+        yield printable(f"# {found.get('path', '')}\n{text}".rstrip(), keeps_lines=True)
 
-    session.answer(
-        GetWorkflow(workflow), as_text, lambda found: {**found.document, "path": found.path}
-    )
+    session.answer(GetWorkflow(workflow), as_text)
 
 
 def _graph_lines(graph: Graph, out: Channel) -> Iterator[str]:
@@ -105,7 +103,7 @@ def schema(session: Session) -> None:
     session.out.json(workflow_schema())
 
 
-@command(workflow_group, "search", "list", remote=False, examples=("swamp workflow search deploy",))
+@command(workflow_group, "search", "list", examples=("swamp workflow search deploy",))
 def search(session: Session, query: Query = "") -> None:
     """List the workflows."""
 

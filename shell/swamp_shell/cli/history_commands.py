@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from swamp_core.instants import duration
 from swamp_core.run.record import RunStatus
 from swamp_core.values import as_text, leaves
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import parse_age, parse_inputs, parse_since, parse_tags
 from swamp_shell.cli.groups import history_group
-from swamp_shell.cli.options import Query, command
+from swamp_shell.cli.options import Query, Target, command
 from swamp_shell.cli.session import Session
-from swamp_shell.cli.terminal import Channel, duration, printable
+from swamp_shell.cli.terminal import Channel
 from swamp_shell.cli.timeline import timeline_lines
 from swamp_shell.operations.history import (
     GetAttempts,
@@ -25,10 +26,7 @@ from swamp_shell.operations.history import (
 )
 from swamp_shell.operations.logs import GetLogs, Logs
 from swamp_shell.operations.prune import DEFAULT_KEPT, Prune, Pruning
-
-Target = Annotated[
-    str, Argument(metavar="RUN", help="A run's id, a unique prefix of one, or a workflow's latest.")
-]
+from swamp_shell.text import printable
 
 
 @command(history_group, "get", examples=("swamp workflow history get release",))

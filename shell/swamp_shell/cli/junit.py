@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from swamp_core.run.view import RunView, StepView
-from swamp_shell.cli.terminal import printable
+from swamp_shell.text import printable
 
 
 def junit_xml(runs: Iterable[RunView]) -> str:

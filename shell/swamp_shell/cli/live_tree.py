@@ -18,12 +18,14 @@ from rich.text import Text
 from rich.tree import Tree
 
 from swamp_core.family.relatives import NESTING
+from swamp_core.instants import duration
 from swamp_core.run.changes import NextTry
 from swamp_core.run.record import FINISHED, Status
 from swamp_shell import events
 from swamp_shell.cli.progress import progress_lines
-from swamp_shell.cli.terminal import LOOKS, Channel, duration, printable
+from swamp_shell.cli.terminal import LOOKS, Channel
 from swamp_shell.events import Event
+from swamp_shell.text import printable
 
 _STEP_STATUSES: dict[type, Status] = {
     events.StepStarted: "running",

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from swamp_core.instants import duration
 from swamp_core.schemas import alternatives
 from swamp_core.values import Document, as_text, mapping_at
 from swamp_shell.cli import render
@@ -23,7 +24,7 @@ from swamp_shell.cli.options import (
 )
 from swamp_shell.cli.progress import is_detail, progress_lines
 from swamp_shell.cli.session import Session
-from swamp_shell.cli.terminal import Channel, duration, printable
+from swamp_shell.cli.terminal import Channel
 from swamp_shell.events import Event
 from swamp_shell.operations.method_run import MethodResult, RunMethod
 from swamp_shell.operations.models import (
@@ -35,6 +36,7 @@ from swamp_shell.operations.models import (
 )
 from swamp_shell.operations.request import Caller
 from swamp_shell.stop import Stop
+from swamp_shell.text import printable
 
 model_group = command_group("Define models, and call their methods.")
 method_group = command_group("Call a method with no workflow.")

@@ -16,6 +16,9 @@ Body = Callable[..., None]
 Names = list[str] | None
 
 WorkflowName = Annotated[str, Argument(metavar="WORKFLOW", help="Its name or id.")]
+Target = Annotated[
+    str, Argument(metavar="RUN", help="A run's id, a unique prefix of one, or a workflow's latest.")
+]
 RunId = Annotated[
     str | None, Option("--run", metavar="ID", help="The run, when there are several.")
 ]

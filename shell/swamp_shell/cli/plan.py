@@ -9,28 +9,26 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from swamp_core import limits
-from swamp_core.retry.preview import KeptStep, Preview, Reason, ResetStep
-from swamp_shell.cli.terminal import Channel, printable
+from swamp_core.retry.preview import (
+    MARKED_DONE_IN_WORDS,
+    REASONS_IN_WORDS,
+    KeptStep,
+    Preview,
+    ResetStep,
+)
+from swamp_shell.cli.terminal import Channel
+from swamp_shell.text import printable
 
 Planned = TypeVar("Planned", ResetStep, KeptStep)
-
-_REASONS: dict[Reason, str] = {
-    "selected": "it was chosen",
-    "failed": "it failed",
-    "undone": "it has been undone",
-    "same-template": "another iteration of its forEach failed",
-    "dependent": "it depends on a step that runs again",
-    "pending": "it has not finished yet",
-}
 
 
 def plan_lines(preview: Preview, out: Channel, title: str = "Plan for run") -> Iterator[str]:
     yield out.paint(printable(f"{title} {preview.run_id} of {preview.workflow_name}"), "bold")
     for job, name in preview.marked_done:
-        yield printable(f"To mark done: {job}/{name}. It wrote no data, and has no outputs.")
+        yield printable(f"To mark done: {job}/{name}. {MARKED_DONE_IN_WORDS}")
     yield f"To run ({len(preview.reset)}):"
     for label, step in _folded(preview.reset):
-        line = printable(f"  {label} ({step.status}): {_REASONS[step.reason]}")
+        line = printable(f"  {label} ({step.status}): {REASONS_IN_WORDS[step.reason]}")
         repeats = out.paint("; it had succeeded, so its effects repeat", "yellow")
         yield line + repeats if step.status == "succeeded" else line
     for old in preview.replaced_children:

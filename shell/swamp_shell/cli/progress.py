@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from swamp_core.instants import duration
 from swamp_core.run.changes import NextTry
 from swamp_shell import events
-from swamp_shell.cli.terminal import AGAIN, Channel, duration, printable
+from swamp_shell.cli.terminal import AGAIN, Channel
 from swamp_shell.events import Event, StepEvent
+from swamp_shell.text import printable
 
 
 def is_detail(event: Event) -> bool:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from swamp_core import limits
 from swamp_core.data.reports import ReportResult
-from swamp_core.instants import milliseconds_between
+from swamp_core.instants import duration, milliseconds_between
 from swamp_core.run.changes import decision_in_words
 from swamp_core.run.view import JobView, RunView, StepView
 from swamp_core.values import Document, as_text, leaves
-from swamp_shell.cli.terminal import AGAIN, LOOKS, Channel, duration, printable
+from swamp_shell.cli.terminal import AGAIN, LOOKS, Channel
 from swamp_shell.clock import now
 from swamp_shell.events import Report
+from swamp_shell.text import printable
 
 if TYPE_CHECKING:
     from swamp_core.control.recovery import Assessment

@@ -8,8 +8,8 @@ from swamp_core.values import as_text
 from swamp_shell.cli.groups import root
 from swamp_shell.cli.options import command, command_group
 from swamp_shell.cli.session import Session
-from swamp_shell.cli.terminal import printable
 from swamp_shell.operations.data import GetReport
+from swamp_shell.text import printable
 
 report_group = command_group("Read what reports have stored.")
 root.add_typer(report_group, name="report")

@@ -21,13 +21,19 @@ from swamp_shell.cli.options import (
     Names,
     Reason,
     RunId,
+    Target,
     Timeout,
     WorkflowName,
     command,
 )
 from swamp_shell.cli.session import Session
 from swamp_shell.events import Report
+from swamp_shell.operations.request import Request
 from swamp_shell.operations.run import StartRun
+
+DetachFlag = Annotated[
+    bool, Option("--detach", help="With --server: return as soon as it has started.")
+]
 
 
 @command(
@@ -54,6 +60,7 @@ def run(
     timeout: Timeout = None,
     junit: Annotated[bool, Option("--junit", help="Report the asserts as JUnit XML.")] = False,
     out: Annotated[str | None, Option(metavar="FILE", help="Where --junit writes.")] = None,
+    detach: DetachFlag = False,
 ) -> None:
     """Start a new run.
 
@@ -64,6 +71,13 @@ def run(
         raise typer.BadParameter("--junit and --json both print to standard output; add --out")
     seconds, runtime_tags = parse_timeout(timeout), parse_tags(tags or ())
     items = gather_inputs(inputs, input_file, stdin)
+    if detach:
+        if junit or len(items) != 1:
+            raise typer.BadParameter("--detach starts one run, and waits for no result")
+        _detach(
+            session, StartRun(workflow, items[0], runtime_tags, fail_on, **session.skips), seconds
+        )
+        return
     reports: list[Report] = []
     try:
         for item in items:
@@ -131,6 +145,7 @@ def resume(
     input_file: InputFile = None,
     stdin: FromStdin = False,
     timeout: Timeout = None,
+    detach: DetachFlag = False,
 ) -> None:
     """Retry a run's failed steps, or go on with a suspended run."""
     from swamp_shell.operations.resume import PreviewResume, Resume
@@ -144,8 +159,25 @@ def resume(
         from swamp_shell.cli.plan import plan_document, plan_lines
 
         session.answer(PreviewResume(*choice, *controls), plan_lines, plan_document)
+    elif detach:
+        _detach(session, Resume(*choice, *controls, **session.skips), seconds)
     elif not went_well(follow(session, Resume(*choice, *controls, **session.skips), seconds)):
         raise typer.Exit(1)
+
+
+@command(workflow_group, "watch", examples=("swamp workflow watch release",))
+def watch(session: Session, target: Target) -> None:
+    """Show a run's latest attempt as `run` does, until it ends. Ctrl-C leaves the run alone."""
+    from swamp_shell.operations.watch import Watch
+
+    if not went_well(follow(session, Watch(target), None)):
+        raise typer.Exit(1)
+
+
+def _detach(session: Session, request: Request[Report], timeout: float | None) -> None:
+    from swamp_shell.operations.detach import Detach
+
+    session.answer(Detach.of(request, timeout), lambda run, _: [f"Run {run.run_id} has started."])
 
 
 def _write_junit(session: Session, reports: list[Report], path: str | None) -> None:

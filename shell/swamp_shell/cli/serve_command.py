@@ -24,7 +24,7 @@ def serve(
     cert_file: Annotated[str | None, Option(metavar="FILE", help="The TLS certificate.")] = None,
     key_file: Annotated[str | None, Option(metavar="FILE", help="Its private key.")] = None,
 ) -> None:
-    """Serve this repository to `--server` clients, and to swamp's own."""
+    """Serve this repository to `--server` clients, to swamp's own, and as a dashboard."""
     from swamp_shell.serve.server import Listening, serve
     from swamp_shell.serve.settings import server_settings
 
@@ -33,6 +33,7 @@ def serve(
             session.out.json(listening, indent=-1)
             return
         session.out.say(f"Listening on {listening.url}")
+        session.out.say(f"The dashboard is at {listening.dashboard}")
         if listening.token_file:
             session.out.say(f"The token is in {listening.token_file}")
 

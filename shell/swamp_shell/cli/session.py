@@ -15,11 +15,12 @@ from swamp_core.advice.wording import explain
 from swamp_core.refusals import Refusal
 from swamp_core.results import is_successful
 from swamp_core.secrecy.kinds import redactor_for
-from swamp_shell.cli.terminal import Channel, Terminal, printable
+from swamp_shell.cli.terminal import Channel, Terminal
 from swamp_shell.operations.request import Caller, Reply, Request, perform
 from swamp_shell.stop import Stop
 from swamp_shell.store.discovery import REPOSITORY_VARIABLE, find_repository
 from swamp_shell.store.layout import Layout
+from swamp_shell.text import printable
 from swamp_shell.workspace import TOKEN_VARIABLE, guarded
 
 if TYPE_CHECKING:

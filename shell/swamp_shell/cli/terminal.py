@@ -10,6 +10,7 @@ from typing import Literal, TextIO
 import msgspec
 
 from swamp_core.run.record import RunStatus, Status
+from swamp_shell.text import INVISIBLE, printable
 
 Colour = Literal["red", "green", "yellow", "cyan", "dim", "bold"]
 
@@ -29,28 +30,6 @@ LOOKS: dict[Status | RunStatus, tuple[str, Colour]] = {
 AGAIN = "↻"
 
 _CODES: dict[Colour, int] = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "dim": 2, "bold": 1}
-_COLOURING = r"\x1b\[[0-9;]*m"
-_INVISIBLE = "\x7f-\x9f\u202a-\u202e\u2066-\u2069"
-
-
-def printable(text: str, *, keeps_lines: bool = False) -> str:
-    """Colour codes are dropped, and other control characters are spelled out."""
-    if text.isprintable():
-        return text
-    controls = f"[\x00-\x08\x0b-\x1f{_INVISIBLE}" + ("]" if keeps_lines else "\n]")
-    return re.sub(controls, lambda found: ascii(found[0])[1:-1], re.sub(_COLOURING, "", text))
-
-
-def duration(milliseconds: int | None) -> str:
-    if milliseconds is None:
-        return ""
-    if milliseconds < 1000:
-        return f"{milliseconds} ms"
-    if milliseconds < 60_000:
-        return f"{milliseconds // 100 / 10} s"
-    minutes, seconds = divmod(milliseconds // 1000, 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s"
 
 
 class Channel:
@@ -80,7 +59,7 @@ class Channel:
 
     def json(self, document: object, *, indent: int = 2) -> None:
         text = msgspec.json.format(msgspec.json.encode(document), indent=indent).decode()
-        self.write(re.sub(f"[{_INVISIBLE}]", lambda found: f"\\u{ord(found[0]):04x}", text))
+        self.write(re.sub(f"[{INVISIBLE}]", lambda found: f"\\u{ord(found[0]):04x}", text))
 
     def write(self, safe_text: str) -> None:
         if (stream := self.stream) is None:

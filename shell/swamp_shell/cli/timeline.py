@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
-from swamp_core.instants import milliseconds_between
-from swamp_core.run.attempts import Attempt, RecordedDecision, Timeline, Try
+from swamp_core.instants import duration, milliseconds_between
+from swamp_core.run.attempts import Attempt, RecordedDecision, Timeline, Try, in_order
 from swamp_core.run.changes import decision_in_words
 from swamp_shell.cli import render
 from swamp_shell.cli.render import Branch
-from swamp_shell.cli.terminal import Channel, duration, printable
+from swamp_shell.cli.terminal import Channel
+from swamp_shell.text import printable
 
 
 def timeline_lines(timeline: Timeline, out: Channel) -> Iterator[str]:
     yield out.paint(printable(f"Run {timeline.run_id}"), "bold")
-    decisions = deque(timeline.decisions)
-    for attempt in timeline.attempts:
-        while (
-            decisions
-            and attempt.number > 1
-            and (decisions[0].at or "") <= (attempt.started_at or "")
-        ):
-            yield _decision(decisions.popleft(), out)
-        yield from _attempt(attempt, out)
-    yield from (_decision(each, out) for each in decisions)
+    for each in in_order(timeline):
+        yield from _attempt(each, out) if isinstance(each, Attempt) else [_decision(each, out)]
 
 
 def _attempt(attempt: Attempt, out: Channel) -> Iterator[str]:

@@ -13,8 +13,8 @@ from swamp_shell.cli.groups import root
 from swamp_shell.cli.options import command, command_group
 from swamp_shell.cli.render import listed
 from swamp_shell.cli.session import Session
-from swamp_shell.cli.terminal import printable
 from swamp_shell.operations.vaults import CreateVault, ListKeys, PutSecret, ReadSecret
+from swamp_shell.text import printable
 
 vault_group = command_group("Keep secrets, encrypted.")
 root.add_typer(vault_group, name="vault")

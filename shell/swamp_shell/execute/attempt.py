@@ -31,7 +31,6 @@ from swamp_core.run.history import Commit
 from swamp_core.run.record import Run
 from swamp_core.values import Value
 from swamp_shell.clock import now
-from swamp_shell.events import StepFailure
 from swamp_shell.execute.admission import in_its_turn
 from swamp_shell.execute.context import AttemptContext, ProgressLost
 from swamp_shell.execute.event_publisher import EventPublisher, Parent
@@ -46,7 +45,6 @@ from swamp_shell.workspace import Workspace
 
 class Executed(Value):
     run: Run
-    failures: list[StepFailure]
     reports: list[ReportResult]
     told: Told
     """Of the children that it abandoned."""
@@ -146,8 +144,7 @@ class _Attempt:
         told += abandon_children_of(run, cleaning_up)
         if run.status == "suspended" and not self.context.depth:
             start_clocks_below(run, began, self.workspace)
-        failures = self.publisher.failures(self.workspace.fit_to_show(run))
-        return Executed(run, failures, self.publisher.reports, told)
+        return Executed(run, self.publisher.reports, told)
 
     def _loop(self, launch: Launch, context: AttemptContext) -> Ended:
         loop = Loop(self.owned, launch, context, self.publisher, partial(self._run_child, context))
@@ -181,6 +178,5 @@ class _Attempt:
             if not isinstance(opened := in_its_turn(key, launch, opening, context, turn), Launch):
                 return opened
             executed = execute(child, opened, context)
-        self.publisher.child_failures[key] = executed.failures
         self.publisher.reports += executed.reports
         return signals.ChildStopped(key, executed.run)

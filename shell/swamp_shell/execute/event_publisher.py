@@ -20,10 +20,10 @@ from swamp_core.run.changes import (
 )
 from swamp_core.run.log_lines import LogLine, lines_for
 from swamp_core.run.record import JobRun, Run, RunOutcome
-from swamp_core.values import Document, Value
+from swamp_core.values import Document
 from swamp_shell import events
 from swamp_shell.clock import now
-from swamp_shell.events import Event, Listener, StepEvent, StepFailure
+from swamp_shell.events import Event, Listener, StepEvent
 
 
 class _Where(TypedDict):
@@ -32,11 +32,6 @@ class _Where(TypedDict):
     job_step_count: int | None
     for_each_template: str | None
     for_each_index: int | None
-
-
-class FailedMethod(Value):
-    name: str
-    last_lines: tuple[str, ...]
 
 
 class Parent(NamedTuple):
@@ -57,9 +52,8 @@ class EventPublisher:
         self.fault: OSError | None = None
         """A write to the log that failed, for the attempt to act on."""
         self.reports: list[ReportResult] = []
-        self.failed_methods: dict[StepKey, FailedMethod] = {}
+        self.failed_methods: dict[StepKey, str] = {}
         self.data_handles: dict[StepKey, tuple[Document, ...]] = {}
-        self.child_failures: dict[StepKey, list[StepFailure]] = {}
 
     def tell(self, event: Event) -> None:
         if not isinstance(self._above, Parent):
@@ -106,20 +100,6 @@ class EventPublisher:
                 case _:
                     pass
 
-    def failures(self, run: Run) -> list[StepFailure]:
-        """A failed workflow step is shown as the steps that failed inside it."""
-        failures = []
-        for key, step in run.steps_in("failed"):
-            if not step.is_failure:
-                continue
-            method = self.failed_methods.get(key)
-            own = StepFailure(*key, step.error or "", method.last_lines if method else ())
-            failures += [
-                StepFailure(*nested_key(key, inner.step), inner.error, inner.last_lines)
-                for inner in self.child_failures.get(key, ())
-            ] or [own]
-        return failures
-
     def _step_events(self, change: StepChanged) -> Iterator[Event]:
         key, step = StepKey(change.job, change.step.step_name), change.step
         count = self._step_counts[key.job] if key.job in self._expanded_jobs else None
@@ -159,7 +139,7 @@ class EventPublisher:
                 **where,
                 error=step.error or "",
                 allowed_failure=allowed,
-                method_name=method.name if method else None,
+                method_name=method,
                 next_try=change.next_try,
             )
         elif step.status == "skipped":

@@ -18,7 +18,7 @@ from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_output import StepOutput
 from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.events import MethodExecuting, ModelResolved
-from swamp_shell.execute.event_publisher import EventPublisher, FailedMethod
+from swamp_shell.execute.event_publisher import EventPublisher
 from swamp_shell.methods.context import Handle, MethodNeverStarted, MethodStopped
 from swamp_shell.workspace import Workspace
 
@@ -55,7 +55,7 @@ class MethodRunner:
             last_lines = site.output.close()
         self._publisher.reports += called.reports
         if called.error is not None:
-            self._publisher.failed_methods[key] = FailedMethod(call.method, last_lines)
+            self._publisher.failed_methods[key] = call.method
             label = (
                 f'model.method("{call.model.name}", "{call.method}"): ' if call.step_label else ""
             )

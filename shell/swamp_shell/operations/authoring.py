@@ -1,4 +1,4 @@
-"""`workflow create`, `get` and `search`. These work on local files only."""
+"""`workflow create`, `get` and `search`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import msgspec
 from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice, to_start_anew
-from swamp_core.definition.graph import levels
+from swamp_core.definition.graph import job_levels, levels
 from swamp_core.definition.workflow import Job, Step
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.validation.checks import read_workflow
@@ -42,7 +42,7 @@ jobs:
 class WorkflowEntry(Value):
     id: str
     name: str
-    path: str
+    path: str = ""
     description: str | None = None
     job_count: int | None = None
 
@@ -71,22 +71,19 @@ class CreateWorkflow(Request[Reply[WorkflowEntry]]):
         return Success(Reply(WorkflowEntry(workflow_id, name, path), (to_start_anew(name),)))
 
 
-class Definition(Value):
-    document: Document
-    path: str
+class GetWorkflow(Request[Reply[Document]]):
+    """Gives the definition, with its `path`."""
 
+    kind = "workflow.get"
+    swamp_fields = ("workflowIdOrName",)
+    only_reads = True
 
-class GetWorkflow(Request[Reply[Definition]]):
-    name: str
+    workflow_id_or_name: str
 
-    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Definition], Refusal]:
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Document], Refusal]:
         return Result.do(
-            Reply(
-                Definition(
-                    {"id": entry.ref.id, **entry.document}, workspace.layout.path(entry.file)
-                )
-            )
-            for entry in workspace.workflow_files.find(self.name)
+            Reply({"id": entry.ref.id, **entry.document, "path": workspace.layout.path(entry.file)})
+            for entry in workspace.workflow_files.find(self.workflow_id_or_name)
         )
 
 
@@ -104,17 +101,20 @@ class Graph(Value):
 
 
 class GetGraph(Request[Reply[Graph]]):
-    name: str
+    kind = "workflow.graph"
+    only_reads = True
+
+    workflow_id_or_name: str
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Graph], Refusal]:
         return Result.do(
             Reply(
                 Graph(
                     workflow.name,
-                    tuple(_node(job) for level in levels(workflow.jobs) for job in level),
+                    tuple(_node(job) for level in job_levels(workflow) for job in level),
                 )
             )
-            for entry in workspace.workflow_files.find(self.name)
+            for entry in workspace.workflow_files.find(self.workflow_id_or_name)
             for workflow in read_workflow(entry.document)
         )
 
@@ -124,7 +124,10 @@ def _node(part: Job | Step) -> GraphNode:
     if isinstance(part, Step):
         return GraphNode(part.name, needs, part.in_words())
     return GraphNode(
-        part.name, needs, steps=tuple(_node(s) for level in levels(part.steps) for s in level)
+        part.name,
+        needs,
+        "finally" * part.is_finally,
+        steps=tuple(_node(s) for level in levels(part.steps) for s in level),
     )
 
 
@@ -134,6 +137,10 @@ class WorkflowsFound(Value):
 
 
 class SearchWorkflows(Request[Reply[WorkflowsFound]]):
+    kind = "workflow.search"
+    swamp_fields = ("query",)
+    only_reads = True
+
     query: str = ""
 
     def perform(

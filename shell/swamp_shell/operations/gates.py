@@ -49,6 +49,7 @@ class Decide(Request[Reply[Decision]]):
     run_id: str | None = None
     reason: str | None = None
     job: str | None = None
+    asked_at: str | None = None
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Decision], Refusal]:
         reason = workspace.secrets.masked(self.reason)
@@ -63,7 +64,16 @@ class Decide(Request[Reply[Decision]]):
                 for owned in own(workspace, ref, locks)
                 for seen in load_owned(owned, ref)
                 for commit in workspace.decide(
-                    partial(decide, workflow, seen.run, step, job, decision, now=now())
+                    partial(
+                        decide,
+                        workflow,
+                        seen.run,
+                        step,
+                        job,
+                        decision,
+                        now=now(),
+                        asked_at=self.asked_at,
+                    )
                 )
                 for run, told in self._save(owned, seen.run, commit, workspace, caller)
             )
@@ -104,6 +114,7 @@ class Approvals(Value):
 class ListApprovals(Request[Reply[Approvals]]):
     kind = "workflow.approvals"
     swamp_fields = ()
+    only_reads = True
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Approvals], Refusal]:
         listing = workspace.runs.listing()

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from functools import partial
 
-from returns.result import Result, Success
+from msgspec.structs import replace
+from returns.result import Failure, Result, Success
 
 from swamp_core.advice.command import Advice
 from swamp_core.control.showing import view_of
+from swamp_core.definition.workflow import StepKey
 from swamp_core.evaluation.outputs import outputs_of, readable_part
 from swamp_core.instants import Instant
-from swamp_core.refusals import Refusal
+from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.results import or_none
 from swamp_core.run.attempts import Timeline, timeline_of
 from swamp_core.run.recall import with_its_children
@@ -21,6 +23,7 @@ from swamp_core.run.summary import RunSummary
 from swamp_core.run.view import RunView
 from swamp_core.values import Document, Value
 from swamp_core.world import World
+from swamp_shell.clock import moment_since
 from swamp_shell.operations.finding import find_workflow, load, locate
 from swamp_shell.operations.request import Caller, Count, Reply, Request
 from swamp_shell.workspace import Workspace
@@ -36,6 +39,7 @@ def load_run(workspace: Workspace, target: str) -> Result[tuple[Run, tuple[Advic
 
 class GetRun(Request[Reply[RunView]]):
     kind = "workflow.history.get"
+    only_reads = True
     swamp_fields = ("workflowIdOrName",)
 
     workflow_id_or_name: str
@@ -53,6 +57,7 @@ class GetRun(Request[Reply[RunView]]):
 
 class GetAttempts(Request[Reply[Timeline]]):
     kind = "workflow.history.attempts"
+    only_reads = True
 
     run_id_or_workflow: str
 
@@ -77,14 +82,18 @@ class Outputs(Value):
 
 class GetOutputs(Request[Reply[Outputs]]):
     kind = "workflow.history.outputs"
+    only_reads = True
 
     run_id_or_workflow: str
+    step: StepKey | None = None
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Outputs], Refusal]:
         def collect(run: Run, notes: tuple[Advice, ...], world: World) -> Reply[Outputs]:
             uses = Counter(key.step for key, _ in run.steps())
             outputs = {}
             for key, step in run.steps_in("succeeded"):
+                if self.step not in (None, key):
+                    continue
                 name = key.step if uses[key.step] == 1 else "/".join(key)
                 found, missing = readable_part(outputs_of(step, world, resolves_secrets=False))
                 if found is not None:
@@ -104,6 +113,7 @@ class RunsFound(Value):
 
 class SearchRuns(Request[Reply[RunsFound]]):
     kind = "workflow.history.search"
+    only_reads = True
     swamp_fields = ("query", "inputs")
 
     query: str = ""
@@ -113,15 +123,29 @@ class SearchRuns(Request[Reply[RunsFound]]):
     limit: Count | None = None
     tags: dict[str, str] = {}
     started_since: Instant = ""
+    offset: Count = 0
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[RunsFound], Refusal]:
         def search(workflow_id: str | None) -> Reply[RunsFound]:
             listing = workspace.runs.listing(workflow_id)
             workspace.runs.remember_listings()
             wanted = Filter(self.query, self.status, self.inputs, self.tags, self.started_since)
-            found = wanted.select(listing.runs, self.limit)
+            found = wanted.select(listing.runs, self.limit, self.offset)
             return Reply(RunsFound(self.query, found), listing.omissions())
 
         if self.workflow is None:
             return Success(search(None))
         return find_workflow(workspace, self.workflow).map(lambda workflow: search(workflow.id))
+
+
+class SearchRunsAsSwampDoes(SearchRuns):
+    """What its `workflow run search` sends."""
+
+    kind = "workflow.run.search"
+
+    since: str | None = None
+
+    def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[RunsFound], Refusal]:
+        if (since := moment_since(self.since)) is None:
+            return Failure(BadRequest("since takes a time such as 1h or 7d, or a date."))
+        return SearchRuns.perform(replace(self, started_since=since), workspace, caller)

@@ -14,7 +14,7 @@ from swamp_core.control.ending import ending_of
 from swamp_core.control.notes import Resumption
 from swamp_core.data.reports import ReportResult
 from swamp_core.definition.selection import Skips
-from swamp_core.definition.workflow import StepKey
+from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.execution.launch import Launch
 from swamp_core.refusals import Refusal, StorageFailed
 from swamp_core.results import or_none
@@ -74,7 +74,7 @@ def execute_and_report(
 
         collect_if_automatic(workspace)
     had_failed = resumption.had_failed if resumption else frozenset()
-    return Success(_report(workspace, opened, executed, had_failed))
+    return Success(report_on(executed, opened.workflow, had_failed, workspace))
 
 
 def announce(result: Result[Report, Refusal], caller: Caller) -> Result[Report, Refusal]:
@@ -108,23 +108,21 @@ def _started(launch: Launch, resumption: Resumption | None) -> Started:
     )
 
 
-def _report(
-    workspace: Workspace, launch: Launch, executed: Executed, had_failed: frozenset[StepKey]
+def report_on(
+    executed: Executed,
+    workflow: Workflow | None,
+    had_failed: frozenset[StepKey],
+    workspace: Workspace,
 ) -> Report:
     run, address = executed.run, workspace.runs.address(executed.run.ref, "record")
-    ending = workspace.decide(
-        partial(ending_of, run, launch.workflow, had_failed, address, now=now())
-    )
+    ending = workspace.decide(partial(ending_of, run, workflow, had_failed, address, now=now()))
     failed_reports = (each for each in executed.reports if not each.success)
     warnings = dict.fromkeys(
         f"Warning: the report {r.name} failed: {r.error}" for r in failed_reports
     )
-    failures = {(each.job, each.step): each for each in executed.failures}
-    for key, error in ending.failed_below:
-        failures.setdefault(key, StepFailure(*key, error))
     about: _About = {
         "run": ending.view,
-        "failures": tuple(failures.values()),
+        "failures": tuple(StepFailure(*c.path, c.error, c.last_lines) for c in ending.causes),
         "notes": (*ending.notes, *executed.told.notes, *executed.told.warnings, *warnings),
         "advice": next_action(ending.situation) if ending.situation else (),
         "reports": tuple(executed.reports),

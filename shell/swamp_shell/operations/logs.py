@@ -47,6 +47,7 @@ class Logs(Value, tag="log"):
 
 class GetLogs(Request[Reply[Logs]]):
     kind = "workflow.history.logs"
+    only_reads = True
     swamp_fields = ("runIdOrWorkflow", "tail")
 
     run_id_or_workflow: str
@@ -120,14 +121,14 @@ def _read_lines(
         return _last_lines(runs, ref, start, end, tail)
     lines: deque[str] = deque(maxlen=tail)
     size = 0
-    for line in (wanted or iter)(_lines(runs, ref, start, end)):
+    for line in (wanted or iter)(log_lines(runs, ref, start, end)):
         lines.append(line)
         if tail is None and (size := size + len(line) + 1) > limits.LOG_READ_BYTES:
             return None
     return list(lines)
 
 
-def _lines(runs: RunStore, ref: RunRef, start: int, end: int) -> Iterator[str]:
+def log_lines(runs: RunStore, ref: RunRef, start: int, end: int) -> Iterator[str]:
     rest = b""
     for at in range(start, end, limits.MIB):
         whole, newline, rest = (

@@ -37,6 +37,10 @@ class Prune(Request[Reply[Pruning]]):
     keep: Count = DEFAULT_KEPT
     dry_run: bool = False
 
+    @property
+    def changes_nothing(self) -> bool:
+        return self.dry_run
+
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Pruning], Refusal]:
         name = self.workflow_id_or_name
         only = Success(None) if name is None else find_workflow(workspace, name)

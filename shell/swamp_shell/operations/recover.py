@@ -35,6 +35,10 @@ class Recover(Request[Reply[Assessment]]):
     assess_only: bool = False
     acknowledge_unknown: bool = False
 
+    @property
+    def changes_nothing(self) -> bool:
+        return self.assess_only
+
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Assessment], Refusal]:
         with ExitStack() as locks:
             reader = Reader(workspace, None if self.assess_only else locks)

@@ -30,6 +30,8 @@ class Caller(Value):
     listener: Listener
     stop: Stop
     trigger_source: str = "manual"
+    user: str | None = None
+    """Who is recorded as asking. By default, the user of this process."""
 
 
 class Reply(Value, Generic[T]):
@@ -42,6 +44,11 @@ class Request(Value, Generic[T]):
     kind: ClassVar[str]
     swamp_fields: ClassVar[tuple[str, ...] | None] = None
     """The fields that swamp's own server honours; None if it does not know the request."""
+    only_reads: ClassVar[bool] = False
+
+    @property
+    def changes_nothing(self) -> bool:
+        return self.only_reads
 
     @abstractmethod
     def perform(self, workspace: Workspace, caller: Caller) -> Result[T, Refusal]: ...
@@ -56,10 +63,20 @@ def perform(
     data: DataStore | None = None,
 ) -> Result[T, Refusal]:
     """In a workspace of its own. By default, runs and data are the repository's files."""
-    with closing(
-        Workspace(layout, model_types, _open_extensions, caller.stop, runs, data)
-    ) as workspace:
+    with open_workspace(layout, caller, model_types, runs, data) as workspace:
         return guarded(lambda: request.perform(workspace, caller))
+
+
+def open_workspace(
+    layout: Layout,
+    caller: Caller,
+    model_types: Iterable[ModelType] = (),
+    runs: RunStore | None = None,
+    data: DataStore | None = None,
+) -> closing[Workspace]:
+    return closing(
+        Workspace(layout, model_types, _open_extensions, caller.stop, runs, data, caller.user)
+    )
 
 
 def _open_extensions(workspace: Workspace) -> TypeSource:

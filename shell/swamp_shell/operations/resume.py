@@ -6,9 +6,10 @@ from contextlib import ExitStack
 from functools import partial
 
 from msgspec import field
+from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
-from swamp_core.advice.command import Advice
+from swamp_core.advice.command import Advice, Command, input_words
 from swamp_core.advice.next_action import about_handlers
 from swamp_core.control.abandoning import replaced_by_a_retry
 from swamp_core.control.asked_resume import check_options, plan_asked_resume
@@ -25,7 +26,7 @@ from swamp_core.execution.launch import Launch
 from swamp_core.refusals import Refusal, StorageFailed
 from swamp_core.retry.preview import Preview
 from swamp_core.run.observation import Observation
-from swamp_core.values import Document
+from swamp_core.values import Document, leaves
 from swamp_shell.clock import now
 from swamp_shell.events import Report
 from swamp_shell.execute.admission import admission
@@ -52,6 +53,23 @@ class _ResumeRequest(Skips):
     mark_done: tuple[str, ...] = ()
     reason: str | None = None
     acknowledge_unknown: bool = False
+    plan_digest: str | None = None
+
+    def command(self) -> Command:
+        """That does the same, once the values of its inputs are filled in."""
+        named = {"--run": [self.run_id], "--from": [self.from_step], "--job": [self.job]}
+        named |= {"--only": [*self.only], "--mark-done": [*self.mark_done]}
+        named["--reason"] = [self.reason]
+        flags = {
+            "--keep-succeeded": self.keep_succeeded,
+            "--acknowledge-unknown": self.acknowledge_unknown,
+        }
+        options = (
+            *(w for name, values in named.items() for v in values if v for w in (name, v)),
+            *(flag for flag, is_set in flags.items() if is_set),
+            *input_words(".".join(path) for path, _ in leaves(self.inputs) if path),
+        )
+        return Command("resume", (self.workflow_id_or_name,), options)
 
     def _options(self, workspace: Workspace) -> Result[ResumeOptions, Refusal]:
         return check_options(
@@ -64,6 +82,7 @@ class _ResumeRequest(Skips):
                 mark_done=self.mark_done,
                 reason=workspace.secrets.masked(self.reason),
                 acknowledges_unknown=self.acknowledge_unknown,
+                plan_digest=self.plan_digest,
             )
         )
 
@@ -94,6 +113,10 @@ class Resume(_ResumeRequest, Request[Report]):
 
 class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
     kind = "workflow.resume.preview"
+    only_reads = True
+
+    presumes_inputs: bool = False
+    """Plans as if the inputs that must be given again were, and names them."""
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Preview], Refusal]:
         def reply(plan: ResumePlan, about: Resumption) -> Reply[Preview]:
@@ -103,7 +126,8 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
 
         return Result.do(
             reply(plan, about)
-            for options in self._options(workspace)
+            for given in self._options(workspace)
+            for options in Success(replace(given, presumes_inputs=self.presumes_inputs))
             for workflow in checked_workflow(workspace, self.workflow_id_or_name)
             for ref in find_run(workspace, workflow.ref, self.run_id, options.purpose)
             for seen in load(workspace, ref)

@@ -39,6 +39,7 @@ class Verdict(Value, kw_only=True):
 
 class Validate(Request[Reply[Verdict]]):
     kind = "workflow.validate"
+    only_reads = True
     swamp_fields = ("workflowIdOrName",)
 
     workflow_id_or_name: str | None = None

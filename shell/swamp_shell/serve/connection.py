@@ -8,97 +8,161 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
-from aiohttp import WSMsgType, web
+from aiohttp import WSCloseCode, WSMsgType, web
 
 from swamp_core import limits
-from swamp_core.results import is_successful
+from swamp_core.advice.wording import explain
+from swamp_shell.operations.detach import Detach, detached
 from swamp_shell.operations.request import Request
 from swamp_shell.serve import protocol
-from swamp_shell.serve.host import Host, ServedRun
+from swamp_shell.serve.host import Host, ServedRun, read_only
 from swamp_shell.serve.pings import keep_pinging
 from swamp_shell.serve.protocol import Attach, BadFrame, ClientFrame, ServerFrame, error_frame
+from swamp_shell.serve.tokens import Member, Tokens
 from swamp_shell.stop import Stop
 from swamp_shell.store.files import describe
 
 _NO_ID = "unknown"
+_REVOCATION_POLL_SECONDS = 0.2
 
 
 class _Addressed(msgspec.Struct):
     id: str = _NO_ID
+    type: object = ""
 
 
 class Connection:
-    def __init__(self, socket: web.WebSocketResponse, host: Host) -> None:
+    def __init__(
+        self, socket: web.WebSocketResponse, host: Host, member: Member, tokens: Tokens
+    ) -> None:
         self._socket = socket
         self._host = host
+        self._member = member
+        self._tokens = tokens
         self._answers: dict[str, asyncio.Task[None]] = {}
         self._stops: dict[str, Stop] = {}
+        """Of the open requests that a `cancel` frame may stop."""
+        self._watches: set[str] = set()
 
     async def serve(self) -> None:
-        pinger = asyncio.create_task(keep_pinging(self._socket))
+        chores = [keep_pinging(self._socket), self._close_once_revoked()]
+        tasks = list(map(asyncio.create_task, chores))
         try:
             async for message in self._socket:
                 if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
                     await self._take(message.data)
         finally:
-            for answer in (pinger, *self._answers.values()):
-                answer.cancel()
+            for task in (*tasks, *self._answers.values()):
+                task.cancel()
+
+    @property
+    def _is_revoked(self) -> bool:
+        return self._tokens.current(self._member.name, self._member.digest) is None
+
+    async def _close_once_revoked(self) -> None:
+        """The runs that it has started go on."""
+        while self._member.name and not self._socket.closed:
+            await asyncio.sleep(_REVOCATION_POLL_SECONDS)
+            with suppress(OSError):
+                if self._is_revoked:
+                    await self._dismiss(*self._answers)
+
+    async def _dismiss(self, *request_ids: str) -> None:
+        for answer in self._answers.values():
+            answer.cancel()
+        message = f'The token "{self._member.name}" has been revoked.'
+        for request_id in request_ids:
+            await self._send(error_frame(request_id, "unauthorized", message))
+        await self._socket.close(code=WSCloseCode.POLICY_VIOLATION)
 
     async def flush(self, seconds: float) -> None:
         if self._answers:
             await asyncio.wait(self._answers.values(), timeout=seconds)
 
     async def _take(self, data: str | bytes) -> None:
-        request_id = _NO_ID
+        request_id, kind = _NO_ID, ""
         try:
-            request_id = msgspec.json.decode(data, type=_Addressed).id
+            addressed = msgspec.json.decode(data, type=_Addressed)
+            request_id, kind = (
+                addressed.id,
+                addressed.type if isinstance(addressed.type, str) else "",
+            )
+            if self._is_revoked:
+                self._host.log.note(self._member, kind, "refused:unauthorized")
+                return await self._dismiss(*{*self._answers, request_id})
             if len(data if isinstance(data, bytes) else data.encode()) > protocol.LARGEST_FRAME:
                 raise BadFrame(protocol.TOO_LARGE)
-            self._dispatch(msgspec.json.decode(data, type=ClientFrame))
+            return await self._dispatch(msgspec.json.decode(data, type=ClientFrame))
         except (BadFrame, msgspec.DecodeError, UnicodeError) as error:
-            await self._send(error_frame(request_id, "invalid_request", str(error)))
+            code, message = "invalid_request", str(error)
         except RecursionError:
-            await self._send(error_frame(request_id, "invalid_request", "It nests past the limit."))
+            code, message = "invalid_request", "It nests past the limit."
         except OSError as error:
-            await self._send(error_frame(request_id, "server_error", describe(error)))
+            code, message = "server_error", describe(error)
+        self._host.log.note(self._member, kind, f"refused:{code}")
+        return await self._send(error_frame(request_id, code, message))
 
-    def _dispatch(self, frame: ClientFrame) -> None:
+    async def _dispatch(self, frame: ClientFrame) -> None:
         if frame.type == "cancel":
-            if stop := self._stops.get(frame.id):
-                stop.cancel(frame.reason)
-            return
+            return await self._cancel(frame)
         if frame.id in self._answers:
             raise BadFrame("A request with this id is still open.")
         if len(self._answers) >= limits.OPEN_REQUESTS:
             raise BadFrame(f"The limit is {limits.OPEN_REQUESTS} open requests on one connection.")
         if frame.type == "run.attach":
             self._answer(frame.id, self._attach(frame.id, msgspec.convert(frame.payload, Attach)))
-        elif protocol.is_streamed(request := protocol.request_in(frame)):
-            served = self._host.start(request)
+        elif isinstance(request := protocol.request_in(frame), Detach):
+            inner = protocol.request_to_detach(request)
+            served = self._host.start(inner, self._member, request.timeout)
+            self._answer(frame.id, self._detached(frame, inner, served))
+        elif protocol.is_streamed(request):
+            served = self._host.start(request, self._member)
             self._stops[frame.id] = served.stop
+            self._watches |= {frame.id} if request.changes_nothing else set()
             self._answer(frame.id, self._stream(frame.id, served, after_seq=0))
         else:
             self._stops[frame.id] = Stop(within=self._host.stop)
             self._answer(frame.id, self._reply(frame, request))
+        return None
+
+    async def _cancel(self, frame: ClientFrame) -> None:
+        if (stop := self._stops.get(frame.id)) is None:
+            return
+        is_allowed = frame.id in self._watches or not self._member.read_only
+        self._host.log.note(self._member, frame.type, "ok" if is_allowed else "refused:read_only")
+        if is_allowed:
+            stop.cancel(frame.reason, self._member.name)
+        else:
+            message = explain(read_only(self._member, frame.type)).message
+            await self._send(error_frame(frame.id, "read_only", message))
 
     def _answer(self, request_id: str, work: Coroutine[None, None, ServerFrame]) -> None:
         async def answer() -> None:
-            try:
-                await self._send(await work)
-            finally:
-                del self._answers[request_id]
-                self._stops.pop(request_id, None)
+            await self._send(await work)
+
+        def forget(_: object) -> None:
+            del self._answers[request_id]
+            if (stop := self._stops.pop(request_id, None)) and request_id in self._watches:
+                stop.cancel()
+            self._watches.discard(request_id)
 
         self._answers[request_id] = asyncio.create_task(answer())
+        self._answers[request_id].add_done_callback(forget)
 
     async def _reply(self, frame: ClientFrame, request: Request[Any]) -> ServerFrame:
-        result = await asyncio.shield(self._host.ask(request, self._stops[frame.id]))
-        if is_successful(result):
-            return ServerFrame(frame.type, frame.id, payload=result.unwrap())
-        return ServerFrame("error", frame.id, error=protocol.wire_error(request, result.failure()))
+        result = await self._host.ask(request, self._member, self._stops[frame.id])
+        return protocol.reply_frame(frame, request, result)
+
+    async def _detached(
+        self, frame: ClientFrame, request: Request[Any], served: ServedRun
+    ) -> ServerFrame:
+        opening = await asyncio.shield(served.opening)
+        return protocol.reply_frame(frame, request, opening.map(detached))
 
     async def _attach(self, request_id: str, attach: Attach) -> ServerFrame:
         served = self._host.runs.get(attach.run_id)
+        outcome = "ok" if served else "refused:not_found"
+        self._host.log.note(self._member, "run.attach", outcome, run=attach.run_id)
         if served is None:
             message = "This server has no live or recent run with that id; see its history instead."
             return error_frame(request_id, "not_found", message)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import msgspec
+from returns.pipeline import is_successful
+from returns.result import Result
 
 from swamp_core import limits
 from swamp_core.advice.command import Explanation
@@ -16,7 +18,15 @@ from swamp_core.run.attempts import Timeline
 from swamp_core.run.view import RunView
 from swamp_core.values import Document, Value
 from swamp_shell.events import Report
+from swamp_shell.operations.authoring import (
+    GetGraph,
+    GetWorkflow,
+    Graph,
+    SearchWorkflows,
+    WorkflowsFound,
+)
 from swamp_shell.operations.cancel import Cancel, Cancellation
+from swamp_shell.operations.detach import Detach, Detached
 from swamp_shell.operations.gates import Approvals, Approve, Decision, ListApprovals, Reject
 from swamp_shell.operations.history import (
     GetAttempts,
@@ -25,6 +35,7 @@ from swamp_shell.operations.history import (
     Outputs,
     RunsFound,
     SearchRuns,
+    SearchRunsAsSwampDoes,
 )
 from swamp_shell.operations.logs import GetLogs, Logs
 from swamp_shell.operations.prune import Prune, Pruning
@@ -33,6 +44,7 @@ from swamp_shell.operations.request import Reply, Request
 from swamp_shell.operations.resume import PreviewResume, Resume
 from swamp_shell.operations.run import StartRun
 from swamp_shell.operations.validate import Validate, Verdict
+from swamp_shell.operations.watch import Watch
 
 LARGEST_FRAME = limits.DOCUMENT_BYTES
 TOO_LARGE = f"The request is larger than the limit of {LARGEST_FRAME // limits.MIB} MiB."
@@ -56,6 +68,12 @@ _REPLY_TYPES: dict[type[Request[Any]], object] = {
     Prune: Reply[Pruning],
     Cancel: Reply[Cancellation],
     Recover: Reply[Assessment],
+    Watch: Report,
+    Detach: Reply[Detached],
+    GetWorkflow: Reply[Document],
+    GetGraph: Reply[Graph],
+    SearchWorkflows: Reply[WorkflowsFound],
+    SearchRunsAsSwampDoes: Reply[RunsFound],
 }
 _BY_TYPE = {
     prefix + request.kind: request for request in _REPLY_TYPES for prefix in ("", OWN_PREFIX)
@@ -126,6 +144,22 @@ def request_in(frame: ClientFrame) -> Request[Any]:
     except msgspec.ValidationError as error:
         raise BadFrame(f"The payload of {frame.type} is not valid: {error}") from None
     return request
+
+
+def request_to_detach(detach: Detach) -> Request[Report]:
+    """Raises BadFrame."""
+    request = request_in(ClientFrame(detach.type, "", detach.payload))
+    if not isinstance(request, StartRun | Resume):
+        raise BadFrame("Only workflow.run and workflow.resume can be detached.")
+    return request
+
+
+def reply_frame(
+    frame: ClientFrame, request: Request[Any], result: Result[Any, Refusal]
+) -> ServerFrame:
+    if is_successful(result):
+        return ServerFrame(frame.type, frame.id, payload=result.unwrap())
+    return ServerFrame("error", frame.id, error=wire_error(request, result.failure()))
 
 
 def reply_type(kind: type[Request[Any]]) -> Any:

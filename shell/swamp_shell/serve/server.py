@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import hmac
 import re
 import signal
 from collections.abc import Callable
+from contextlib import closing
+from contextvars import ContextVar
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -14,23 +15,29 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.advice.wording import explain
 from swamp_core.definition.fields import UUID
-from swamp_core.refusals import BadRequest, Refusal, RunNotFound, WrongStatus
+from swamp_core.refusals import BadRequest, Refusal, RunClosed, RunNotFound, WrongStatus
 from swamp_core.results import is_successful
 from swamp_core.values import Value
 from swamp_shell.operations.cancel import Cancel, Cancellation
 from swamp_shell.operations.request import Reply
 from swamp_shell.serve.connection import Connection
+from swamp_shell.serve.dashboard.addresses import HOME
+from swamp_shell.serve.dashboard.app import Dashboard
 from swamp_shell.serve.host import Host
 from swamp_shell.serve.protocol import LARGEST_FRAME
+from swamp_shell.serve.request_log import RequestLog
 from swamp_shell.serve.settings import Settings
+from swamp_shell.serve.tokens import Member, Tokens
 from swamp_shell.store.layout import Layout
 
 _HEALTH = "/health"
 _FAREWELL_SECONDS = 1.0
+_MEMBER: ContextVar[Member] = ContextVar("member")
 
 
 class Listening(Value):
     url: str
+    dashboard: str
     token_file: str | None = None
 
 
@@ -38,14 +45,15 @@ def serve(
     layout: Layout, settings: Settings, announce: Callable[[Listening], None]
 ) -> Result[None, Refusal]:
     """Returns once a signal has stopped the server."""
-    return asyncio.run(_serve(layout, settings, announce))
+    with closing(RequestLog()) as log:
+        return asyncio.run(_serve(layout, settings, log, announce))
 
 
 async def _serve(
-    layout: Layout, settings: Settings, announce: Callable[[Listening], None]
+    layout: Layout, settings: Settings, log: RequestLog, announce: Callable[[Listening], None]
 ) -> Result[None, Refusal]:
-    host = Host(layout)
-    routes = _Routes(host, settings.token)
+    host = Host(layout, log)
+    routes = _Routes(host, Tokens(layout, settings.token))
     stopping = _stop_on_signals(host)
     runner = web.AppRunner(
         routes.application(), access_log=None, shutdown_timeout=_FAREWELL_SECONDS / 4
@@ -60,7 +68,7 @@ async def _serve(
             return Failure(BadRequest(f"The server cannot listen on {where}: {error.strerror}"))
         name = f"[{settings.host}]" if ":" in settings.host else settings.host
         url = f"{'wss' if settings.tls else 'ws'}://{name}:{runner.addresses[0][1]}"
-        announce(Listening(url, settings.token_file))
+        announce(Listening(url, f"http{url.removeprefix('ws')}{HOME}", settings.token_file))
         await stopping.wait()
         await site.stop()
         await host.drain()
@@ -87,9 +95,9 @@ def _stop_on_signals(host: Host) -> asyncio.Event:
 
 
 class _Routes:
-    def __init__(self, host: Host, token: str) -> None:
+    def __init__(self, host: Host, tokens: Tokens) -> None:
         self._host = host
-        self._token = token.encode(errors="surrogateescape")
+        self._tokens = tokens
         self.connections: set[Connection] = set()
 
     def application(self) -> web.Application:
@@ -97,14 +105,19 @@ class _Routes:
         application.router.add_get(_HEALTH, self._health)
         application.router.add_get("/", self._socket)
         application.router.add_post("/api/v1/cancel/workflow-run/{id}", self._cancel)
+        application.add_subapp(HOME, Dashboard(self._host, self._tokens).application())
         return application
 
     @web.middleware
     async def _require_token(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        scheme, _, offered = request.headers.get("Authorization", "").partition(" ")
-        is_ours = hmac.compare_digest(offered.strip().encode(errors="surrogateescape"), self._token)
-        if request.path == _HEALTH or (is_ours and scheme.lower() == "bearer"):
+        """The dashboard has a sign-in of its own, which opens nothing else."""
+        if request.path == _HEALTH or len(request.match_info.apps) > 1:
             return await handler(request)
+        scheme, _, offered = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and (member := self._tokens.holder_of(offered.strip())):
+            _MEMBER.set(member)
+            return await handler(request)
+        self._host.log.note(None, "connect", "refused:unauthorized")
         body = {"error": "A valid token is required."}
         return web.json_response(body, status=401, headers={"WWW-Authenticate": "Bearer"})
 
@@ -115,7 +128,8 @@ class _Routes:
         # A frame somewhat past the limit is still read, so that it can be refused in words.
         socket = web.WebSocketResponse(max_msg_size=2 * LARGEST_FRAME, compress=False)
         await socket.prepare(request)
-        self.connections.add(connection := Connection(socket, self._host))
+        connection = Connection(socket, self._host, _MEMBER.get(), self._tokens)
+        self.connections.add(connection)
         try:
             await connection.serve()
         finally:
@@ -123,15 +137,17 @@ class _Routes:
         return socket
 
     async def _cancel(self, request: web.Request) -> web.Response:
-        run_id = request.match_info["id"]
+        run_id, member = request.match_info["id"], _MEMBER.get()
         result: Result[Reply[Cancellation], Refusal] = Failure(RunNotFound(run_id))
-        if re.fullmatch(UUID, run_id):  # A prefix is for people; a program gives the whole id.
-            result = await asyncio.shield(self._host.ask(Cancel(run_id=run_id)))
+        # A prefix is for people; a program gives the whole id.
+        if re.fullmatch(UUID, run_id) or member.read_only:
+            result = await self._host.ask(Cancel(run_id=run_id), member)
         if is_successful(result):
             return web.json_response(
                 {"status": "cancelled", "executionType": "workflow-run", "executionId": run_id}
             )
         message = explain(result.failure()).message
-        if isinstance(result.failure(), RunNotFound | WrongStatus):
+        if isinstance(result.failure(), RunNotFound | WrongStatus | RunClosed):
             return web.json_response({"status": "not_found", "message": message}, status=404)
-        return web.json_response({"status": "not_cancelled", "message": message}, status=409)
+        status = 403 if member.read_only else 409
+        return web.json_response({"status": "not_cancelled", "message": message}, status=status)

@@ -12,6 +12,7 @@ from returns.result import Failure, Result, Success
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.values import Value
 from swamp_shell.serve.address import is_loopback
+from swamp_shell.serve.tokens import config_folder
 from swamp_shell.store.files import describe
 from swamp_shell.workspace import TOKEN_VARIABLE
 
@@ -56,8 +57,7 @@ def _token() -> Result[tuple[str, str | None], Refusal]:
     """Taken out of the environment, so that not even a Python method can pass it on."""
     if token := os.environ.pop(TOKEN_VARIABLE, "").strip():
         return Success((token, None))
-    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    path = Path(config, "swamp", "server-token")
+    path = Path(config_folder(), "server-token")
     try:
         return Success((_token_in(path), str(path)))
     except OSError as error:
