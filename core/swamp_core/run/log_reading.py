@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from typing import cast
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import Instant
 from swamp_core.run.log_lines import Level, LogLine
+from swamp_core.run.record import Run
 
 _LINE = r"(?s)(\d{4}-\d\d-\d\dT[\d:.]+Z) \[(DBG|INF|WRN|ERR)\] (.*)"
 _AFTER_A_LABEL = r"(?s)(?: \((.*?)\))?(?:: (.*))?"
@@ -20,11 +20,11 @@ _LONGEST_LABEL = 1000
 
 
 class LogReader:
-    """A name may hold `: ` or ` (`, so each step's label is learnt from its first line."""
+    """A name may hold `: ` or ` (`, so a label is the run's, or is learnt from its first line."""
 
-    def __init__(self, jobs: Iterable[str]) -> None:
-        self._jobs = sorted(jobs, key=len, reverse=True)
-        self._keys: dict[str, StepKey] = {}
+    def __init__(self, run: Run) -> None:
+        self._jobs = sorted((job.job_name for job in run.jobs), key=len, reverse=True)
+        self._keys = {"/".join(key): key for key, _ in run.steps()}
 
     def read(self, line: str) -> tuple[Instant, LogLine] | None:
         """None unless it is ours, and about a step."""

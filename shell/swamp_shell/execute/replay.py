@@ -27,7 +27,7 @@ class _Where(TypedDict):
 class Replay:
     def __init__(self, run: Run, began: Instant) -> None:
         self._run, self._began = run, began
-        self._reader = LogReader(job.job_name for job in run.jobs)
+        self._reader = LogReader(run)
         self._counts = {job.job_name: len(job.steps) for job in run.jobs}
         self._jobs = {job.job_name: self._at_the_start(job) for job in run.jobs}
         self._starts: dict[StepKey, Instant] = {}

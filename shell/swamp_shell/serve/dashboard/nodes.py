@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from heapq import nsmallest
 from typing import Literal, TypeAlias
 
+from msgspec.structs import replace
+
 from swamp_core.control.overview import Part, Section
 from swamp_core.instants import duration
 from swamp_core.retry.preview import REASONS_IN_WORDS, Preview, ResetStep
@@ -37,7 +39,8 @@ class Node(Value):
     needs: dict[str, str] = {}
     fate: Fate | None = None
     badge: str = ""
-    is_many: bool = False
+    count: int = 0
+    """Of the iterations that it stands for."""
 
 
 class Card(Value):
@@ -94,7 +97,8 @@ def _node(job: str, part: Part, run_id: str | None, plan: Plan | None) -> Node:
         return Node(part.name, None, part.does, part.does, needs=part.needs)
     if part.is_fanned_out:
         href = run_address(run_id, "steps", job=job, of=part.name)
-        return _of_many(part.name, job, part.steps, href, plan, part.needs)
+        node = _of_many(part.name, job, part.steps, href, plan)
+        return replace(node, needs=part.needs, count=len(part.steps))
     step, href = part.steps[0], run_address(run_id, "step", job=job, name=part.name)
     tries = f"{step.tries} tries" if step.tries else ""
     detail = " · ".join(filter(None, (status_in_words(step), duration(step.duration), tries)))
@@ -113,8 +117,8 @@ def _node(job: str, part: Part, run_id: str | None, plan: Plan | None) -> Node:
 def _the_rest(job: str, parts: Sequence[Part], run_id: str | None, plan: Plan | None) -> Node:
     name, steps = f"{len(parts):,} more", [step for part in parts for step in part.steps]
     if run_id is None:
-        return Node(name, None, "", is_many=True)
-    return _of_many(name, job, steps, run_address(run_id, "steps", job=job), plan, {})
+        return Node(name, None, "")
+    return _of_many(name, job, steps, run_address(run_id, "steps", job=job), plan)
 
 
 def _of_many(
@@ -123,21 +127,20 @@ def _of_many(
     steps: Sequence[StepView],
     href: str,
     plan: Plan | None,
-    needs: dict[str, str],
 ) -> Node:
     statuses = Counter(step.status for step in steps)
     ordered = sorted(statuses, key=lambda status: _URGENCY.get(status, 2))
     counts = " · ".join(f"{statuses[s]:,} {s.replace('_approval', '')}" for s in ordered)
     status = overall_status(statuses)
     if plan is None:
-        return Node(name, status, counts, counts, href, needs, is_many=True)
+        return Node(name, status, counts, counts, href)
     fates = Counter(plan.fate_of(job, step) for step in steps)
     fate = next(each for each in _FATES if fates[each])
-    verbs = {"repeats": "repeat", "runs": "run"}
+    verbs = {"repeats": "repeat", "runs": "to run"}
     told = " · ".join(
         f"{fates[f]:,} {verbs.get(f, word)}" for f, word in _FATES.items() if fates[f]
     )
-    return Node(name, status, told, counts, href, needs, fate, _FATES[fate], is_many=True)
+    return Node(name, status, told, counts, href, {}, fate, _FATES[fate])
 
 
 def look_of(step: StepView) -> str:

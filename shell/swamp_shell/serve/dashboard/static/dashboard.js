@@ -14,7 +14,9 @@ function showTimes() {
   for (const time of document.querySelectorAll("time")) {
     const seconds = (Date.parse(time.dateTime) - Date.now()) / 1000;
     const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? UNITS.at(-1);
-    if (Number.isFinite(seconds)) time.textContent = relative.format(Math.trunc(seconds / size), unit);
+    if (Number.isFinite(seconds)) {
+      time.textContent = relative.format(Math.trunc(seconds / size), unit);
+    }
   }
 }
 
@@ -47,7 +49,8 @@ function adopt(page, attribute, isBusy = () => false) {
 
 function identity(element) {
   const value = element.tagName === "BUTTON" && element.value;
-  return [element.tagName, element.getAttribute("href"), element.name, value, element.form?.action].join();
+  return [element.tagName, element.getAttribute("href"), element.name, value, element.form?.action]
+    .join();
 }
 
 async function fetched(url, options) {
@@ -55,7 +58,9 @@ async function fetched(url, options) {
   if (answer.status === 401) location.replace(location.href.split("#")[0]);
   if (answer.status >= 500) throw new Error(answer.statusText);
   offline.hidden = true;
-  return answer.status === 204 ? null : new DOMParser().parseFromString(await answer.text(), "text/html");
+  return answer.status === 204
+    ? null
+    : new DOMParser().parseFromString(await answer.text(), "text/html");
 }
 
 function isInUse(region) {
@@ -125,8 +130,11 @@ for (const form of document.querySelectorAll("[data-submits-on-change]")) {
 }
 document.querySelectorAll("[data-plans]").forEach(planAsOptionsChange);
 for (const canvas of document.querySelectorAll("[data-scrolls]")) {
-  const trouble = canvas.querySelector(".wide :is(.has-failed, .has-unknown, .has-waiting_approval)");
-  const beyond = trouble && trouble.getBoundingClientRect().right - canvas.getBoundingClientRect().right;
+  const trouble = canvas.querySelector(
+    ".wide :is(.has-failed, .has-unknown, .has-waiting_approval)",
+  );
+  const beyond = trouble &&
+    trouble.getBoundingClientRect().right - canvas.getBoundingClientRect().right;
   if (beyond > 0) canvas.scrollLeft = beyond + 48;
 }
 showTimes();
