@@ -29,6 +29,7 @@ from swamp_shell.store.data import FileDataStore
 from swamp_shell.store.files import describe
 from swamp_shell.store.layout import Layout
 from swamp_shell.store.model_files import ModelFiles
+from swamp_shell.store.remembered import Memory, Remembered
 from swamp_shell.store.runs import FileRunStore
 from swamp_shell.store.workflow_files import WorkflowFiles
 
@@ -49,6 +50,7 @@ class Workspace:
         runs: RunStore | None = None,
         data: DataStore | None = None,
         user: str | None = None,
+        memory: Memory | None = None,
     ) -> None:
         self._user = user
         self.layout = layout
@@ -60,9 +62,11 @@ class Workspace:
         )
         self.secrets = SecretKeeper(layout, os.environ)
         self.types = Registry(model_types, lambda: open_extensions(self))
-        self.workflow_files = WorkflowFiles(layout)
+        self.workflow_files = WorkflowFiles(layout, memory.definitions if memory else Remembered())
         self.model_files = ModelFiles(layout, self.types.type_name)
-        self.runs: RunStore = runs or FileRunStore(layout, self.fit_to_show)
+        self.runs: RunStore = runs or FileRunStore(
+            layout, self.fit_to_show, memory.runs if memory else None
+        )
         self.data: DataStore = data or FileDataStore(layout, self.secrets)
         self._answerer = Answerer(
             self.workflow_files, self.model_files, self.types, self.secrets, self.runs, self.data

@@ -1,6 +1,6 @@
 """Times swamp beside xargs and doit, and against itself at scale. Exits 1 if a "must" is missed.
 
-python tests/benchmarks/compare.py [--rounds N] [peers] [scale] [history] [typescript] [expressions]
+python tests/benchmarks/compare.py [--rounds N] [PART ...]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import served
 import workloads
 
 OLD_RUNS = 5000
@@ -135,8 +136,29 @@ def expressions(scratch, rounds):
     yield results.ratio("an expression, 100,000 items to 10,000", "run", 100_000, 10_000, 12, 10)
 
 
+def dashboard(scratch, rounds):
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    workloads.make_history(folder, OLD_RUNS)
+    pages = {f"the list of {OLD_RUNS:,} runs": partial(served.opening, folder, "")}
+    for shape in ("forEach", "flat"):
+        path = served.large_run(folder := Path(tempfile.mkdtemp(dir=scratch)), 10_000, shape)
+        pages[f"a run of 10,000 steps, {shape}"] = partial(served.opening, folder, path)
+        pages[f"its plan, {shape}"] = partial(served.opening, folder, f"{path}/plan")
+    results = Results(rounds, pages)
+    for name in pages:
+        first, again = (results.seconds(name, phase) for phase in ("first", "again"))
+        bounds = (None, None) if "plan" in name else (1000, 500)
+        yield Row(f"opening {name}", f"then {again:.3f} s again", first * 1000, *bounds, " ms")
+    results = Results(rounds, {n: fresh(scratch, served.watched_run, n) for n in (0, 20)})
+    yield results.ratio(
+        "a served run of 3,000 steps, 20 open pages to none", "run", 20, 0, 1.1, 1.05
+    )
+
+
 def main():
-    parts = {part.__name__: part for part in (peers, scale, history, typescript, expressions)}
+    parts = {
+        part.__name__: part for part in (peers, scale, history, typescript, expressions, dashboard)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}; by default, all")
     parser.add_argument("--rounds", type=int, default=5)

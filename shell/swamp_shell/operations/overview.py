@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from returns.result import Result
+from returns.result import Result, Success
 
 from swamp_core.control.overview import (
     Overview,
@@ -33,6 +33,8 @@ class GetOverview(Request[Overview]):
             workspace.decide(partial(overview_of, seen.run, now=now()))
             for found in locate(workspace, self.run_id_or_workflow)
             for seen in load(workspace, found.data)
+            # Asked first, it spares a pass over every step with a presumed workflow.
+            for _ in Success(workspace.decide(lambda world: world.draft(seen.run.workflow_id)))
         )
 
 

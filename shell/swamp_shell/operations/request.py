@@ -19,6 +19,7 @@ from swamp_shell.methods.registry import TypeSource
 from swamp_shell.stop import Stop
 from swamp_shell.storage import DataStore, RunStore
 from swamp_shell.store.layout import Layout
+from swamp_shell.store.remembered import Memory
 from swamp_shell.workspace import Workspace, guarded
 
 T = TypeVar("T")
@@ -73,9 +74,12 @@ def open_workspace(
     model_types: Iterable[ModelType] = (),
     runs: RunStore | None = None,
     data: DataStore | None = None,
+    memory: Memory | None = None,
 ) -> closing[Workspace]:
     return closing(
-        Workspace(layout, model_types, _open_extensions, caller.stop, runs, data, caller.user)
+        Workspace(
+            layout, model_types, _open_extensions, caller.stop, runs, data, caller.user, memory
+        )
     )
 
 

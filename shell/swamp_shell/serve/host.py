@@ -21,6 +21,7 @@ from swamp_shell.serve.request_log import RequestLog
 from swamp_shell.serve.tokens import Member
 from swamp_shell.stop import Stop
 from swamp_shell.store.layout import Layout
+from swamp_shell.store.remembered import Memory
 from swamp_shell.workspace import guarded
 
 T = TypeVar("T")
@@ -51,6 +52,7 @@ class Host:
         self._layout = layout
         self._loop = asyncio.get_running_loop()
         self._running: set[asyncio.Future[Any]] = set()
+        self._memory = Memory()
         self.log = log
         self.stop = Stop()
         self.runs: dict[str, ServedRun] = {}
@@ -90,7 +92,7 @@ class Host:
         caller = Caller(lambda _: None, self.stop, "api", member.name)
 
         def work() -> T:
-            with open_workspace(self._layout, caller) as workspace:
+            with open_workspace(self._layout, caller, memory=self._memory) as workspace:
 
                 def ask(request: Request[U]) -> Result[U, Refusal]:
                     assert request.changes_nothing, "a change needs a workspace of its own"

@@ -27,9 +27,12 @@ _LONG_KEY = rb'(?m)^( *)("(?:[^"\\\n]|\\.){500,}": )'
 
 def read_definition(path: str, *, may_be_swamps: bool = False) -> object:
     """A file that people write. Raises DocumentError."""
+    return load_definition(definition_bytes(path), may_be_swamps=may_be_swamps)
+
+
+def definition_bytes(path: str) -> bytes:
     try:
-        content = files.read_bytes(path, limits.DOCUMENT_BYTES + 1)
-        return load_definition(content, may_be_swamps=may_be_swamps)
+        return files.read_bytes(path, limits.DOCUMENT_BYTES + 1)
     except OSError as error:
         raise DocumentError(error.strerror) from None
 

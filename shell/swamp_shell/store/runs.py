@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from returns.result import Failure, Result, Success
 
 from swamp_core.control.listing import Listing
 from swamp_core.refusals import Refusal, RunOwned, UnreadableRecord
-from swamp_core.results import is_successful
+from swamp_core.results import is_successful, or_none
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import AT_REST, Run, RunRef
 from swamp_core.run.summary import RunSummary, summarise
@@ -21,6 +21,7 @@ from swamp_shell.store import files, swamp_caches
 from swamp_shell.store.layout import RUN_PREFIX, Layout
 from swamp_shell.store.owned_run import OwnedRunFiles
 from swamp_shell.store.ownership import exclusively
+from swamp_shell.store.remembered import Remembered
 from swamp_shell.store.run_files import RunFiles
 from swamp_shell.store.run_index import (
     IndexEntry,
@@ -30,11 +31,19 @@ from swamp_shell.store.run_index import (
     stamp_of,
 )
 
+T = TypeVar("T", bound=Result[Any, UnreadableRecord])
+
 
 class FileRunStore:
     """A RunStore. `fit_to_show` keeps swamp's secrets out of what it derives from a record."""
 
-    def __init__(self, layout: Layout, fit_to_show: Callable[[Run], Run] = lambda run: run) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        fit_to_show: Callable[[Run], Run] = lambda run: run,
+        remembered: Remembered | None = None,
+    ) -> None:
+        self._remembered = remembered
         self._fit_to_show = fit_to_show
         self._layout = layout
         self._listings: dict[str | None, Listing] = {}
@@ -46,10 +55,13 @@ class FileRunStore:
         return next((r for r in refs if os.path.isfile(self._layout.run_file(r, "yaml"))), None)
 
     def load(self, run: RunRef) -> Result[Observation | None, UnreadableRecord]:
-        return self._files(run).read().map(lambda stored: stored.seen if stored else None)
+        def read() -> Result[Observation | None, UnreadableRecord]:
+            return self._files(run).read().map(lambda stored: stored.seen if stored else None)
+
+        return self._unless_unchanged(run, Observation, read)
 
     def history(self, run: RunRef) -> Result[History, UnreadableRecord]:
-        return self._files(run).history()
+        return self._unless_unchanged(run, History, self._files(run).history)
 
     def listing(self, workflow_id: str | None = None, *, afresh: bool = False) -> Listing:
         """Of one workflow, or of all. It writes nothing."""
@@ -107,6 +119,17 @@ class FileRunStore:
             return self._layout.run_file(run, "yaml")
         return self._layout.relative(self._layout.run_file(run, "log"))
 
+    def _unless_unchanged(self, run: RunRef, what: type, read: Callable[[], T]) -> T:
+        """With no journal, a run changes only as its record does, or as swamp's process ends."""
+        record = self._layout.run_file(run, "yaml")
+        if self._remembered is None or os.path.exists(self._layout.run_file(run, "journal")):
+            return read()
+        try:
+            stamp = stamp_of(os.stat(record))
+        except OSError:
+            return read()
+        return self._remembered.of((record, what), stamp, read, _is_at_rest)
+
     def _folder(self, workflow_id: str) -> str:
         """It is made if need be."""
         folder = self._layout.runs(workflow_id)
@@ -162,6 +185,11 @@ class FileRunStore:
             return None
         observation = seen.unwrap()
         return self._summarise(observation.run) if observation else None
+
+
+def _is_at_rest(found: Result[object, UnreadableRecord]) -> bool:
+    value = or_none(found)
+    return value.run.status in AT_REST if isinstance(value, Observation) else value is not None
 
 
 def _records_in(folder: str) -> Iterator[tuple[str, os.stat_result]]:

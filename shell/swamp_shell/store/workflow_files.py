@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
+from functools import cached_property, partial
 
 from returns.result import Failure, Result, Success
 
@@ -15,9 +15,10 @@ from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
 from swamp_core.values import Document, Value, closest
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
-from swamp_shell.store.documents import read_definition
+from swamp_shell.store.documents import definition_bytes, load_definition
 from swamp_shell.store.extension_folders import extension_folders
 from swamp_shell.store.layout import Layout
+from swamp_shell.store.remembered import Remembered
 
 
 class WorkflowFile(Value):
@@ -27,8 +28,9 @@ class WorkflowFile(Value):
 
 
 class WorkflowFiles:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, remembered: Remembered) -> None:
         self._layout = layout
+        self._remembered = remembered
         self._folder = layout.path("workflows")
         self._drafts: dict[str, Draft] = {}
 
@@ -63,7 +65,8 @@ class WorkflowFiles:
 
     def _parse(self, entry: WorkflowFile) -> Draft:
         if entry.file not in self._drafts:
-            self._drafts[entry.file] = parse_workflow(entry.document, entry.file)
+            parse = partial(parse_workflow, entry.document, entry.file)
+            self._drafts[entry.file] = self._remembered.of((entry.file, Draft), entry, parse)
         return self._drafts[entry.file]
 
     def _not_found(self, name: str) -> Refusal:
@@ -91,7 +94,8 @@ class WorkflowFiles:
 
     def _read(self, file: str) -> WorkflowFile | Problem:
         try:
-            document = read_definition(self._layout.path(file))
+            content = definition_bytes(self._layout.path(file))
+            document = self._remembered.of(file, content, partial(load_definition, content))
         except DocumentError as error:
             return Problem(file, "", str(error))
         if not isinstance(document, dict):

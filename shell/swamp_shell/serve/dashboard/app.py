@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import math
 import time
 from collections.abc import Callable, Mapping
@@ -16,7 +17,9 @@ from returns.result import Result
 
 from swamp_core.advice.wording import explain
 from swamp_core.refusals import Refusal, RunNotFound, UnknownStep, UnknownWorkflow
-from swamp_core.results import is_successful
+from swamp_core.results import is_successful, or_none
+from swamp_shell.operations.authoring import SearchWorkflows
+from swamp_shell.operations.overview import GetOutline
 from swamp_shell.serve.dashboard import actions, pages, planning
 from swamp_shell.serve.dashboard.actions import Action
 from swamp_shell.serve.dashboard.addresses import HOME
@@ -67,15 +70,29 @@ class Dashboard:
         self._tokens = tokens
         self._sessions = Sessions(tokens)
         self._refresher = Refresher()
+        self._warming: asyncio.Task[None] | None = None
 
     def application(self) -> web.Application:
         application = web.Application()
         application.on_response_prepare.append(_add_headers)
+        application.on_startup.append(self._warm_up)
         application.router.add_static("/static", Path(__file__).with_name("static"))
         for path, (screen, its_actions) in _SCREENS.items():
             handler = partial(self._handle, screen, its_actions)
             application.add_routes([web.get(path, handler), web.post(path, handler)])
         return application
+
+    async def _warm_up(self, _: web.Application) -> None:
+        """Parses the workflows in the background, so that the first page need not."""
+
+        def read_all(ask: Ask) -> None:
+            found = or_none(ask(SearchWorkflows()))
+            for entry in found.data.results if found else ():
+                ask(GetOutline(entry.id))
+
+        self._warming = asyncio.create_task(
+            self._host.read(read_all, Member(None, ""), is_logged=False)
+        )
 
     async def _handle(
         self, screen: Screen, its_actions: Mapping[str, Action], request: web.Request
