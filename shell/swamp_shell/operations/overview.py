@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from returns.result import Result, Success
+from returns.result import Result
 
 from swamp_core.control.overview import (
     Overview,
@@ -15,6 +15,7 @@ from swamp_core.control.overview import (
 )
 from swamp_core.definition.workflow import Workflow
 from swamp_core.refusals import Refusal
+from swamp_core.run.record import Run
 from swamp_core.values import Value
 from swamp_shell.clock import now
 from swamp_shell.operations.finding import load, locate
@@ -29,12 +30,15 @@ class GetOverview(Request[Overview]):
     run_id_or_workflow: str
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Overview, Refusal]:
+        def overview(run: Run) -> Overview:
+            # Asked first, it spares a pass over every step with a presumed workflow.
+            workspace.decide(lambda world: world.draft(run.workflow_id))
+            return workspace.decide(partial(overview_of, run, now=now()))
+
         return Result.do(
-            workspace.decide(partial(overview_of, seen.run, now=now()))
+            overview(seen.run)
             for found in locate(workspace, self.run_id_or_workflow)
             for seen in load(workspace, found.data)
-            # Asked first, it spares a pass over every step with a presumed workflow.
-            for _ in Success(workspace.decide(lambda world: world.draft(seen.run.workflow_id)))
         )
 
 
