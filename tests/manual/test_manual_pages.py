@@ -82,6 +82,7 @@ def test_the_command_reference_has_exactly_the_commands_and_their_options():
             "`data ",
             "`vault ",
             "`report ",
+            "`token ",
             "`version",
         )
         for usage, _, options in rows(page, start)
