@@ -75,7 +75,7 @@ MUTANTS = [
     Mutant(
         "--keep-succeeded keeps a dependent's iterations",
         "retry/reset.py",
-        "and not is_dependent",
+        "and not self.reset_set.keeps_nothing_of(key)",
         "",
         RESET,
     ),
@@ -166,8 +166,8 @@ MUTANTS = [
     Mutant(
         "the dry run lists succeeded steps as kept",
         "retry/plan.py",
-        "if not each.reason\n",
-        'if not each.reason or each.before.status == "succeeded"\n',
+        "if not reason\n",
+        'if not reason or step.status == "succeeded"\n',
         DRY_RUN,
     ),
     Mutant(

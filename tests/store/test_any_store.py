@@ -160,6 +160,26 @@ def test_the_log_takes_whole_lines_from_any_thread_and_reads_by_position(runs):
     assert len(set(runs().read_log(ref, 6, 1200).decode().splitlines())) == 199
 
 
+def test_another_can_add_to_the_log_of_a_run_that_is_owned(runs):
+    ref = failed_run(runs())
+    with runs().own(ref) as owned:
+        owned.unwrap().log("one\n")
+        runs().add_to_log(ref, "two\n")
+        owned.unwrap().log("three\n")
+    assert runs().read_log(ref, 0, runs().log_length(ref)) == b"one\ntwo\nthree\n"
+
+
+def test_of_many_who_look_and_then_start_under_admission_only_one_starts(runs):
+    def start_unless_there_is_one(store):
+        with store.admission(WORKFLOW):
+            if not store.listing(WORKFLOW, afresh=True).runs:
+                failed_run(store)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(start_unless_there_is_one, [runs() for _ in range(8)]))
+    assert len(runs().listing(WORKFLOW).runs) == 1
+
+
 def test_a_deleted_run_leaves_nothing_and_takes_no_other(runs):
     gone, kept = failed_run(runs()), failed_run(runs())
     with runs().own(gone) as owned:
