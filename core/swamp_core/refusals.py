@@ -322,7 +322,9 @@ class StepStillAlive(Value, tag=True):
 
 class CannotCancel(Value, tag=True):
     run: RunRef
-    reason: Literal["swamp owns it", "its journal is incomplete", "its owner is silent"]
+    reason: Literal[
+        "swamp owns it", "its journal is incomplete", "its owner is silent", "it has been resumed"
+    ]
     pid: int | None = None
 
 

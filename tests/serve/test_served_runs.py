@@ -151,8 +151,8 @@ def test_a_signal_stops_the_server_its_steps_and_tells_its_clients(project, serv
         assert server.process.wait(30) == 0
     assert not step.is_running()
     assert status_of(project, run_id) == status
-    assert server.printed.splitlines()[2].endswith(f"run={run_id} outcome={status}")
-    assert len(server.printed.splitlines()) == 3
+    assert server.printed.splitlines()[3].endswith(f"run={run_id} outcome={status}")
+    assert len(server.printed.splitlines()) == 4
 
 
 def test_a_run_has_one_owner_across_servers_and_the_command_line(project, server):

@@ -140,13 +140,29 @@ def test_each_request_is_one_line_with_no_inputs_value(project, server):
     as_member(server, secret, "run", "flow", "--input", "x=a-private-value", status=1)
     as_member(server, secret, "resume", "no\nsuch", "--input", "x=a-private-value", status=1)
     lines = eventually(
-        lambda: (found := re.findall(r"(?m)^\S+Z (name.*)", server.printed))[1:] and found
+        lambda: (found := re.findall(r"(?m)^\S+Z (name.*)", server.printed))[2:] and found
     )
     assert lines == [
+        f"name=ada type=workflow.run workflow=flow run={project.record()['id']} outcome=started",
         f"name=ada type=workflow.run workflow=flow run={project.record()['id']} outcome=failed",
         r"name=ada type=workflow.resume workflow=no\nsuch run=- outcome=refused:unknown_workflow",
     ]
     assert "a-private-value" not in server.printed and secret not in server.printed
+
+
+def test_a_follower_is_one_line_that_names_its_run(project, server):
+    project.define(job("main", traced("a")))
+    run_id = project.failed_run("a")
+    frames = [
+        server.ask("x.workflow.history.logs", runIdOrWorkflow=run_id, followFrom=position)
+        for position in (0, 10, 20)
+    ]
+    assert [each[-1]["type"] for each in frames] == ["x.workflow.history.logs"] * 3
+    server.ask("workflow.approvals")
+    eventually(lambda: "workflow.approvals" in server.printed)
+    assert re.findall(r"history.logs (.*)", server.printed) == [
+        f"workflow=- run={run_id} outcome=ok"
+    ]
 
 
 def test_swamps_own_requests_for_workflows_and_runs_are_answered(project, server):

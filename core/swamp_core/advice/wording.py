@@ -165,7 +165,7 @@ def _words(refusal: r.Refusal) -> Explanation:
         case r.PlanChanged(run):
             return _say(
                 f"Run {run.run_id} was not resumed: its plan is no longer the one that was shown. "
-                "Someone has resumed it, or the run or its workflow has changed.",
+                "Someone has resumed it, started a later run, or changed a workflow.",
                 Advice("Look at the plan again."),
             )
         case r.GateAskedAgain(gate):
@@ -360,6 +360,9 @@ def _cannot_cancel(refusal: r.CannotCancel) -> Explanation:
                 "missing or damaged. Recover it first, and cancel it after that.",
                 to_recover(run),
             )
+        case "it has been resumed":
+            message = f"Run {run.run_id} was not cancelled: it has been resumed since it was shown."
+            return _say(message, to_follow(run.run_id))
         case "its owner is silent":
             message = f"Run {run.run_id} was asked to stop, and its owner has not answered yet."
             return _say(message, to_follow(run.run_id))

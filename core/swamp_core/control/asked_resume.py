@@ -16,14 +16,13 @@ from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.execution.exclusion import check_exclusion
 from swamp_core.family.rejection import is_given_up
 from swamp_core.instants import Instant
-from swamp_core.refusals import BadRequest, GivenUp, PlanChanged, Refusal
+from swamp_core.refusals import BadRequest, GivenUp, Refusal
 from swamp_core.retry.preview import Preview
 from swamp_core.retry.withheld import inputs_needed_again
 from swamp_core.run.changes import Decided
 from swamp_core.run.history import Commit
 from swamp_core.run.record import Run
 from swamp_core.schemas import coerce
-from swamp_core.values import digest
 from swamp_core.world import Answers, World
 
 
@@ -60,17 +59,12 @@ def plan_asked_resume(
         were_unknown = frozenset(unknown.get(run.id, ())) if tree else None
         asked = replace(options, were_unknown=were_unknown)
         planned = _plan(workflow, recovered.get(run.id, run), asked, world.as_it_was(answers), now)
-        return planned.map(lambda made: with_decisions(made, commits)).bind(as_shown)
+        return planned.map(lambda made: with_decisions(made, commits)).map(with_inputs_needed)
 
-    def as_shown(plan: ResumePlan) -> Result[ResumePlan, Refusal]:
-        own = digest([plan.preview, run.status, run.attempt_count], salt=run.id)
-        if options.plan_digest not in (None, own):
-            return Failure(PlanChanged(run.ref))
+    def with_inputs_needed(plan: ResumePlan) -> ResumePlan:
         to_run = replace(run, jobs=plan.launch.run.jobs, outcome=plan.launch.run.outcome)
         needed = inputs_needed_again(workflow, to_run, world) if options.presumes_inputs else ()
-        return Success(
-            replace(plan, preview=replace(plan.preview, digest=own, inputs_needed=needed))
-        )
+        return replace(plan, preview=replace(plan.preview, inputs_needed=needed))
 
     def with_decisions(plan: ResumePlan, commits: list[Commit]) -> ResumePlan:
         recovery = [Decided("recover", now, by)] if run.id in unknown else []

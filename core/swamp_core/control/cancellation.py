@@ -42,6 +42,13 @@ def plan_cancel(
     return check_status(seen.run, "cancel", world, now).bind(plan)
 
 
+def check_attempt(run: Run, shown: int | None) -> Result[Run, Refusal]:
+    """A cancel that was meant for one attempt must not stop or close the next."""
+    if shown in (None, run.attempt_count):
+        return Success(run)
+    return Failure(CannotCancel(run.ref, "it has been resumed"))
+
+
 def cancelled(run: Run, by: str, reason: str | None, now: Instant) -> Commit:
     after = stopped(run, now, is_cancel=True, reason=reason)
     return commit(run, after, Decided("cancel", now, by, reason))

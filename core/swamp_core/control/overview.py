@@ -6,8 +6,11 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from swamp_core.advice.command import Advice
+from swamp_core.advice.wording import next_action
 from swamp_core.control.notes import closing_notes
 from swamp_core.control.showing import fit_to_show
+from swamp_core.control.situation import situation_of
 from swamp_core.definition.graph import job_levels, levels
 from swamp_core.definition.workflow import Job, Step, StepKey, Workflow
 from swamp_core.family.gates import gates_below
@@ -61,6 +64,8 @@ class Overview(Value):
     gates: tuple[Gate, ...]
     is_closed: bool
     notes: tuple[str, ...]
+    advice: tuple[Advice, ...]
+    """Only for a run that is suspended with no gate left to decide."""
 
     @property
     def needs_acknowledgement(self) -> bool:
@@ -73,6 +78,12 @@ class Overview(Value):
     @property
     def may_be_retried_in_part(self) -> bool:
         return self.run.status in ACCEPTED["resume --from"]
+
+    @property
+    def rejected_gate(self) -> StepKey | None:
+        """One of its own, from which a retry must start."""
+        own = (c.step for c in self.causes if c.decision and c.run.run_id == self.run.id)
+        return next(own, None) if self.may_be_retried_in_part else None
 
     @property
     def may_be_cancelled(self) -> bool:
@@ -88,6 +99,8 @@ def overview_of(stored: Run, world: World, now: Instant) -> Overview:
         for key, step in run.steps()
         for template in [templates and templates.of(key.job, step)]
     }
+    gates = tuple(gates_below(run, world, now)) if run.status == "suspended" else ()
+    awaits_a_resume = run.status == "suspended" and not gates
     return Overview(
         view,
         run.started_at,
@@ -95,9 +108,10 @@ def overview_of(stored: Run, world: World, now: Instant) -> Overview:
         sections_of(workflow, view, homes),
         {key: child for key, step in run.steps() if (child := step.child)},
         tuple(causes_of_failure(run, world)),
-        tuple(gates_below(run, world, now)) if run.status == "suspended" else (),
+        gates,
         bool(run.is_closed),
         tuple(closing_notes(replace(run, cancel_reason=None), frozenset(), world)),
+        next_action(situation_of(run, world, now)) if awaits_a_resume else (),
     )
 
 

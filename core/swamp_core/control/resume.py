@@ -60,7 +60,6 @@ class ResumeOptions(Value):
     mark_done: tuple[str, ...] = ()
     reason: str | None = None
     acknowledges_unknown: bool = False
-    plan_digest: str | None = None
     were_unknown: frozenset[StepKey] | None = None
     """None unless this resume also recovers the run, or a child."""
 

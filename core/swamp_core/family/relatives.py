@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from swamp_core.definition.workflow import StepKey
 from swamp_core.results import or_none
 from swamp_core.run.log_lines import LogLine
-from swamp_core.run.record import Run, RunRef, StepRun
+from swamp_core.run.record import ApprovalDecision, Run, RunRef, StepRun
 from swamp_core.values import Value
 from swamp_core.world import World
 
@@ -23,6 +23,8 @@ class FailureCause(Value):
     step: StepKey
     error: str
     last_lines: tuple[str, ...]
+    decision: ApprovalDecision | None
+    """If it is a gate that was rejected."""
 
 
 def readable_run(ref: RunRef, world: World) -> Run | None:
@@ -100,4 +102,6 @@ def causes_of_failure(run: Run, world: World) -> Iterator[FailureCause]:
         inner = list(causes_of_failure(child, world)) if child and child.id != run.id else []
         yield from (replace(each, path=nested_key(key, each.path.step)) for each in inner)
         if step.is_failure and not inner:
-            yield FailureCause(key, run.ref, key, step.error or "", step.last_lines or ())
+            yield FailureCause(
+                key, run.ref, key, step.error or "", step.last_lines or (), step.approval_decision
+            )

@@ -14,6 +14,7 @@ from swamp_core.control.cancellation import (
     CancelPlan,
     all_to_cancel,
     cancelled_with,
+    check_attempt,
     plan_cancel,
     verdict_among_many,
 )
@@ -23,7 +24,7 @@ from swamp_core.control.told import Told
 from swamp_core.refusals import BadRequest, CannotCancel, Refusal
 from swamp_core.results import is_successful, or_none
 from swamp_core.run.observation import Observation
-from swamp_core.run.record import Run, RunRef
+from swamp_core.run.record import AT_REST, Run, RunRef
 from swamp_core.values import Value
 from swamp_shell.clock import now
 from swamp_shell.operations.at_rest import save_decision
@@ -49,6 +50,8 @@ class Cancel(Request[Reply[Cancellation]]):
     run_id: str | None = None
     reason: str | None = None
     all: bool = False
+    attempt: int | None = None
+    """The one that was shown."""
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Cancellation], Refusal]:
         name = self.workflow_id_or_name
@@ -62,7 +65,7 @@ class Cancel(Request[Reply[Cancellation]]):
         return Result.do(
             canceller.reply(Cancellation((run.ref,)), workspace.advice_on(run))
             for ref in self._select(workspace)
-            for run in canceller.cancel(ref, may_close=bool(name and self.run_id))
+            for run in canceller.cancel(ref, self.attempt, may_close=bool(name and self.run_id))
         )
 
     def _select(self, workspace: Workspace) -> Result[RunRef, Refusal]:
@@ -98,31 +101,42 @@ class _Canceller:
                 advice += [Advice(explanation.message), *explanation.advice]
         return self.reply(Cancellation(tuple(cancelled), tuple(not_cancelled)), advice)
 
-    def cancel(self, ref: RunRef, *, may_close: bool = False) -> Result[Run, Refusal]:
+    def cancel(
+        self, ref: RunRef, attempt: int | None = None, *, may_close: bool = False
+    ) -> Result[Run, Refusal]:
         """A live run is asked to cancel itself, and we wait until its owner has let go."""
         runs, request = self.workspace.runs, None
-        asked_at = deadline = 0.0
+        looked_at = deadline = 0.0
         while True:
             with runs.own(ref) as owned:
                 if run := or_none(owned):
                     if request:
                         runs.ask_to_cancel(ref, None)
-                    settle = partial(self._settle, run, bool(request), may_close and not request)
-                    return load_owned(run, ref).bind(settle)
-            if time.monotonic() > asked_at + _ASK_AGAIN_SECONDS:
-                is_in_finally, asked_at = self._is_in_finally(ref), time.monotonic()
-                if request is None or is_in_finally:  # Those may take any time.
-                    deadline = asked_at + _PATIENCE_SECONDS
-                request = request or CancelRequest(self.workspace.user, self.reason, is_in_finally)
-                if request.stops_finally_jobs or not is_in_finally:  # Not over a second one's.
-                    runs.ask_to_cancel(ref, request)
+                    return Result.do(
+                        ended
+                        for seen in load_owned(run, ref)
+                        for _ in check_attempt(seen.run, attempt)
+                        for ended in self._settle(
+                            run, bool(request), may_close and not request, seen
+                        )
+                    )
+            if time.monotonic() > looked_at + _ASK_AGAIN_SECONDS:
+                live, looked_at = or_none(runs.load(ref)), time.monotonic()
+                if live and not is_successful(checked := check_attempt(live.run, attempt)):
+                    return checked
+                is_in_finally = bool(live and live.run.outcome)
+                if not deadline or is_in_finally:  # Those may take any time.
+                    deadline = looked_at + _PATIENCE_SECONDS
+                # The owner of a run at rest may be about to start an attempt that was not meant.
+                if attempt is None or (live and live.run.status not in AT_REST):
+                    request = request or CancelRequest(
+                        self.workspace.user, self.reason, is_in_finally
+                    )
+                    if request.stops_finally_jobs or not is_in_finally:  # Not over a second one's.
+                        runs.ask_to_cancel(ref, request)
             if time.monotonic() > deadline or self.caller.stop.request:
                 return Failure(CannotCancel(ref, "its owner is silent"))
             time.sleep(_POLL_SECONDS)
-
-    def _is_in_finally(self, ref: RunRef) -> bool:
-        seen = or_none(self.workspace.runs.load(ref))
-        return bool(seen and seen.run.outcome)
 
     def _settle(
         self, owned: OwnedRun, has_asked: bool, may_close: bool, seen: Observation

@@ -19,6 +19,7 @@ from swamp_core.control.notes import (
 )
 from swamp_core.control.recovery import Stopped
 from swamp_core.control.resume import ResumeOptions, ResumePlan
+from swamp_core.control.shown_plan import check_as_shown, digest_of_plan
 from swamp_core.control.told import Told
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import Workflow
@@ -82,7 +83,6 @@ class _ResumeRequest(Skips):
                 mark_done=self.mark_done,
                 reason=workspace.secrets.masked(self.reason),
                 acknowledges_unknown=self.acknowledge_unknown,
-                plan_digest=self.plan_digest,
             )
         )
 
@@ -105,6 +105,7 @@ class Resume(_ResumeRequest, Request[Report]):
                 for seen in load_owned(owned, ref)
                 for _ in Success(until_saved.enter_context(admission(workflow, workspace)))
                 for plan, about in _plan(workspace, workflow, seen, options, below)
+                for _ in workspace.decide(partial(check_as_shown, plan, about, self.plan_digest))
                 for opened, told in _save(owned, plan, below, until_saved, context)
                 for report in execute_and_report(owned, opened, context, about.telling(told))
             )
@@ -122,7 +123,10 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
         def reply(plan: ResumePlan, about: Resumption) -> Reply[Preview]:
             handlers = about_handlers(plan.preview.all_handlers())
             advice = (*map(Advice, (about.age, *about.warnings)), *handlers)
-            return Reply(plan.preview, advice, plan.launch.workflow.warnings)
+            digest = workspace.decide(partial(digest_of_plan, plan, about))
+            return Reply(
+                replace(plan.preview, digest=digest), advice, plan.launch.workflow.warnings
+            )
 
         return Result.do(
             reply(plan, about)
@@ -132,6 +136,7 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
             for ref in find_run(workspace, workflow.ref, self.run_id, options.purpose)
             for seen in load(workspace, ref)
             for plan, about in _plan(workspace, workflow, seen, options, Reader(workspace, None))
+            for _ in workspace.decide(partial(check_as_shown, plan, about, self.plan_digest))
         )
 
 

@@ -72,6 +72,7 @@ class Host:
 
         def listen(event: Event) -> None:
             if isinstance(event, Started) and not request.changes_nothing:
+                self.log.note(member, request.kind, "started", event.workflow_name, event.run_id)
                 self._loop.call_soon_threadsafe(self._remember, event, served)
                 for preamble in () if event.is_resume else PREAMBLE:
                     served.feed.append(preamble)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import sys
 from logging.handlers import QueueHandler, QueueListener
 from queue import SimpleQueue
@@ -45,11 +46,14 @@ class RequestLog:
 
     def answered(self, member: Member, request: Request[Any], result: Result[Any, Refusal]) -> None:
         value = or_none(result)
-        about = value.run if isinstance(value, Report) else getattr(value, "data", None)
-        workflow = _first(about, "workflow_name") or _first(
-            request, "workflow_id_or_name", "run_id_or_workflow", "workflow"
-        )
+        if value and getattr(request, "follow_from", None):  # A follower's next poll.
+            return
+        about = getattr(value, "run", None) or getattr(value, "data", None)
+        named = _first(request, "workflow_id_or_name", "run_id_or_workflow", "workflow")
         run = _first(about, "run_id", "id") or _first(request, "run_id")
+        if not run and re.fullmatch(r"[0-9a-f]{8}[0-9a-f-]*", named):
+            named, run = "", named
+        workflow = _first(about, "workflow_name") or named
         if not is_successful(result):
             outcome = f"refused:{explain(result.failure()).code}"
         elif isinstance(value, Report):

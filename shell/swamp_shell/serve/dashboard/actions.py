@@ -51,7 +51,8 @@ async def reject(visit: Visit, host: Host, member: Member) -> Result[str, Refusa
 
 async def cancel(visit: Visit, host: Host, member: Member) -> Result[str, Refusal]:
     """Only a workflow's name with the id closes a failed run, so a late cancel never does."""
-    request = Cancel(visit.text("close"), visit.run_id, visit.form.get("reason") or None)
+    reason = visit.form.get("reason") or None
+    request = Cancel(visit.text("close"), visit.run_id, reason, attempt=visit.number("attempt"))
     return (await host.ask(request, member)).map(lambda _: run_address(visit.run_id))
 
 

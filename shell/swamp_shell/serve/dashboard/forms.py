@@ -63,5 +63,7 @@ def inputs_in(form: Mapping[str, str], *, are_paths: bool) -> Result[Document, R
         if key.startswith(PREFIX) and text:
             name = key.removeprefix(PREFIX)
             path = tuple(name.split(".", limits.DOCUMENT_DEPTH)) if are_paths else (name,)
-            merged = deep_merge(merged, nested(path, text))
+            merged = deep_merge(
+                merged, nested(path, text.replace("\r\n", "\n"))
+            )  # As forms send it.
     return Success(merged)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from swamp_core.control.overview import Part, Section
 from swamp_core.instants import duration
 from swamp_core.retry.preview import REASONS_IN_WORDS, Preview, ResetStep
+from swamp_core.run.changes import decision_in_words
 from swamp_core.run.conditions import overall_status
 from swamp_core.run.view import StepView
 from swamp_core.values import Value
@@ -150,5 +151,7 @@ def look_of(step: StepView) -> str:
 def status_in_words(step: StepView) -> str:
     if step.next_try_at:
         return "waits to try again"
+    if (decision := step.approval_decision) and look_of(step) != "allowed":
+        return decision_in_words("approve" if decision.approved else "reject", decision.decided_by)
     words = {"allowed": "failed (allowed)", "waiting_approval": "waits for approval"}
     return "marked done" if step.marked_done else words.get(look_of(step), step.status)

@@ -39,7 +39,10 @@ def runs(visit: Visit, ask: Ask) -> Result[Page, Refusal]:
                 "runs": found.data.results[:PAGE_SIZE],
                 "has_more": len(found.data.results) > PAGE_SIZE,
                 "notes": found.advice,
-                "gates": [g for g in gates.data.approvals if workflow in (None, g.workflow_name)],
+                "gates": sorted(  # Oldest first, so that a new one moves no button.
+                    (g for g in gates.data.approvals if workflow in (None, g.workflow_name)),
+                    key=lambda gate: gate.suspended_at or "",
+                ),
                 "names": sorted(
                     {*(each.name for each in known.data.results), *filter(None, [workflow])}
                 ),

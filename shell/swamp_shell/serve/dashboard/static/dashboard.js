@@ -2,10 +2,12 @@
 
 const POLL_MS = 1000;
 const PATIENCE_MS = 15000;
+const FIELDS = "input:not([type=hidden]), textarea";
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
 
 const content = document.getElementById("content");
 const offline = document.getElementById("offline");
+const refused = document.getElementById("refused");
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 // As the server sent each region, since this script then changes what is in it.
 const sent = new WeakMap();
@@ -31,15 +33,15 @@ function adopt(page, attribute, isBusy = () => false) {
       continue;
     }
     const focus = region.contains(document.activeElement) && identity(document.activeElement);
-    const typed = [...region.querySelectorAll("input:not([type=hidden])")];
+    const typed = [...region.querySelectorAll(FIELDS)];
     const scrolled = region.querySelector("[data-scrolls]")?.scrollLeft;
     sent.set(region, fresh.innerHTML);
     region.replaceChildren(...fresh.childNodes);
-    for (const input of region.querySelectorAll("input:not([type=hidden])")) {
+    for (const input of region.querySelectorAll(FIELDS)) {
       input.replaceWith(typed.find((old) => identity(old) === identity(input)) ?? input);
     }
     if (scrolled) region.querySelector("[data-scrolls]")?.scrollTo(scrolled, 0);
-    for (const each of focus ? region.querySelectorAll("a, button, input, summary") : []) {
+    for (const each of focus ? region.querySelectorAll(`a, button, summary, ${FIELDS}`) : []) {
       if (identity(each) === focus) each.focus({ preventScroll: true });
     }
   }
@@ -49,8 +51,8 @@ function adopt(page, attribute, isBusy = () => false) {
 
 function identity(element) {
   const value = element.tagName === "BUTTON" && element.value;
-  return [element.tagName, element.getAttribute("href"), element.name, value, element.form?.action]
-    .join();
+  const kind = element.name || element.tagName;
+  return [kind, element.getAttribute("href"), value, element.form?.action].join();
 }
 
 async function fetched(url, options) {
@@ -66,7 +68,7 @@ async function fetched(url, options) {
 function isInUse(region) {
   const selection = getSelection();
   const isSelected = !selection.isCollapsed && selection.containsNode(region, true);
-  return isSelected || region.querySelector("details[open], [aria-busy]");
+  return isSelected || region.querySelector("details[open], [aria-busy], .gate:hover");
 }
 
 async function refresh() {
@@ -76,6 +78,7 @@ async function refresh() {
     const drawnAt = page?.getElementById("content")?.dataset.drawnAt;
     if (drawnAt && adopt(page, "data-live", isInUse)) content.dataset.drawnAt = drawnAt;
     if (drawnAt) document.title = page.title;
+    if (page) refused.replaceChildren(...drawnAt ? [] : page.querySelectorAll("[role=alert]"));
   } catch {
     offline.hidden = false;
   }
@@ -115,6 +118,24 @@ function setBusy(form, isBusy) {
   else form.removeAttribute("aria-busy");
 }
 
+/** A field of one line would drop the line breaks of a key or a script, and not say so. */
+function keepLines(event, transfer) {
+  const field = event.target;
+  const text = transfer.getData("text/plain");
+  if (!field.matches?.("input[name^='input.']") || !/[\r\n]/.test(text.trim())) return;
+  event.preventDefault();
+  const { name, required, value, selectionStart, selectionEnd } = field;
+  const area = document.createElement("textarea");
+  Object.assign(area, { name, required, value, rows: 3, spellcheck: false, autocomplete: "off" });
+  area.classList.toggle("secret", field.type === "password");
+  area.setRangeText(text, selectionStart, selectionEnd, "end");
+  field.replaceWith(area);
+  area.focus();
+  area.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+document.addEventListener("paste", (event) => keepLines(event, event.clipboardData));
+document.addEventListener("drop", (event) => keepLines(event, event.dataTransfer));
 document.addEventListener("submit", (event) => {
   if (event.target.hasAttribute("aria-busy")) event.preventDefault();
   else if (event.target.method === "post") setBusy(event.target, true);
