@@ -34,6 +34,8 @@ def as_text(value: object) -> str:
 
 
 def with_whole_numbers(value: object) -> object:
+    if isinstance(value, str):  # The commonest, and the test for a Mapping is slow.
+        return value
     if isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT_DOUBLE:
         return int(value)
     if isinstance(value, Mapping):

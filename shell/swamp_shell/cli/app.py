@@ -11,9 +11,7 @@ from swamp_shell.cli.terminal import Terminal
 
 # Importing a module registers its commands. Only those that the first words can name are imported.
 _MODULES: dict[tuple[str, ...], str] = {
-    ("workflow", "run"): "run_commands",
-    ("workflow", "resume"): "run_commands",
-    ("workflow", "watch"): "run_commands",
+    **{("workflow", verb): f"{verb}_command" for verb in ("run", "resume", "watch")},
     **{
         ("workflow", verb): "control_commands"
         for verb in ("approve", "reject", "approvals", "cancel", "recover")

@@ -48,6 +48,12 @@ def follow(
     return report
 
 
+def start_detached(session: Session, request: Request[Report], timeout: float | None) -> None:
+    from swamp_shell.operations.detach import Detach
+
+    session.answer(Detach.of(request, timeout), lambda run, _: [f"Run {run.run_id} has started."])
+
+
 def went_well(report: Report) -> bool:
     return report.run.status in ("succeeded", "suspended")
 

@@ -31,6 +31,9 @@ Inputs = Annotated[
 InputFile = Annotated[
     str | None, Option("--input-file", metavar="FILE", help="Inputs in YAML or JSON.")
 ]
+DetachFlag = Annotated[
+    bool, Option("--detach", help="With --server: return as soon as it has started.")
+]
 FromStdin = Annotated[bool, Option("--stdin", help="Read inputs from standard input.")]
 Timeout = Annotated[
     str | None, Option("--timeout", metavar="TIME", help="Cancel after this long: 90, 30s, 5m, 1d.")
