@@ -93,7 +93,7 @@ def _cost_of_guards(
     run: Run, had_failed: Collection[StepKey], world: World
 ) -> Iterator[tuple[StepKey, str]]:
     """The steps that would have run had a guard not skipped a failed one, each with that one."""
-    workflow = current_workflow(run, world)
+    workflow = current_workflow(run, world) if any(run.steps_in("skipped")) else None
     members = templates_of(workflow, run).members(run) if workflow else {}
     for job in workflow.jobs if workflow else ():
         stored = {step.name: members.get(StepKey(job.name, step.name), []) for step in job.steps}

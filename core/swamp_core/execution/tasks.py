@@ -187,6 +187,10 @@ def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Evaluated[
         turn.effects.append(Call(key, callee))
         return "busy"
 
+    def call_method(method: MethodCall) -> LaneStatus:
+        started = transitions.start_step(step, now)
+        return call(started, replace(method, step=try_of(turn.state.run, key, started)))
+
     match work.template.task:
         case GateTask(prompt):
             return scope.shown_text(prompt, shows_resume_inputs=True).map(ask)
@@ -194,10 +198,7 @@ def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Evaluated[
             return _assert(turn, work, task, scope, judging)
         case MethodTask() as task:
             iteration = work.item.suffix if work.item else None
-            method = method_call(task, scope, work.template.overrides, iteration)
-            started = transitions.start_step(step, now)
-            its_try = try_of(turn.state.run, key, started)
-            return method.map(lambda callee: call(started, replace(callee, step=its_try)))
+            return method_call(task, scope, work.template.overrides, iteration).map(call_method)
         case WorkflowTask() if work.only_adopts and step.child_run:
             return Success(call(step, ContinueChild(step.child_run.run, {}, retries=False)))
         case WorkflowTask() as task:
