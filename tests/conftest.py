@@ -1,9 +1,11 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 
 pytest.register_assert_rewrite("project")
 
+import database_server  # noqa: E402
 from project import Project  # noqa: E402
 
 
@@ -15,3 +17,12 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("TRACE", str(project.trace))
     yield project
     project.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not (database_server.programs() and find_spec("procrastinate")):
+        why = "it needs PostgreSQL's initdb, and the extra postgres"
+        pytest.fail(why) if os.environ.get("CI") else pytest.skip(why)
+    with database_server.running_server() as server:
+        yield server

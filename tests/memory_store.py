@@ -15,6 +15,7 @@ from swamp_core.run.journal import encode_lines, header_for
 from swamp_core.run.observation import Journal, observe
 from swamp_core.run.summary import summarise
 from swamp_shell.clock import now
+from swamp_shell.data_reads import select_by_reading
 from swamp_shell.storage import DataUnreadable, History
 
 
@@ -75,6 +76,9 @@ class MemoryRunStore:
             [each.failure() for each in loaded if not is_successful(each)],
         )
 
+    def search(self, wanted, limit=None, offset=0):
+        return self.listing().narrowed(wanted, limit, offset)
+
     @contextmanager
     def admission(self, workflow_id):
         with self._admissions.setdefault(workflow_id, threading.Lock()):
@@ -123,6 +127,12 @@ class _Owned:
     def append(self, changes, *, durably=True):
         self._kept.progress += changes
 
+    def note_process(self, started):
+        self.append([started])
+
+    def loss(self):
+        return None
+
     def log(self, text):
         with self._logging:
             self._kept.log += text.encode()
@@ -145,7 +155,7 @@ class MemoryDataStore:
     def write(self, new, content, *, durably=False, secrets=None):
         with self._lock:
             versions = self._names.setdefault(new.key, {})
-            number = max(versions, default=0) + 1
+            number = max(new.after, max(versions, default=0)) + 1
             raw = b"".join(content(number))
             version = new.as_version(number, now(), len(raw), hashlib.sha256(raw).hexdigest())
             versions[number] = version, raw, b"".join(secrets.stream([raw])) if secrets else raw
@@ -161,6 +171,9 @@ class MemoryDataStore:
     def all_keys(self):
         keys = (key for key, versions in list(self._names.items()) if versions)
         return sorted(keys, key=msgspec.structs.astuple)
+
+    def select(self, wanted):
+        return select_by_reading(self, wanted)
 
     def versions(self, key):
         return sorted(self._names.get(key, ()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 from returns.result import Failure, Result, Success
@@ -115,6 +115,15 @@ class EverySecret(Question[Sequence[str]]):
         return ()
 
 
+class SettingThatWorkersLack(Question[str | None]):
+    """None if steps can be sent to workers."""
+
+    is_settled = True
+
+    def presumed(self) -> str | None:
+        return None
+
+
 class StoredRun(Question[Result[Run | None, Refusal]]):
     """The run as it reads now, or None if it has no record."""
 
@@ -138,6 +147,14 @@ class DataVersions(_Fallible[Sequence[Version]]):
 
     which: Literal["newest", "current", "every"]
     model: tuple[str, str] | None = None
+    tag: tuple[str, str] | None = None
+    """Only those that have this tag, with this value."""
+
+    def tagged(self, versions: Iterable[Version]) -> list[Version]:
+        if self.tag is None:
+            return list(versions)
+        name, value = self.tag
+        return [version for version in versions if version.metadata.tags.get(name) == value]
 
 
 class DataVersion(_Fallible[Version | None]):

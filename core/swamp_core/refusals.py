@@ -267,6 +267,22 @@ class UnknownOutcome(Value, tag=True):
     run: RunRef
     steps: tuple[StepKey, ...]
     has_complete_journal: bool = True
+    places: dict[StepKey, str] = {}
+    """In words, where a datastore knows."""
+
+
+class NoWorkers(Value, tag=True):
+    workflow: str
+    step: StepKey
+    missing: str
+    """The environment variable."""
+
+
+class StillOnAWorker(Value, tag=True):
+    """A rejection would end the run without that step's outcome."""
+
+    run: RunRef
+    step: StepKey
 
 
 class InputsNeeded(Value, tag=True):
@@ -368,6 +384,8 @@ Refusal: TypeAlias = (
     | AnotherRunIsUnfinished
     | OutsideResetSet
     | UnknownOutcome
+    | NoWorkers
+    | StillOnAWorker
     | InputsNeeded
     | AwaitingApproval
     | NotWaiting

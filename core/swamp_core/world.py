@@ -11,7 +11,7 @@ depend on one another. Whatever that pass concluded is thrown away.
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
@@ -20,7 +20,7 @@ from returns.result import Failure, Result, Success
 from swamp_core import questions
 from swamp_core.definition.model import Model, is_namespaced, namespaces_not_built
 from swamp_core.definition.signature import Signature
-from swamp_core.definition.workflow import Draft
+from swamp_core.definition.workflow import Draft, Workflow, WorkflowTask
 from swamp_core.questions import ModelIndex, Question
 from swamp_core.refusals import Refusal
 from swamp_core.results import or_none
@@ -106,6 +106,18 @@ class World:
 
     def draft(self, name_or_id: str) -> Result[Draft, Refusal]:
         return self.ask(questions.WorkflowNamed(name_or_id))
+
+    def reachable_from(self, workflows: Iterable[Workflow]) -> dict[str, Workflow | None]:
+        """Those and their children at any depth, by the names that their steps write."""
+        found: dict[str, Workflow | None] = {workflow.name: workflow for workflow in workflows}
+        unread = list(filter(None, found.values()))
+        while unread:
+            for task in (step.task for job in unread.pop().jobs for step in job.steps):
+                if isinstance(task, WorkflowTask) and task.workflow not in found:
+                    draft = or_none(self.draft(task.workflow))
+                    found[task.workflow] = draft.workflow if draft else None
+                    unread += [draft.workflow] if draft else []
+        return found
 
     def run(self, ref: RunRef) -> Result[Run | None, Refusal]:
         return self.ask(questions.StoredRun(ref))

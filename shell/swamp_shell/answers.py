@@ -13,7 +13,7 @@ from swamp_core.questions import Question
 from swamp_core.refusals import Refusal
 from swamp_core.results import or_none
 from swamp_core.run.record import Run, RunRef
-from swamp_shell.data_reads import current_versions, every_version, newest
+from swamp_shell.datastore import Datastore, setting_that_workers_lack
 from swamp_shell.methods.registry import Registry
 from swamp_shell.secret_keeper import SecretKeeper
 from swamp_shell.storage import DataStore, DataUnreadable, RunStore
@@ -30,7 +30,9 @@ class Answerer:
         secrets: SecretKeeper,
         runs: RunStore,
         data: DataStore,
+        datastore: Datastore | None,
     ) -> None:
+        self._datastore = datastore
         self._workflows, self._models, self._types = workflow_files, model_files, types
         self._secrets, self._runs, self._data = secrets, runs, data
         self._succeeded: dict[RunRef, Run] = {}
@@ -66,6 +68,8 @@ class Answerer:
                 return self._secrets.vault_type(vault)
             case questions.EverySecret():
                 return self._secrets.every_secret()
+            case questions.SettingThatWorkersLack():
+                return setting_that_workers_lack(self._datastore)
             case questions.StoredRun(ref):
                 return self._run(ref)
             case questions.RunsOf(workflow_id):
@@ -92,12 +96,8 @@ class Answerer:
             case questions.DataContent(key, number, is_masked):
                 version = data.find(key, number) if is_masked else None
                 return data.shown_content(version) if version else data.content(key, number)
-            case questions.DataVersions(which, model):
-                keys = data.keys(*model) if model else data.all_keys()
-                if which == "newest":
-                    return newest(data, keys)
-                versions_of = current_versions if which == "current" else every_version
-                return [version for key in keys for version in versions_of(data, key)]
+            case questions.DataVersions():
+                return data.select(question)
             case _:
                 raise NotImplementedError(question)
 

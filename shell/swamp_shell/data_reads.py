@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from swamp_core.data.stored import DataKey, Version, current_among, decoded
+from swamp_core.questions import DataVersions
 from swamp_core.results import is_successful
 from swamp_shell.storage import DataStore, DataUnreadable
 
@@ -22,6 +23,15 @@ def current_versions(store: DataStore, key: DataKey) -> list[Version]:
     if latest is None or not latest.metadata.owner("workflowRunId"):
         return [latest] if latest else []
     return current_among(every_version(store, key), latest)
+
+
+def select_by_reading(store: DataStore, wanted: DataVersions) -> list[Version]:
+    """For a store that has no index."""
+    keys = store.keys(*wanted.model) if wanted.model else store.all_keys()
+    if wanted.which == "newest":
+        return wanted.tagged(newest(store, keys))
+    versions_of = current_versions if wanted.which == "current" else every_version
+    return wanted.tagged(version for key in keys for version in versions_of(store, key))
 
 
 def json_content(store: DataStore, version: Version) -> object:

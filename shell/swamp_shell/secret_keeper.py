@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from returns.result import Failure, Result, Success
 
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.secrecy.kinds import Kind, KnownSecrets, Sink, likely_secrets, texts_in
 from swamp_core.secrecy.redactor import Redactor
+from swamp_shell.storage import SensitiveFields
 from swamp_shell.store.layout import Layout
 
 if TYPE_CHECKING:
@@ -22,8 +23,11 @@ T = TypeVar("T")
 
 
 class SecretKeeper:
-    def __init__(self, layout: Layout, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, layout: Layout, environment: Mapping[str, str], fields: SensitiveFields | None = None
+    ) -> None:
         self._layout = layout
+        self._fields = fields
         self._lock = threading.Lock()
         self._every_secret: list[str] | None = None
         self.known = KnownSecrets()
@@ -33,6 +37,10 @@ class SecretKeeper:
         for text in texts_in(value, kind):
             with self._lock:
                 self.known = self.known.with_secret(kind, text)
+
+    def learn_all(self, secrets: Iterable[tuple[Kind, str]]) -> None:
+        for kind, text in secrets:
+            self.learn(kind, text)
 
     def redactor(self, sink: Sink) -> Redactor:
         return self.known.redactor(sink)
@@ -48,7 +56,25 @@ class SecretKeeper:
         return found
 
     def look_up(self, vault: str, key: str) -> Result[str, str]:
-        return self.with_vaults(lambda vaults: vaults.read(vault, key))
+        """A sensitive field that was imported keeps the name of the vault that it came from."""
+        own = self.with_vaults(lambda vaults: vaults.read(vault, key))
+        if is_successful(own) or self._fields is None:
+            return own
+        return self._fields.read(vault, key).bind(
+            lambda kept: own if kept is None else Success(kept)
+        )
+
+    def vault_for_fields(self, named: str | None) -> Result[str, str]:
+        """The name of the one that takes a model's sensitive fields. None asks for the default."""
+        if self._fields:
+            return self._fields.vault()
+        return self.with_vaults(lambda vaults: vaults.open(named).name)
+
+    def keep_field(self, vault: str, key: str, value: str) -> Result[object, str]:
+        if self._fields:
+            self._fields.write(vault, key, value)
+            return Success(None)
+        return self.with_vaults(lambda vaults: vaults.open(vault).write(key, value))
 
     def vault_type(self, vault: str) -> Result[str | None, str]:
         return self.with_vaults(
@@ -60,7 +86,8 @@ class SecretKeeper:
         if self._every_secret is None:
             names = [each.name for each in self._vaults.definitions]
             found = (self.look_up(name, key) for name in names for key in self._keys_of(name))
-            self._every_secret = list(filter(None, map(or_none, found)))
+            shared = self._fields.every_value() if self._fields else ()
+            self._every_secret = [*filter(None, map(or_none, found)), *shared]
         return self._every_secret
 
     def learn_every_vault(self) -> None:
@@ -68,7 +95,7 @@ class SecretKeeper:
 
     @property
     def has_vaults(self) -> bool:
-        return os.path.isdir(self._layout.path("vaults"))
+        return bool(self._fields) or os.path.isdir(self._layout.path("vaults"))
 
     def with_vaults(self, action: Callable[[Vaults], T]) -> Result[T, str]:
         from swamp_shell.vaults.local_encryption import VaultError

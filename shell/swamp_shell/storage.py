@@ -15,13 +15,17 @@ from returns.result import Result
 from swamp_core.control.listing import Listing
 from swamp_core.data.stored import DataKey, Version
 from swamp_core.data.writes import NewVersion
+from swamp_core.definition.model import Model
+from swamp_core.questions import DataVersions
 from swamp_core.refusals import Refusal, UnreadableRecord
-from swamp_core.run.changes import Change, JournalEntry
+from swamp_core.run.changes import Change, JournalEntry, ProcessStarted
 from swamp_core.run.history import Commit
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import RunRef
+from swamp_core.run.search import Filter
+from swamp_core.secrecy.kinds import Sink
 from swamp_core.secrecy.redactor import Redactor
-from swamp_core.values import Value
+from swamp_core.values import Document, Value
 
 Content: TypeAlias = Callable[[int], Iterable[bytes]]
 """Given the number of its version, which a reference to a vault includes."""
@@ -49,7 +53,16 @@ class OwnedRun(Protocol):
         """Durably. A run that is `running` after it has begun an attempt; any other has none."""
 
     def append(self, changes: Sequence[JournalEntry], *, durably: bool = True) -> None:
-        """An attempt's progress, at a cost that does not grow with the run. From any thread."""
+        """An attempt's progress, at a cost that does not grow with the run.
+
+        What is not appended `durably` may show only with the next that is.
+        """
+
+    def note_process(self, started: ProcessStarted) -> None:
+        """From any thread. It outlasts our death, but need not outlast a power cut."""
+
+    def loss(self) -> OSError | None:
+        """Why it is no longer ours. Nothing can be saved then, and its steps must end."""
 
     def log(self, text: str) -> None:
         """Whole lines, from any thread."""
@@ -79,6 +92,9 @@ class RunStore(Protocol):
     def listing(self, workflow_id: str | None = None, *, afresh: bool = False) -> Listing:
         """It may be as this request first saw it, unless it is wanted `afresh`."""
 
+    def search(self, wanted: Filter, limit: int | None = None, offset: int = 0) -> Listing:
+        """Newest first."""
+
     def admission(self, workflow_id: str) -> AbstractContextManager[None]:
         """One holder at a time, in any thread or process. The others wait."""
 
@@ -99,8 +115,20 @@ class RunStore(Protocol):
         """For telling the operator where it is."""
 
 
+class Secrets(Protocol):
+    """What a DataStore needs of the request's secrets."""
+
+    def learn_every_vault(self) -> None: ...
+
+    def redactor(self, sink: Sink) -> Redactor: ...
+
+
 class DataUnreadable(Exception):
     """Stored data is there, and damaged or forbidden. It must never be taken for absent."""
+
+
+class KeyNeeded(DataUnreadable):
+    """The data holds a secret, and the store has no key to encrypt or decrypt it with."""
 
 
 class DataStore(Protocol):
@@ -123,6 +151,8 @@ class DataStore(Protocol):
 
     def all_keys(self) -> list[DataKey]: ...
 
+    def select(self, wanted: DataVersions) -> list[Version]: ...
+
     def versions(self, key: DataKey) -> list[int]:
         """Oldest first."""
 
@@ -138,3 +168,35 @@ class DataStore(Protocol):
 
     def address(self, key: DataKey, number: int) -> str:
         """Where a script can read it."""
+
+
+class AutomaticModels(Protocol):
+    """The definitions that steps make for their models. Types are spelt as the repository does."""
+
+    def find(self, model_type: str, name: str) -> Result[Model | None, str]: ...
+
+    def named(self, name_or_id: str) -> Result[Model | None, str]:
+        """None only if there is certainly none."""
+
+    def everything(self) -> list[Model]: ...
+
+    def problems(self) -> list[str]:
+        """Of those that were met, and could not be read."""
+
+    def create(self, model: Model) -> Model:
+        """Returns the one that is stored, which may be older, or a rival's."""
+
+    def update(self, model: Model, type_version: str, global_arguments: Document) -> None: ...
+
+
+class SensitiveFields(Protocol):
+    """A shared store keeps them itself, since a vault belongs to one host."""
+
+    def vault(self) -> Result[str, str]:
+        """The name by which resources refer to it, unless it cannot keep a secret."""
+
+    def read(self, vault: str, key: str) -> Result[str | None, str]: ...
+
+    def write(self, vault: str, key: str, value: str) -> None: ...
+
+    def every_value(self) -> list[str]: ...

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from returns.result import Failure, Result
 
@@ -20,12 +20,15 @@ from swamp_core.run.record import Run
 from swamp_core.world import Concluded, Facts, World, consult
 from swamp_shell.answers import Answerer
 from swamp_shell.clock import now
+from swamp_shell.datastore import KEY_VARIABLE
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.methods.registry import Registry, TypeSource
 from swamp_shell.secret_keeper import SecretKeeper
 from swamp_shell.stop import Stop
-from swamp_shell.storage import DataStore, DataUnreadable, RunStore
+from swamp_shell.storage import AutomaticModels, DataStore, DataUnreadable, RunStore
+from swamp_shell.store.automatic_models import AutomaticModelFiles
 from swamp_shell.store.data import FileDataStore
+from swamp_shell.store.ephemeral import WithEphemeralData
 from swamp_shell.store.files import describe
 from swamp_shell.store.layout import Layout
 from swamp_shell.store.model_files import ModelFiles
@@ -33,9 +36,13 @@ from swamp_shell.store.remembered import Memory, Remembered
 from swamp_shell.store.runs import FileRunStore
 from swamp_shell.store.workflow_files import WorkflowFiles
 
+if TYPE_CHECKING:
+    from swamp_shell.postgres.database import Database
+
 T = TypeVar("T")
 
 TOKEN_VARIABLE = "SWAMP_SERVER_TOKEN"
+_HIDDEN_VARIABLES = (TOKEN_VARIABLE, KEY_VARIABLE)
 
 
 class Workspace:
@@ -51,25 +58,41 @@ class Workspace:
         data: DataStore | None = None,
         user: str | None = None,
         memory: Memory | None = None,
+        database: Database | None = None,
     ) -> None:
+        """A worker gives the `database` that it has. Any other request connects by itself."""
         self._user = user
         self.layout = layout
         self._stop = stop
-        self._variables = {k: v for k, v in os.environ.items() if k != TOKEN_VARIABLE}
+        self._variables = {k: v for k, v in os.environ.items() if k not in _HIDDEN_VARIABLES}
         # A process that inherits our own starts a good deal sooner.
         self.environment: Mapping[str, str] = (
-            self._variables if TOKEN_VARIABLE in os.environ else os.environ
+            os.environ if len(self._variables) == len(os.environ) else self._variables
         )
-        self.secrets = SecretKeeper(layout, os.environ)
+        self.database = database = database or _database_of(layout)
+        self.secrets = SecretKeeper(layout, os.environ, database.fields if database else None)
         self.types = Registry(model_types, lambda: open_extensions(self))
         self.workflow_files = WorkflowFiles(layout, memory.definitions if memory else Remembered())
-        self.model_files = ModelFiles(layout, self.types.type_name)
-        self.runs: RunStore = runs or FileRunStore(
-            layout, self.fit_to_show, memory.runs if memory else None
-        )
-        self.data: DataStore = data or FileDataStore(layout, self.secrets)
+        automatic: AutomaticModels
+        if database:
+            runs = runs or database.runs(self.fit_to_show)
+            data = data or database.data(layout, self.secrets)
+            automatic = database.automatic_models
+        else:
+            runs = runs or FileRunStore(layout, self.fit_to_show, memory.runs if memory else None)
+            data = data or FileDataStore(layout, self.secrets)
+            automatic = AutomaticModelFiles(layout, self.types.type_name)
+        self.runs: RunStore = runs
+        self.data = WithEphemeralData(data)
+        self.model_files = ModelFiles(layout, self.types.type_name, automatic)
         self._answerer = Answerer(
-            self.workflow_files, self.model_files, self.types, self.secrets, self.runs, self.data
+            self.workflow_files,
+            self.model_files,
+            self.types,
+            self.secrets,
+            self.runs,
+            self.data,
+            layout.datastore,
         )
         self._settled: dict[Question[Any], object] = {}
 
@@ -80,8 +103,7 @@ class Workspace:
             facts = Facts(answers, self._variables, self.secrets.known)
             outcome = consult(facts, decision, self.is_stopping)
             if isinstance(outcome, Concluded):
-                for kind, secret in outcome.secrets:
-                    self.secrets.learn(kind, secret)
+                self.secrets.learn_all(outcome.secrets)
                 return outcome.value
             for question in outcome.questions:
                 answers[question] = self._answerer.answer(question)
@@ -107,6 +129,8 @@ class Workspace:
 
     def close(self) -> None:
         self.types.close()
+        if self.database:
+            self.database.close()
 
     @cached_property
     def user(self) -> str:
@@ -114,6 +138,14 @@ class Workspace:
             return self._user or getpass.getuser()
         except (KeyError, OSError):  # A container may run as a user who has no name.
             return f"uid {os.getuid()}"
+
+
+def _database_of(layout: Layout) -> Database | None:
+    if layout.datastore is None:
+        return None
+    from swamp_shell.postgres.database import Database
+
+    return Database(layout.datastore)
 
 
 def guarded(action: Callable[[], Result[T, Refusal]]) -> Result[T, Refusal]:

@@ -2,9 +2,11 @@
 
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 from returns.pipeline import is_successful
 from returns.result import Failure, Success
 
@@ -14,12 +16,16 @@ from swamp_core.data.stored import DataKey
 from swamp_core.data.writes import NewVersion
 from swamp_core.execution.attempt_ends import attempt_started, opening_commit
 from swamp_core.execution.launch import Launch
+from swamp_core.instants import later
+from swamp_core.limits import MIB
+from swamp_core.questions import DataVersions
 from swamp_core.refusals import RunOwned
 from swamp_core.run import transitions
 from swamp_core.run.changes import AttemptEnded, ProcessStarted, StepChanged
 from swamp_core.run.history import commit, fold
 from swamp_core.run.record import JobRun, Run, StepRun
-from swamp_core.secrecy.redactor import Redactor
+from swamp_core.run.search import Filter
+from swamp_shell.datastore import Datastore
 from swamp_shell.secret_keeper import SecretKeeper
 from swamp_shell.storage import CancelRequest, DataUnreadable, History
 from swamp_shell.store.data import FileDataStore
@@ -32,22 +38,44 @@ STARTED = StepChanged("main", StepRun("a", "running", NOW))
 FAILED = StepChanged("main", StepRun("a", "failed", NOW, NOW, "no"), last_lines=("é\u2028",))
 
 
-@pytest.fixture(params=["files", "memory"])
+STORES = ["files", "memory", "postgres"]
+
+
+@pytest.fixture
+def connect(postgres):
+    """Gives a new request's way to one new database."""
+    from swamp_shell.postgres.database import Database
+    from swamp_shell.postgres.schema import migrate
+    from swamp_shell.postgres.session import Session
+
+    datastore = Datastore(postgres.new_database(), "k" * 32)
+    with ExitStack() as sessions:
+        migrate(sessions.enter_context(closing(Session(datastore, checks_schema=False))))
+        yield lambda: sessions.enter_context(closing(Database(datastore)))
+
+
+@pytest.fixture(params=STORES)
 def runs(request, tmp_path):
     """Gives the store as a new request would see it."""
+    if request.param == "postgres":
+        connect = request.getfixturevalue("connect")
+        return lambda: connect().runs()
     if request.param == "files":
         return lambda: FileRunStore(Layout(str(tmp_path)))
     return cache(MemoryRunStore)
 
 
-@pytest.fixture(params=["files", "memory"])
-def data(request, tmp_path):
+@pytest.fixture
+def secrets(tmp_path):
+    return SecretKeeper(Layout(str(tmp_path)), {})
+
+
+@pytest.fixture(params=STORES)
+def data(request, tmp_path, secrets):
     layout = Layout(str(tmp_path))
-    return (
-        FileDataStore(layout, SecretKeeper(layout, {}))
-        if request.param == "files"
-        else MemoryDataStore()
-    )
+    if request.param == "postgres":
+        return request.getfixturevalue("connect")().data(layout, secrets)
+    return FileDataStore(layout, secrets) if request.param == "files" else MemoryDataStore()
 
 
 def new_run(workflow=WORKFLOW):
@@ -99,7 +127,8 @@ def test_progress_shows_at_once_and_an_owner_that_leaves_interrupts_the_run(runs
     run = new_run()
     with runs().own(run.ref) as owned:
         changes = begin(owned.unwrap(), run)
-        owned.unwrap().append([STARTED, process := ProcessStarted("main", "a", 7, 1.0)])
+        owned.unwrap().append([STARTED])
+        owned.unwrap().note_process(process := ProcessStarted("main", "a", 7, 1.0))
         live = runs().load(run.ref).unwrap().run
         assert (live.status, live.jobs[0].steps[0].status) == ("running", "running")
     seen = runs().load(run.ref).unwrap()
@@ -137,6 +166,26 @@ def test_runs_are_listed_and_found_by_workflow(runs):
     assert {each.ref for each in runs().listing().runs} == {ours, theirs}
     assert runs().find(theirs.run_id).workflow_id == OTHER
     assert runs().find(theirs.run_id, WORKFLOW) is runs().find(theirs.run_id[:8]) is None
+
+
+def test_a_search_gives_the_newest_that_match(runs):
+    store, refs = runs(), []
+    for number in range(70):
+        run = replace(new_run(OTHER if number % 2 else WORKFLOW), started_at=later(NOW, number))
+        with store.own(run.ref) as owned:
+            begin(owned.unwrap(), run)
+            if number % 10:
+                fail(owned.unwrap())
+        refs.insert(0, run.ref)
+
+    def found(limit=None, offset=0, **wanted):
+        return [each.ref for each in runs().search(Filter(**wanted), limit, offset).runs]
+
+    assert (found(), found(3, 63), found(0)) == (refs, refs[63:66], [])
+    assert found(status="interrupted") == refs[9::10]
+    assert (found(status="running"), found(2, workflow_id=WORKFLOW)) == ([], [refs[1], refs[3]])
+    assert found(id_prefix=refs[40].run_id[:13]) == [refs[40]]
+    assert found(since=later(NOW, 68), workflow_name="flow") == refs[:2]
 
 
 def test_a_cancel_request_reaches_only_the_attempt_that_it_was_made_in(runs):
@@ -220,8 +269,33 @@ def test_names_are_listed_by_model_and_removed_by_version(data):
         data.content(a, 1)
 
 
-def test_a_file_is_kept_as_written_and_shown_without_its_secrets(data):
-    secrets = Redactor().knowing("hunter2")
+def test_versions_are_selected_by_model_tag_and_writer(data):
+    def write(name, run, step, colour, model="model"):
+        owner = {"workflowRunId": run, "jobName": "main", "stepName": step}
+        new = replace(version_of(name, model), owner=owner, tags={"colour": colour})
+        return data.write(new, lambda _: [b""])
+
+    old, _, one, two = (write("a", *by, "red") for by in ("1x", "2x", "2x", "2y"))
+    was_red, blue = write("b", "1", "x", "red"), write("b", "2", "x", "blue")
+    other, red = write("a", "1", "x", "red", "other"), ("colour", "red")
+    assert data.select(DataVersions("newest")) == [two, blue, other]
+    assert data.select(DataVersions("current", tag=red)) == [one, two, other]
+    assert data.select(DataVersions("current", ("test/probe", "model"))) == [one, two, blue]
+    every = data.select(DataVersions("every", ("test/probe", "model"), red))
+    assert (len(every), every[0], every[-1]) == (5, old, was_red)
+
+
+def test_content_of_any_size_comes_back_whole(data, secrets):
+    secrets.learn("declared", "hunter2")
+    content = b"\0\xff" * (MIB - 2) + b"hunter2" + bytes(MIB)
+    version = data.write(version_of("é\0/"), lambda _: [content], secrets=secrets.redactor("data"))
+    assert data.content(version.key, 1) == content
+    assert data.shown_content(version) == content.replace(b"hunter2", b"***")
+
+
+def test_a_file_is_kept_as_written_and_shown_without_its_secrets(data, secrets):
+    secrets.learn("declared", "hunter2")
+    secrets = secrets.redactor("data")
     version = data.write(version_of("a"), lambda _: [b"key hun", b"ter2"], secrets=secrets)
     assert (data.content(version.key, 1), data.shown_content(version)) == (
         b"key hunter2",

@@ -194,6 +194,16 @@ def _words(refusal: r.Refusal) -> Explanation:
             )
         case r.UnknownOutcome():
             return _unknown_outcome(refusal)
+        case r.NoWorkers(workflow, step, missing):
+            return _say(
+                f'The {step} of "{workflow}" runs on a worker, and {missing} is not set.',
+                Advice("Set it as the workers have it, or remove the target, labels and platform."),
+            )
+        case r.StillOnAWorker(run, step):
+            return _say(
+                f"Nothing was decided: the {step} of run {run.run_id} was left on a worker.",
+                Advice("First, to take over its result", on_run("resume", run)),
+            )
         case r.InputsNeeded(run, names, supplied):
             # No whole command: without the operator's own options it would do something else.
             return _say(
@@ -332,9 +342,11 @@ def _shortened(text: str, most: int) -> str:
 def _unknown_outcome(refusal: r.UnknownOutcome) -> Explanation:
     message = f"Run {refusal.run.run_id} stopped before it could record everything."
     if refusal.steps:
-        message += (
-            f" These steps may have had all, some or none of their effect:{_list(refusal.steps)}"
-        )
+        steps = [
+            f"{key}, {refusal.places[key]}" if key in refusal.places else key
+            for key in refusal.steps
+        ]
+        message += f" These steps may have had all, some or none of their effect:{_list(steps)}"
     if not refusal.has_complete_journal:
         message += (
             "\nIts journal is missing or damaged, so steps shown as pending may have run too."

@@ -22,6 +22,7 @@ from swamp_core.refusals import (
     GivenUp,
     NotWaiting,
     Refusal,
+    StillOnAWorker,
 )
 from swamp_core.retry.structure import check_kinds_of_step
 from swamp_core.run import transitions
@@ -62,6 +63,8 @@ def decide(
             return Failure(GateAskedAgain(gates[0]))
         if decision.approved and gates[0].is_expired:
             return Failure(ApprovalExpired(run.root, gates[0]))
+        if not decision.approved and (on_a_worker := next(iter(run.deliveries()), None)):
+            return Failure(StillOnAWorker(run.ref, on_a_worker))
         return Success(StepKey(gates[0].job, step))
 
     checked = check_status(run, "approve" if decision.approved else "reject", world, now)

@@ -51,7 +51,10 @@ def plan_asked_resume(
 ) -> Result[ResumePlan, Refusal]:
     """The run's own recovery and marks are saved with its reset, all or nothing."""
     tree = stopped.to_recover()
-    unknown = {seen.run.id: dict(seen.run.steps_in("unknown")).keys() for seen in tree.values()}
+    unknown = {
+        seen.run.id: dict(seen.run.steps_in("unknown")).keys() - seen.to_be_adopted
+        for seen in tree.values()
+    }
 
     def plan(commits: list[Commit]) -> Result[ResumePlan, Refusal]:
         recovered = {each.run.id: each.run for each in commits}

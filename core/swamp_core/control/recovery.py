@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 from returns.result import Failure, Result, Success
@@ -18,7 +18,7 @@ from swamp_core.results import is_successful
 from swamp_core.run import transitions
 from swamp_core.run.changes import Decided, ProcessStarted
 from swamp_core.run.history import Commit, commit
-from swamp_core.run.observation import Observation
+from swamp_core.run.observation import Observation, Whereabouts
 from swamp_core.run.record import ChildLink, Run, RunRef, StepRun
 from swamp_core.run.tries import remembering
 from swamp_core.values import Value
@@ -31,8 +31,16 @@ class UnknownStepView(Value):
     job: str
     step: str
     needs_acknowledgement: bool
-    """False for a workflow step: its stored child is recovered, and nothing of it is repeated."""
+    """False if nothing of it is repeated: its child is recovered, or its delivery adopted."""
     live_process_group: int | None = None
+    host: str | None = None
+    worker: str | None = None
+    will_be_adopted: bool = False
+
+    @property
+    def place(self) -> str | None:
+        worker = f'the worker "{self.worker}" of ' if self.worker else ""
+        return self.host and f"on {worker}the host {self.host}"
 
 
 class Assessment(Value):
@@ -90,21 +98,32 @@ def check_recoverable(run: Run, world: World, now: Instant) -> Result[Run, Refus
 
 def assess(tree: Sequence[Observation], alive: Collection[ProcessStarted]) -> Assessment:
     """`tree` is a run, followed by those of its descendants that need recovery too."""
-    unknown = []
-    for seen in tree:
-        live = {process.key: process.group for process in seen.processes if process in alive}
-        unknown += [
-            UnknownStepView(
-                seen.run.workflow_name, seen.run.id, *key, not step.waits_for_child, live.get(key)
-            )
-            for key, step in seen.run.steps_in("unknown")
-        ]
+    unknown = [step for seen in tree for step in _unknown_steps(seen, alive)]
     is_risky = any(step.needs_acknowledgement for step in unknown)
     has_complete_journal = all(seen.has_complete_journal for seen in tree)
     root = tree[0].run
     return Assessment(
         root.id, root.workflow_name, tuple(unknown), is_risky or not has_complete_journal
     )
+
+
+def _unknown_steps(
+    seen: Observation, alive: Collection[ProcessStarted]
+) -> Iterator[UnknownStepView]:
+    live = {process.key: process.group for process in seen.processes if process in alive}
+    for key, step in seen.run.steps_in("unknown", "pending"):
+        if step.status == "unknown" or step.delivery:
+            where = seen.whereabouts.get(key, Whereabouts())
+            yield UnknownStepView(
+                seen.run.workflow_name,
+                seen.run.id,
+                *key,
+                needs_acknowledgement=not (step.waits_for_child or where.can_be_adopted),
+                live_process_group=None if where.can_be_adopted else live.get(key),
+                host=where.host,
+                worker=where.worker,
+                will_be_adopted=where.can_be_adopted,
+            )
 
 
 def recover(
@@ -122,27 +141,32 @@ def recover(
             key = StepKey(step.job, step.step)
             return Failure(StepStillAlive(root, key, step.live_process_group))
     if assessment.needs_acknowledgement and not acknowledged:
-        risky = (step for step in assessment.unknown_steps if step.needs_acknowledgement)
+        risky = [step for step in assessment.unknown_steps if step.needs_acknowledgement]
         keys = tuple(StepKey(step.job, step.step) for step in risky)
-        return Failure(UnknownOutcome(root, keys, all(seen.has_complete_journal for seen in tree)))
+        places = {key: step.place for key, step in zip(keys, risky, strict=True) if step.place}
+        is_whole = all(seen.has_complete_journal for seen in tree)
+        return Failure(UnknownOutcome(root, keys, is_whole, places))
     decided = Decided("recover", now, by)
-    return Success([commit(s.run, _recovered(s.run, now), decided) for s in reversed(tree)])
+    return Success([commit(s.run, _recovered(s, now), decided) for s in reversed(tree)])
 
 
-def _recovered(run: Run, now: Instant) -> Run:
+def _recovered(seen: Observation, now: Instant) -> Run:
+    def ready(key: StepKey, step: StepRun) -> StepRun:
+        return transitions.leave_on_its_worker(step) if key in adopted else _ready(step, now)
+
+    run, adopted = seen.run, seen.to_be_adopted
     pasts = (
         (key, replace(past, tries=past.tries + step.tries_made, cut_short_at=step.started_at))
         for key, step in run.steps_in("unknown", "pending")
-        if step.started_at and (past := run.past_of(key))
+        if step.started_at and key not in adopted and (past := run.past_of(key))
     )
-    ready = transitions.map_steps(remembering(run, pasts), lambda _, step: _ready(step, now))
-    return transitions.suspend_run(ready)
+    return transitions.suspend_run(transitions.map_steps(remembering(run, pasts), ready))
 
 
 def _ready(step: StepRun, now: Instant) -> StepRun:
     if step.status == "waiting_approval":  # It could not be answered until now.
         return transitions.start_clock(step, now)
-    if step.status != "unknown" and not step.next_try_at:
+    if step.status != "unknown" and not (step.next_try_at or step.delivery):
         return step
     link = step.child_run
     if link and step.waits_for_child:

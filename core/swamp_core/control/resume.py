@@ -16,7 +16,7 @@ from swamp_core.definition.workflow import StepKey, Workflow
 from swamp_core.evaluation.inputs import Inputs
 from swamp_core.execution.children import retries, without_nulls
 from swamp_core.execution.exclusion import can_wait_out, check_exclusion
-from swamp_core.execution.launch import Launch, check_inputs
+from swamp_core.execution.launch import Launch, check_inputs, check_workers_can_be_used
 from swamp_core.execution.signals import ChildStopped, ChildWaits, ContinueChild, Outcome, Raised
 from swamp_core.family.gates import waiting_gates
 from swamp_core.family.rejection import steps_over_a_rejection, suspended_below
@@ -110,6 +110,7 @@ def plan_resume(
             for after in Success(asking_afresh(workflow, run_with_its_past(reset, world), supplied))
             for retry in Success(replace(reset, run=after))
             for _ in check_kinds_of_step(workflow, retry.run)
+            for _ in check_workers_can_be_used(workflow, world)
             for _ in _check_inputs_supplied(workflow, retry.run, options, supplied, world)
             for _ in check_approvals_cover(
                 Launch(workflow, retry.run, inputs), run, supplied, world
@@ -197,7 +198,7 @@ def _plan_reset(
         still = dict(retry.run.steps_in("waiting_approval"))
         waiting = tuple(gate for gate in gates if (gate.job, gate.step) in still)
         # A gate cannot be answered until its run is recovered, so it must not hold that up.
-        if waiting and not expired and options.were_unknown is None:
+        if waiting and not expired and options.were_unknown is None and not run.deliveries():
             return Failure(AwaitingApproval(run.root, waiting))
         return Success(retry)
 

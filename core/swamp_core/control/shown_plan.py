@@ -7,7 +7,6 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.control.notes import Resumption
 from swamp_core.control.resume import ResumePlan
-from swamp_core.definition.workflow import Workflow, WorkflowTask
 from swamp_core.refusals import PlanChanged, Refusal
 from swamp_core.results import or_none
 from swamp_core.values import digest
@@ -17,8 +16,11 @@ from swamp_core.world import World
 def digest_of_plan(plan: ResumePlan, about: Resumption, world: World) -> str:
     """It changes with the plan, the run, its later runs, and any workflow that it may execute."""
     run = plan.launch.before or plan.launch.run
-    children = [child.workflow_name for _, step in run.steps() if (child := step.child)]
-    workflows = _reachable([plan.launch.workflow.name, *children], world)
+    children = (child.workflow_name for _, step in run.steps() if (child := step.child))
+    drafts = (
+        or_none(world.draft(n)) for n in dict.fromkeys((plan.launch.workflow.name, *children))
+    )
+    workflows = world.reachable_from(draft.workflow for draft in drafts if draft)
     shown = [replace(plan.preview, inputs_needed=()), about.age, about.warnings]
     return digest([shown, run.status, run.attempt_count, workflows], salt=run.id)
 
@@ -29,15 +31,3 @@ def check_as_shown(
     if shown is None or shown == digest_of_plan(plan, about, world):
         return Success(None)
     return Failure(PlanChanged(plan.launch.run.ref))
-
-
-def _reachable(names: list[str], world: World) -> dict[str, Workflow | None]:
-    found: dict[str, Workflow | None] = {}
-    while names:
-        if (name := names.pop()) in found:
-            continue
-        draft = or_none(world.draft(name))
-        found[name] = draft.workflow if draft else None
-        tasks = (step.task for _, step in draft.workflow.steps()) if draft else ()
-        names += (task.workflow for task in tasks if isinstance(task, WorkflowTask))
-    return found

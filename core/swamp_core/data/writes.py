@@ -34,6 +34,8 @@ class NewVersion(Value, kw_only=True):
     tags: dict[str, str]
     owner: Document
     lifecycle: str | None = None
+    after: int = 0
+    """Its number is above this too."""
 
     def as_version(self, number: int, now: Instant, size: int, checksum: str) -> Version:
         metadata = Metadata(

@@ -140,12 +140,12 @@ class Fields:
     def mapping(self, key: str) -> Document:
         return self._typed(key, dict, "a map") or {}
 
-    def tags(self) -> dict[str, str]:
-        tags = self.mapping("tags")
+    def tags(self, key: str = "tags") -> dict[str, str]:
+        tags = self.mapping(key)
         for name, value in tags.items():
             if not isinstance(value, str | int):
                 self.report(
-                    f"tags.{name}", f"must be text (put it in quotes), not {kind_of(value)}"
+                    f"{key}.{name}", f"must be text (put it in quotes), not {kind_of(value)}"
                 )
         return {name: as_text(value) for name, value in tags.items()}
 

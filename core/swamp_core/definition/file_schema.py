@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from swamp_core import limits
 from swamp_core.definition.fields import UUID
+from swamp_core.definition.placement import PLATFORMS
 from swamp_core.definition.workflow import SEVERITIES
 from swamp_core.values import Document
 
@@ -33,6 +35,7 @@ def workflow_schema() -> Document:
             jobs=_list_of(_defined("job"), at_least=1),
             reports=_reports(),
             exclusive=_flag("Only one of its runs is unfinished at a time."),
+            **_placement(),
             trigger={"description": "Accepted, and ignored."},
         ),
         "$defs": {"job": _job(), "step": _step(), "task": _task(), "condition": _condition()},
@@ -48,6 +51,7 @@ def _job() -> Document:
         dependsOn=_dependencies("job"),
         weight=_WEIGHT,
         concurrency=_cap("steps"),
+        **_placement(),
         **{"finally": _flag("It runs last, whenever an attempt ends the run.")},
     )
 
@@ -78,7 +82,25 @@ def _step() -> Document:
         keepSucceeded=_flag("A retry keeps its succeeded iterations, and continues its child."),
         failFast=_flag("Once an iteration has failed, no more start."),
         undoes={**_NAMES, "description": "The steps that it rolls back, which a resume repeats."},
+        **_placement(),
     )
+
+
+def _placement() -> dict[str, Document]:
+    return {
+        "target": _text("The name of the worker that runs it."),
+        "labels": {**_TAGS, "maxProperties": limits.WORKER_LABELS},
+        "platform": {
+            "type": "string",
+            "anyOf": [{"enum": list(PLATFORMS)}, {"pattern": r"\$\{\{"}],
+        },
+        "queueTimeout": {
+            "type": ["string", "number"],
+            "exclusiveMinimum": 0,
+            "pattern": _DURATION,
+            "default": limits.DEFAULT_QUEUE_SECONDS,
+        },
+    }
 
 
 def _retry() -> Document:

@@ -80,6 +80,12 @@ def automatic_model(model_type: str, name: str) -> Model:
     return Model(model_type, str(uuid.uuid5(uuid.NAMESPACE_OID, f"{model_type}:{name}")), name)
 
 
+def automatic_document(model: Model) -> Document:
+    head = {"type": model.type, "typeVersion": model.type_version, "id": model.id}
+    rest = {"version": 1, "tags": {}, "globalArguments": model.global_arguments, "methods": {}}
+    return {**head, "name": model.name, **rest}
+
+
 def parse_model(document: object, file: str) -> tuple[Model, list[Problem]]:
     problems: list[Problem] = []
     fields = Fields(document, file, "", problems)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from typing import get_args
 
+from swamp_core.definition import placement
 from swamp_core.definition.fields import Fields, derived_id
 from swamp_core.definition.inputs import read_schema
 from swamp_core.definition.output import OVERRIDE_KEYS, Override, read_override
+from swamp_core.definition.placement import Placement, read_placement
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.selection import read_selection
 from swamp_core.definition.workflow import (
@@ -30,11 +32,8 @@ from swamp_core.definition.workflow import (
 from swamp_core.expression.template import OPENER, whole_expression
 from swamp_core.values import Document
 
-_UNBUILT = dict.fromkeys(
-    ("target", "labels", "platform", "affinity", "queueTimeout"),
-    "there is no placement, so remove it to run on this host, or use --server",
-)
-_SHARED_KEYS = {"name", "description", "concurrency"}
+_UNBUILT = {"affinity": "give the steps one target, so that they run on one worker"}
+_SHARED_KEYS = {"name", "description", "concurrency", *placement.KEYS}
 WORKFLOW_KEYS = {
     *(*_SHARED_KEYS, "trigger", "reports", "id", "version", "tags", "inputs", "jobs"),
     "exclusive",
@@ -45,7 +44,7 @@ STEP_KEYS = {
     *("dataOutputOverrides", "retry", "keepSucceeded", "failFast", "undoes"),
 }
 RETRY_KEYS = {"tries", "delay", "backoff", "maxDelay", "when"}
-_STEP_CONTROLS = {"retry", "keepSucceeded", "failFast", "undoes"}
+_STEP_CONTROLS = {"retry", "keepSucceeded", "failFast", "undoes", *placement.KEYS}
 TASK_KEYS = {
     "model_method": {
         *("type", "modelIdOrName", "modelType", "modelName"),
@@ -68,10 +67,11 @@ def parse_workflow(document: object, file: str = "") -> Draft:
     if fields.has("trigger"):
         fields.report("trigger", "is accepted and ignored", is_warning=True)
     name = fields.name("name")
+    placed = read_placement(fields, Placement())
     workflow = Workflow(
         id=fields.uuid("id") or derived_id(name),
         name=name,
-        jobs=tuple(map(_job, fields.children("jobs", required=True))),
+        jobs=tuple(_job(job, placed) for job in fields.children("jobs", required=True)),
         description=fields.text("description"),
         tags=fields.tags(),
         inputs=read_schema(fields),
@@ -82,11 +82,12 @@ def parse_workflow(document: object, file: str = "") -> Draft:
     return Draft(workflow, file, tuple(problems))
 
 
-def _job(fields: Fields) -> Job:
+def _job(fields: Fields, inherited: Placement) -> Job:
     fields.allow(JOB_KEYS, _UNBUILT)
+    placed = read_placement(fields, inherited)
     return Job(
         name=fields.name("name"),
-        steps=tuple(map(_step, fields.children("steps", required=True))),
+        steps=tuple(_step(step, placed) for step in fields.children("steps", required=True)),
         depends_on=_dependencies(fields, "job"),
         weight=fields.number("weight"),
         concurrency=fields.count("concurrency"),
@@ -94,11 +95,12 @@ def _job(fields: Fields) -> Job:
     )
 
 
-def _step(fields: Fields) -> Step:
+def _step(fields: Fields, inherited: Placement) -> Step:
     fields.allow(STEP_KEYS, _UNBUILT)
+    name, task = fields.name("name"), _task(fields.child("task"))
     return Step(
-        name=fields.name("name"),
-        task=_task(fields.child("task")),
+        name=name,
+        task=task,
         depends_on=_dependencies(fields, "step"),
         weight=fields.number("weight"),
         concurrency=fields.count("concurrency"),
@@ -110,7 +112,16 @@ def _step(fields: Fields) -> Step:
         keeps_succeeded=fields.flag("keepSucceeded"),
         fails_fast=fields.flag("failFast"),
         undoes=fields.texts("undoes") if fields.has("undoes") else None,
+        placement=_placement(fields, task, inherited),
     )
+
+
+def _placement(fields: Fields, task: Task, inherited: Placement) -> Placement | None:
+    if isinstance(task, MethodTask):
+        return read_placement(fields, inherited) or None
+    for key in filter(fields.has, placement.KEYS) if task is not _UNREADABLE_TASK else ():
+        fields.report(key, "is only for a model_method step: any other runs on its owner")
+    return None
 
 
 def _retry(fields: Fields) -> Retry:

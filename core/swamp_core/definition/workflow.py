@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from swamp_core.definition.output import Override
+from swamp_core.definition.placement import Placement
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.selection import Selection
 from swamp_core.values import Document, Value
@@ -104,6 +105,8 @@ class Step(Value):
     fails_fast: bool = False
     undoes: tuple[str, ...] | None = None
     """The steps that it rolls back. None if its file does not say."""
+    placement: Placement | None = None
+    """None if it runs on its owner."""
 
     def in_words(self) -> str:
         match self.task:
@@ -117,6 +120,7 @@ class Step(Value):
                 does = "assert"
         each = f" for each {self.for_each.item}" if self.for_each else ""
         tries = f", up to {self.retry.tries} tries" if self.retry else ""
+        does += f" on {self.placement.in_words()}" if self.placement else ""
         return does + each + (", guarded" if self.guard else "") + tries
 
     def sources(self) -> Document:
@@ -124,6 +128,9 @@ class Step(Value):
         sources: dict[str, object] = {"guard": self.guard}
         if self.retry and self.retry.when:
             sources["retry.when"] = "${{ " + self.retry.when + "\n}}"
+        if placement := self.placement:
+            sources |= {"target": placement.target, "platform": placement.platform}
+            sources["labels"] = placement.labels
         if self.for_each:
             sources |= {"name": self.name, "forEach.in": self.for_each.collection}
         match self.task:

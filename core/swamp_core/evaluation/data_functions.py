@@ -39,9 +39,9 @@ def look_up(function: str, arguments: Sequence[object], world: World) -> object:
         case "data.listVersions", [str(model), str(name)]:
             return _numbers(model, name, world)
         case "data.findBySpec", [str(model), str(spec)]:
-            return _tagged(versions_of(model, "current", world), "specName", spec, world)
+            return _records(versions_of(model, "current", world, spec), world)
         case "data.findByTag", [str(tag), str(value)]:
-            return _tagged(world.ask(questions.DataVersions("current")), tag, value, world)
+            return _records(world.ask(questions.DataVersions("current", tag=(tag, value))), world)
         case "data.query", [str(predicate)]:
             return _query(predicate, None, world)
         case "data.query", [str(predicate), str(select)]:
@@ -59,9 +59,10 @@ def look_up(function: str, arguments: Sequence[object], world: World) -> object:
 
 
 def versions_of(
-    model: str, which: Literal["newest", "current"], world: World
+    model: str, which: Literal["newest", "current"], world: World, spec: str | None = None
 ) -> Result[Sequence[Version], str]:
-    return _of_model(model, world, lambda m: questions.DataVersions(which, (m.type, m.id)), ())
+    tag = None if spec is None else ("specName", spec)
+    return _of_model(model, world, lambda m: questions.DataVersions(which, (m.type, m.id), tag), ())
 
 
 def _of_model(
@@ -85,10 +86,10 @@ def _numbers(model: str, name: str, world: World) -> object:
     return or_fatal(found.map(list))
 
 
-def _tagged(found: Result[Sequence[Version], str], tag: str, value: str, world: World) -> object:
+def _records(found: Result[Sequence[Version], str], world: World) -> object:
     if isinstance(versions := or_fatal(found), NoValue):
         return versions
-    return [record(each, world) for each in versions if each.metadata.tags.get(tag) == value]
+    return [record(each, world) for each in versions]
 
 
 def _contents(model: str, spec: str, world: World) -> object:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from returns.result import Failure, Result
+from returns.result import Failure, Result, Success
 
+from swamp_core import questions
 from swamp_core.definition.workflow import Severity, StepKey, Workflow
 from swamp_core.evaluation.inputs import Inputs, given_within, settle_inputs
 from swamp_core.instants import Instant
-from swamp_core.refusals import InvalidDefinition, InvalidInputs, Refusal
+from swamp_core.refusals import InvalidDefinition, InvalidInputs, NoWorkers, Refusal
 from swamp_core.run.changes import Decided
 from swamp_core.run.record import JobRun, Pasts, Run, RunRef, StepRun
 from swamp_core.run.transitions import withhold_inputs
@@ -72,6 +73,17 @@ def check_inputs(
     return settle_inputs(workflow.inputs, given, world, excused=excused, secret=secret).alt(refusal)
 
 
+def check_workers_can_be_used(workflow: Workflow, world: World) -> Result[None, Refusal]:
+    """Its children count too, or it would do part of its work first."""
+    if (missing := world.ask(questions.SettingThatWorkersLack())) is None:
+        return Success(None)
+    for each in filter(None, world.reachable_from([workflow]).values()):
+        for key, step in each.steps():
+            if step.placement:
+                return Failure(NoWorkers(each.name, key, missing))
+    return Success(None)
+
+
 def plan_run(
     workflow: Workflow,
     given: Document,
@@ -115,4 +127,8 @@ def plan_run(
         )
         return Launch(workflow, withhold_inputs(run, unstored), inputs)
 
-    return check_inputs(workflow, given, world, secret=secret).map(launch)
+    return Result.do(
+        launch(inputs)
+        for _ in check_workers_can_be_used(workflow, world)
+        for inputs in check_inputs(workflow, given, world, secret=secret)
+    )

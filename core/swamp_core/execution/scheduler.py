@@ -30,6 +30,8 @@ from swamp_core.execution.signals import (
     Returned,
     Signal,
     Waited,
+    Withdrawn,
+    WorkerLost,
 )
 from swamp_core.execution.state import Lane, LaneEntry, LaneId, LaneStatus, State, Work
 from swamp_core.execution.step_entry import as_past, note_if_lapsed, reach
@@ -75,7 +77,7 @@ def _take_turn(state: State, signal: Signal, now: Instant, world: World) -> Turn
             turn.update(is_halted=True)
         case Waited(key):
             if not state.is_halted:
-                turn.effects.append(Acquire(key, "methods"))
+                turn.effects.append(Acquire(key, tasks.pool_for(state.in_flight[key].template)))
         case Granted(key) if state.is_halted:
             turn.effects.append(Release(key))
         case Granted(key):
@@ -87,6 +89,8 @@ def _take_turn(state: State, signal: Signal, now: Instant, world: World) -> Turn
             | Raised(key)
             | GaveUp(key)
             | NeverCalled(key)
+            | Withdrawn(key)
+            | WorkerLost(key)
             | ChildStopped(key)
             | ChildWaits(key)
         ):

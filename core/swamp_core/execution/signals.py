@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Override
+from swamp_core.definition.placement import Placement
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.launch import Launch
 from swamp_core.expression.script import Script
@@ -13,7 +14,7 @@ from swamp_core.run.record import Run, RunRef
 from swamp_core.run.tries import StepTry
 from swamp_core.values import Document, Value
 
-Pool: TypeAlias = Literal["unlimited", "methods", "children"]
+Pool: TypeAlias = Literal["unlimited", "methods", "deliveries", "children"]
 """Gates and asserts hold no slot. They wait their turn all the same, one for each signal."""
 
 
@@ -39,11 +40,28 @@ class MethodCall(Value):
     """None for a call that no step makes."""
 
 
+class Deliver(Value):
+    """A call for a worker to make. Its step is saved with the id before it is sent."""
+
+    id: str
+    placement: Placement
+    call: MethodCall
+
+
+class Adopt(Value):
+    """Answer with the outcome of a delivery that an earlier attempt made, or with `Withdrawn`."""
+
+    id: str
+
+
 class ContinueChild(Value):
     run: RunRef
     overrides: Document
     retries: bool
     """Whether a failed child is retried in place, rather than its failure adopted."""
+
+
+Callee: TypeAlias = MethodCall | Deliver | Adopt | Launch | ContinueChild
 
 
 class Acquire(Value):
@@ -59,7 +77,7 @@ class Release(Value):
 
 class Call(Value):
     step: StepKey
-    callee: MethodCall | Launch | ContinueChild
+    callee: Callee
 
 
 class Wait(Value):
@@ -88,14 +106,14 @@ class Waited(Value):
     step: StepKey
 
 
-class Returned(Value):
+class Returned(Value, tag=True):
     step: StepKey
     output: Document
     artifacts: tuple[Document, ...]
     last_lines: tuple[str, ...] = ()
 
 
-class Raised(Value):
+class Raised(Value, tag=True):
     step: StepKey
     error: str
     output: Document | None = None
@@ -105,14 +123,26 @@ class Raised(Value):
     has_timed_out: bool = False
 
 
-class GaveUp(Value):
+class GaveUp(Value, tag=True):
     """The method stopped part-way, with no outcome."""
 
     step: StepKey
 
 
-class NeverCalled(Value):
+class NeverCalled(Value, tag=True):
     """The run stopped while the method waited its turn, so the step is pending again."""
+
+    step: StepKey
+
+
+class Withdrawn(Value):
+    """No worker had taken the delivery that was to be adopted, so the step starts afresh."""
+
+    step: StepKey
+
+
+class WorkerLost(Value):
+    """Its outcome is unknown, which interrupts the run."""
 
     step: StepKey
 
@@ -128,5 +158,6 @@ class ChildWaits(Value):
     step: StepKey
 
 
-Outcome: TypeAlias = Returned | Raised | GaveUp | NeverCalled | ChildStopped | ChildWaits
+MethodOutcome: TypeAlias = Returned | Raised | GaveUp | NeverCalled
+Outcome: TypeAlias = MethodOutcome | Withdrawn | WorkerLost | ChildStopped | ChildWaits
 Signal: TypeAlias = Begin | Halt | Granted | Waited | Outcome

@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import partial
 
 from msgspec.structs import replace
-from returns.result import Failure, Success
+from returns.result import Failure, Result, Success
 
 from swamp_core.cel.values import NoValue
 from swamp_core.data.resources import child_output
+from swamp_core.definition.placement import Placement
 from swamp_core.definition.workflow import (
     SEVERITIES,
     AssertTask,
@@ -20,15 +21,18 @@ from swamp_core.definition.workflow import (
 )
 from swamp_core.evaluation.scope import Evaluated, Scope
 from swamp_core.execution.children import child_call
+from swamp_core.execution.deliveries import placement_for
 from swamp_core.execution.expression_calls import call_for_expression, calls_methods, take_result
-from swamp_core.execution.launch import Launch
 from swamp_core.execution.methods import method_call
 from swamp_core.execution.signals import (
     Acquire,
+    Adopt,
     Call,
+    Callee,
     ChildStopped,
     ChildWaits,
     ContinueChild,
+    Deliver,
     GaveUp,
     MethodCall,
     NeverCalled,
@@ -36,6 +40,8 @@ from swamp_core.execution.signals import (
     Pool,
     Raised,
     Returned,
+    Withdrawn,
+    WorkerLost,
 )
 from swamp_core.execution.state import LaneStatus, Work
 from swamp_core.execution.step_scope import step_scope
@@ -51,18 +57,20 @@ from swamp_core.run.summary import summarise
 from swamp_core.run.tries import try_of
 from swamp_core.run.view import why_it_never_started
 from swamp_core.validation.controls import NO_GATE_IN_FINALLY
-from swamp_core.values import is_truthy
+from swamp_core.values import digest, is_truthy
 
 
 def begin(turn: Turn, work: Work) -> LaneStatus:
     if turn.step(work.key).status == "waiting_approval":
         return "waiting_at_gate"
     turn.update(in_flight=turn.state.in_flight.insert(work.key, work))
-    turn.effects.append(Acquire(work.key, _pool_for(work.template)))
+    turn.effects.append(Acquire(work.key, pool_for(work.template)))
     return "busy"
 
 
-def _pool_for(template: Step) -> Pool:
+def pool_for(template: Step) -> Pool:
+    if template.placement and not calls_methods(template):
+        return "deliveries"
     if isinstance(template.task, WorkflowTask):
         return "children"
     is_a_call = isinstance(template.task, MethodTask) or calls_methods(template)
@@ -71,6 +79,10 @@ def _pool_for(template: Step) -> Pool:
 
 def start(turn: Turn, work: Work) -> LaneStatus:
     """Expressions are evaluated here, at the last moment, so that they read the latest data."""
+    if delivery := turn.step(work.key).delivery:
+        turn.record(StepChanged(work.key.job, transitions.adopt_delivery(turn.step(work.key))))
+        turn.effects.append(Call(work.key, Adopt(delivery)))
+        return "busy"
     has_begun = turn.step(work.key).is_under_way or work.failed_tries > 0
     failed = turn.state.failed_fast.get(StepKey(work.key.job, work.template.name))
     if failed and not has_begun and not _was_cut_short(turn, work.key):
@@ -111,8 +123,12 @@ def end(turn: Turn, work: Work, signal: Outcome) -> LaneStatus:
     key, step = work.key, turn.step(work.key)
     is_halted = turn.state.is_halted
     match signal:
-        case NeverCalled():
+        case NeverCalled() | Withdrawn():
             turn.record(StepChanged(key.job, transitions.never_called(step, turn.now)))
+            if isinstance(signal, Withdrawn) and not is_halted:
+                return start(turn, work)
+        case WorkerLost():
+            turn.update(is_halted=True)
         case GaveUp() if not is_halted:  # Its outcome is unknown, so it is not tried again.
             unasked = replace(work, template=replace(work.template, retry=None))
             return end(turn, unasked, Raised(key, "The method stopped unasked"))
@@ -162,6 +178,8 @@ def _adopt_outcome(turn: Turn, work: Work, child: Run) -> LaneStatus:
     key = work.key
     if child.status == "succeeded":
         return end(turn, work, Returned(key, child_output(child), ()))
+    if child.status == "interrupted":
+        turn.update(is_halted=True)
     if turn.state.is_halted and child.status in ("cancelled", "interrupted"):
         return "done"  # It stopped with its parent, and they are recovered together.
     if child.status not in ("failed", "cancelled"):
@@ -182,14 +200,19 @@ def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Evaluated[
         turn.record(StepChanged(key.job, transitions.ask_approval(step, now, prompt)))
         return "waiting_at_gate"
 
-    def call(started: StepRun, callee: MethodCall | Launch | ContinueChild) -> LaneStatus:
+    def call(started: StepRun, callee: Callee) -> LaneStatus:
         turn.record(StepChanged(key.job, started))
         turn.effects.append(Call(key, callee))
         return "busy"
 
-    def call_method(method: MethodCall) -> LaneStatus:
-        started = transitions.start_step(step, now)
-        return call(started, replace(method, step=try_of(turn.state.run, key, started)))
+    def call_method(method: MethodCall, placement: Placement | None = None) -> LaneStatus:
+        run = turn.state.run
+        delivery = digest([run.journal_id, key, work.failed_tries], run.id) if placement else None
+        started = transitions.start_step(step, now, delivery)
+        method = replace(method, step=try_of(run, key, started))
+        return call(
+            started, Deliver(delivery, placement, method) if delivery and placement else method
+        )
 
     match work.template.task:
         case GateTask(prompt):
@@ -198,7 +221,14 @@ def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Evaluated[
             return _assert(turn, work, task, scope, judging)
         case MethodTask() as task:
             iteration = work.item.suffix if work.item else None
-            return method_call(task, scope, work.template.overrides, iteration).map(call_method)
+            method = method_call(task, scope, work.template.overrides, iteration)
+            if (placement := work.template.placement) is None:
+                return method.map(call_method)
+            return Result.do(
+                call_method(made, placed)
+                for made in method
+                for placed in placement_for(placement, scope)
+            )
         case WorkflowTask() if work.only_adopts and step.child_run:
             return Success(call(step, ContinueChild(step.child_run.run, {}, retries=False)))
         case WorkflowTask() as task:

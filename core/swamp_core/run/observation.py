@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import Instant
 from swamp_core.run.changes import ProcessStarted
 from swamp_core.run.journal import may_have_crashed, replay
@@ -16,12 +17,26 @@ from swamp_core.run.transitions import (
 from swamp_core.values import Value
 
 
+class Whereabouts(Value):
+    """Where a step with no recorded outcome ran, as a store that many hosts share knows it."""
+
+    host: str | None = None
+    worker: str | None = None
+    can_be_adopted: bool = False
+    """No worker has taken it, or one still runs it, or its result is waiting."""
+
+
 class Observation(Value):
     run: Run
     processes: tuple[ProcessStarted, ...] = ()
-    """The processes that its unknown steps started."""
+    """The processes that its unknown steps started on this host."""
     has_complete_journal: bool = True
     """False if its journal is missing or damaged, so that even a pending step may have run."""
+    whereabouts: dict[StepKey, Whereabouts] = {}
+
+    @property
+    def to_be_adopted(self) -> set[StepKey]:
+        return {key for key, where in self.whereabouts.items() if where.can_be_adopted}
 
 
 class Journal(Value):

@@ -85,6 +85,8 @@ class StepRun(Value):
     """The iteration whose failure kept it from starting, under `failFast`."""
     is_marked_done: bool | None = None
     """An operator did it by hand."""
+    delivery: str | None = None
+    """Its call to a worker, until that has an outcome. On a pending step, it is to be adopted."""
     approval_prompt: str | None = None
     approval_decision: ApprovalDecision | None = None
     assert_result: AssertResult | None = None
@@ -105,7 +107,7 @@ class StepRun(Value):
     def is_under_way(self) -> bool:
         """Started in an earlier attempt, so its condition and guard are not judged again."""
         is_recovered = self.child_run is not None and self.child_run.is_recovered
-        return self.status in ("running", "waiting_approval") or is_recovered
+        return self.status in ("running", "waiting_approval") or is_recovered or bool(self.delivery)
 
     @property
     def is_in_flight(self) -> bool:
@@ -233,6 +235,15 @@ class Run(Value, kw_only=True):
             for step in job.steps
             if step.status in statuses
         ]
+
+    def deliveries(self) -> dict[StepKey, str]:
+        """The calls to workers whose outcomes it lacks."""
+        return {
+            StepKey(job.job_name, step.step_name): step.delivery
+            for job in self.jobs
+            for step in job.steps
+            if step.delivery
+        }
 
     def past_of(self, key: StepKey) -> Past:
         return self.past.get(key.job, {}).get(key.step, _NO_PAST)

@@ -13,6 +13,7 @@ from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import Instant
 from swamp_core.run.lifecycle import require
 from swamp_core.run.record import (
+    FINISHED,
     ApprovalDecision,
     AssertResult,
     ChildLink,
@@ -29,11 +30,23 @@ INTERRUPT_TAG = "interrupt_reason"
 
 def _move_step(step: StepRun, status: Status, **fields: object) -> StepRun:
     require("step", step.status, status)
+    if step.delivery and status in FINISHED:
+        fields["delivery"] = None
     return replace(step, status=status, **fields)
 
 
-def start_step(step: StepRun, now: Instant) -> StepRun:
-    return _move_step(_for_its_next_try(step), "running", started_at=now, child_run=None)
+def start_step(step: StepRun, now: Instant, delivery: str | None = None) -> StepRun:
+    step = _for_its_next_try(step)
+    return _move_step(step, "running", started_at=now, child_run=None, delivery=delivery)
+
+
+def leave_on_its_worker(step: StepRun) -> StepRun:
+    """Pending, with its try still under way."""
+    return _move_step(step, "pending")
+
+
+def adopt_delivery(step: StepRun) -> StepRun:
+    return _move_step(step, "running")
 
 
 def _for_its_next_try(step: StepRun) -> StepRun:

@@ -62,6 +62,15 @@ class Redactor(Value):
     def finds_in(self, value: object) -> bool:
         return bool(self) and self.value(value) != value
 
+    def is_in(self, chunks: Iterable[bytes]) -> bool:
+        rest = b""
+        for chunk in chunks:
+            spans, unfinished = self._search(content := rest + chunk)
+            if spans:
+                return True
+            rest = content[unfinished:]
+        return False
+
     def feed(self, held: Held, chunk: bytes, *, is_last: bool = False) -> tuple[bytes, Held]:
         """What can be let out of a stream now. The whole is the same however it is chunked."""
         if not self:

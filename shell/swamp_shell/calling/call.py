@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from operator import methodcaller
 
 from msgspec.structs import replace
 
@@ -86,9 +85,7 @@ def _results(call: MethodCall, model_type: ModelType, context: _Context) -> tupl
 def _check_preconditions(call: MethodCall, model_type: ModelType, context: _Context) -> None:
     model, kind, site = call.model, model_type.methods[call.method].kind, context.site
     for vault in preconditions.vaults_needed(model, model_type.specs or {}, kind):
-        if not is_successful(
-            found := site.workspace.secrets.with_vaults(methodcaller("open", vault))
-        ):
+        if not is_successful(found := site.workspace.secrets.vault_for_fields(vault)):
             raise CallFailed(f'"{model.name}" writes sensitive fields. {found.failure()}')
     if why := preconditions.why_deleted(model, call.method, kind, context.data.latest):
         raise CallFailed(why)

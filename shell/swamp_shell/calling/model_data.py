@@ -162,9 +162,9 @@ class ModelData:
         return spec, msgspec.structs.replace(new, tags=new.tags | masked)
 
     def _keep_in_vault(self, vault: str | None, key: str, value: object) -> str:
-        opened = _required(self._secrets.with_vaults(lambda vaults: vaults.open(vault)))
-        _required(self._secrets.with_vaults(lambda _: opened.write(key, as_text(value))))
-        return opened.name
+        name = _required(self._secrets.vault_for_fields(vault))
+        _required(self._secrets.keep_field(name, key, as_text(value)))
+        return name
 
     def _key(self, name: str) -> DataKey:
         return DataKey(self._call.model.type, self._call.model.id, name)

@@ -18,12 +18,13 @@ from swamp_shell.secret_keeper import SecretKeeper
 _LONGEST_LINE = 64 * 1024
 _LAST_LINES = 10
 _LONGEST_LAST_LINE = 500
-_Source: TypeAlias = LogLevel | Literal["stderr"]
-_LEVELS: dict[_Source, Level] = {
+Source: TypeAlias = LogLevel | Literal["stderr", "trace"]
+_LEVELS: dict[Source, Level] = {
     "debug": "DBG",
     "info": "INF",
     "warning": "WRN",
     "error": "ERR",
+    "trace": "ERR",
     "stderr": "INF",  # Many programs report progress there, so it is no warning of ours.
 }
 
@@ -43,8 +44,8 @@ class StepOutput:
         self._method = method
         self._audience = audience
         self._secrets = secrets
-        self._held: dict[_Source, Held] = {}
-        self._unfinished: dict[_Source, tuple[codecs.IncrementalDecoder, str]] = {}
+        self._held: dict[Source, Held] = {}
+        self._unfinished: dict[Source, tuple[codecs.IncrementalDecoder, str]] = {}
         self._lines = self._characters = 0
         self._last_lines: deque[str] = deque(maxlen=_LAST_LINES)
 
@@ -56,12 +57,11 @@ class StepOutput:
 
     def warn(self, text: str) -> None:
         """In our own words, which are not masked."""
-        self._pass_on("warning", text)
+        self.pass_on("warning", text)
 
     def trace(self, frames: str) -> None:
         """For the run log alone."""
-        masked = self._secrets.redactor("output").text(frames)
-        self._audience.log([LogLine("ERR", self.key, text=masked)])
+        self.pass_on("trace", self._secrets.redactor("output").text(frames))
 
     def close(self) -> tuple[str, ...]:
         """Returns the last lines."""
@@ -69,7 +69,7 @@ class StepOutput:
             self._take(level, b"", is_last=True)
         return tuple(line.rstrip("\r")[:_LONGEST_LAST_LINE] for line in self._last_lines)
 
-    def _take(self, level: _Source, chunk: bytes, *, is_last: bool = False) -> None:
+    def _take(self, level: Source, chunk: bytes, *, is_last: bool = False) -> None:
         redactor = self._secrets.redactor("output")
         chunk, self._held[level] = redactor.feed(
             self._held.get(level, Held()), chunk, is_last=is_last
@@ -77,9 +77,9 @@ class StepOutput:
         decoder, rest = self._unfinished.get(level) or (_decoder(), "")
         lines, newline, rest = (rest + decoder.decode(chunk, is_last)).rpartition("\n")
         if newline:
-            self._pass_on(level, lines)
+            self.pass_on(level, lines)
         if len(rest) >= _LONGEST_LINE or (rest and is_last):
-            self._pass_on(level, rest)
+            self.pass_on(level, rest)
             rest = ""
         self._unfinished[level] = decoder, rest
 
@@ -88,9 +88,12 @@ class StepOutput:
         """After that, output goes to the run log alone, labelled by the block."""
         return self._lines < limits.SHOWN_LINES and self._characters < limits.SHOWN_CHARACTERS
 
-    def _pass_on(self, level: _Source, text: str) -> None:
+    def pass_on(self, level: Source, text: str) -> None:
+        """Whole lines that are masked already, such as a worker's."""
         logged = LogLine(_LEVELS[level], self.key, "stderr" if level == "stderr" else None, text)
         self._audience.log([logged], labels_each_line=self._is_shown)
+        if level == "trace":
+            return
         if level != "debug":
             self._last_lines.extend(text.rsplit("\n", _LAST_LINES)[-_LAST_LINES:])
         if not self._is_shown:
@@ -101,7 +104,7 @@ class StepOutput:
         if not self._is_shown:
             self._show("warning", "(the rest of this step's output is in the run log only)")
 
-    def _show(self, level: _Source, line: str) -> None:
+    def _show(self, level: Source, line: str) -> None:
         self._lines += 1
         self._audience.tell(
             MethodOutput(

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.run.changes import ProcessStarted
 from swamp_shell.methods.context import EngineFault, MethodStopped
 from swamp_shell.stop import Stop
-from swamp_shell.storage import OwnedRun
 
 
 class Supervisor:
-    def __init__(self, run: OwnedRun | None, stop: Stop) -> None:
+    def __init__(self, note: Callable[[ProcessStarted], None], stop: Stop) -> None:
         self._stop = stop
-        self._run = run
+        self._note = note
         self._lock = threading.Lock()
         self._leaders: set[int] = set()
         self._has_signalled = False
@@ -51,9 +50,7 @@ class Supervisor:
             end_sessions(leaders)
 
     def _record(self, started: ProcessStarted) -> None:
-        """Not synced: what could lose this line, a power cut, also ends the process."""
         try:
-            if self._run:  # A method that is called by itself has none.
-                self._run.append([started], durably=False)
+            self._note(started)
         except OSError as error:
             raise EngineFault(error) from None

@@ -20,6 +20,7 @@ _MODULES: dict[tuple[str, ...], str] = {
     ("repo", "init"): "definition_commands",
     ("workflow", "history"): "history_commands",
     **{(noun,): f"{noun}_commands" for noun in ("model", "data", "vault", "report", "token")},
+    **{(noun,): f"{noun}_commands" for noun in ("datastore", "worker")},
     ("serve",): "serve_command",
 }
 _GLOBAL_FLAGS = (
@@ -28,7 +29,7 @@ _GLOBAL_FLAGS = (
 )
 _GROUPS = (
     *("workflow", "history", "repo", "run", "schema"),
-    *("model", "method", "type", "data", "vault", "report", "token"),
+    *("model", "method", "type", "data", "vault", "report", "token", "datastore", "worker"),
 )
 _USAGE_ERROR = 2
 

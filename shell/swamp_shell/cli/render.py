@@ -115,6 +115,10 @@ def unknown_steps(assessment: Assessment, out: Channel) -> Iterator[str]:
         what = (
             "its outcome is unknown" if step.needs_acknowledgement else "its child run will go on"
         )
+        if step.will_be_adopted:
+            what = "it was sent to a worker, and a resume takes it up without repeating it"
+        elif step.place and step.needs_acknowledgement:
+            what += printable(f"; it ran {step.place}")
         if step.live_process_group is not None:
             what = f"still running, as process group {step.live_process_group}"
         yield f"{out.mark('unknown')} {printable(f'{step.job}/{step.step}{where}')}: {what}"

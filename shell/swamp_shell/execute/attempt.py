@@ -39,7 +39,7 @@ from swamp_shell.execute.loop import Loop
 from swamp_shell.execute.saving import save
 from swamp_shell.shortages import out_of_memory
 from swamp_shell.stop import Stop
-from swamp_shell.storage import OwnedRun
+from swamp_shell.storage import KeyNeeded, OwnedRun
 from swamp_shell.workspace import Workspace
 
 
@@ -71,6 +71,8 @@ def execute(owned: OwnedRun, opened: Launch, context: AttemptContext) -> Execute
         return _Attempt(owned, opened, context).run()
     except OSError as error:
         raise ProgressLost(error) from None
+    except KeyNeeded as error:
+        raise ProgressLost(OSError(str(error))) from None
     except MemoryError:
         raise ProgressLost(out_of_memory()) from None
 
@@ -85,6 +87,10 @@ def end_at_rest(
     """Saves a rejection or a cancel, ends the children, and then runs the `finally` jobs."""
     from swamp_core.control.finally_jobs import plan_finally, told_after
 
+    if deliveries := decided.run.deliveries():
+        from swamp_shell.execute.dispatch import stop_deliveries
+
+        stop_deliveries(context.workspace, deliveries.values())
     planned = context.workspace.decide(partial(plan_finally, before, decided.run))
     if not is_successful(planned):
         save(owned, decided)
@@ -149,10 +155,12 @@ class _Attempt:
     def _loop(self, launch: Launch, context: AttemptContext) -> Ended:
         loop = Loop(self.owned, launch, context, self.publisher, partial(self._run_child, context))
         is_last = bool(launch.run.outcome) or not launch.workflow.finally_jobs
-        return loop.run(self._heed_a_cancel, reports=is_last)
+        return loop.run(self._look_around, reports=is_last)
 
-    def _heed_a_cancel(self) -> None:
-        """A request stays until it is withdrawn, and must not count as a second one."""
+    def _look_around(self) -> None:
+        """A cancel request stays until it is withdrawn, and must not count as a second one."""
+        if self.owned.loss():
+            self.stop.interrupt()
         asked = self.owned.cancel_request()
         if asked and (asked.stops_finally_jobs or not self.stop.request):
             self.stop.cancel(asked.reason, asked.by, insists=asked.stops_finally_jobs)

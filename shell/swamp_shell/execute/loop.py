@@ -28,8 +28,9 @@ from swamp_shell.execute.context import AttemptContext, ProgressLost
 from swamp_shell.execute.event_publisher import EventPublisher
 from swamp_shell.execute.method_runner import MethodRunner
 from swamp_shell.execute.slots import Claims
+from swamp_shell.execute.threads import Threads
 from swamp_shell.execute.watchdog import watching
-from swamp_shell.execute.workers import Workers
+from swamp_shell.stop import StopRequest
 from swamp_shell.storage import OwnedRun
 
 _POLL_SECONDS = 0.1
@@ -62,11 +63,11 @@ class Loop:
         self.state = State.of(launch)
         self.publisher = publisher
         self.run_child = run_child
-        self.supervisor = Supervisor(owned, self.stop)
+        self.supervisor = Supervisor(owned.note_process, self.stop)
         self.methods = MethodRunner(
-            self.workspace, launch, context.skips, publisher, self.supervisor
+            self.workspace, launch, context.skips, publisher, self.supervisor, self.stop
         )
-        self.workers = Workers()
+        self.threads = Threads()
         self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
         self.claims = Claims(context.pools, context.depth, wake=partial(self.inbox.put, None))
         self.waits: list[tuple[float, StepKey]] = []
@@ -86,17 +87,16 @@ class Loop:
                 self._loop([])
                 raise
             finally:
-                self.workers.close()
+                self.threads.close()
                 self.claims.close()
-            if self.fault:
-                raise self.fault
+            if fault := self.owned.loss() or self.fault:
+                raise fault
             if self.state.lane_status != "busy":
                 ended = self.workspace.decide(partial(concluded, self.state, now()))
                 if reports:
                     ended = replace(ended, run=self.methods.with_its_reports(ended.run))
                 return ended
-        request = self.stop.request
-        assert request is not None, "only a stop or a fault halts a run"
+        request = self.stop.request or StopRequest(is_cancel=False)  # A worker was lost.
         by = request.by or self.workspace.user
         return cut_short(self.state, now(), request.is_cancel, request.reason, by)
 
@@ -106,14 +106,16 @@ class Loop:
             self._turn(received)
             if not self._is_busy():
                 return
-            self.workers.provide_for(len(self.calls))
+            self.threads.provide_for(len(self.calls))
             received = self._receive()
 
     def _is_busy(self) -> bool:
         if not self.state.is_halted:
             return self.state.lane_status == "busy"
         if self.patience_ends and time.monotonic() > self.patience_ends:
-            return any(not isinstance(c.callee, signals.MethodCall) for c in self.calls.values())
+            return any(
+                isinstance(c.callee, Launch | signals.ContinueChild) for c in self.calls.values()
+            )
         return bool(self.calls)
 
     def _receive(self) -> list[Signal]:
@@ -192,20 +194,22 @@ class Loop:
     def _perform(self, action: Release | Call | Wait) -> None:
         if isinstance(action, Call):
             self.calls[action.step] = action
-            self.workers.submit(partial(self._answer, action))
+            self.threads.submit(partial(self._answer, action))
         elif isinstance(action, Wait):
             heapq.heappush(self.waits, (time.monotonic() + action.seconds, action.step))
         else:
             self.claims.release(action.step)
 
     def _answer(self, call: Call) -> None:
-        """Runs in a worker's thread."""
+        """Runs in a thread of its own."""
         outcome: Signal | BaseException
         try:
-            if isinstance(call.callee, signals.MethodCall):
-                outcome = self.methods.call(call.step, call.callee)
-            else:
+            if loss := self.owned.loss():  # We may have been frozen since the start was saved.
+                outcome = loss
+            elif isinstance(call.callee, Launch | signals.ContinueChild):
                 outcome = self.run_child(call.step, call.callee)
+            else:
+                outcome = self.methods.call(call.step, call.callee)
         except ProgressLost as lost:
             outcome = lost.cause
         except BaseException as error:

@@ -1,25 +1,23 @@
-"""Calling a step's method, and turning what comes of it into the step's outcome."""
+"""Having a step's method called, here or on a worker, and telling the run's audience of it."""
 
 from __future__ import annotations
-
-from msgspec.structs import replace
 
 from swamp_core.data.writes import step_provenance
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.launch import Launch
-from swamp_core.execution.signals import GaveUp, MethodCall, NeverCalled, Raised, Returned
+from swamp_core.execution.signals import Adopt, Deliver, MethodCall, Outcome, Raised, Withdrawn
 from swamp_core.run.record import Run
 from swamp_core.run.transitions import with_reports
-from swamp_core.values import Document
-from swamp_shell.calling.call import call_method, stored
-from swamp_shell.calling.called import Called, is_small
+from swamp_core.run.tries import StepTry
+from swamp_shell.calling.call import stored
 from swamp_shell.calling.site import Site
+from swamp_shell.calling.step_call import StepResult, call_for_step
 from swamp_shell.calling.step_output import StepOutput
 from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.events import MethodExecuting, ModelResolved
 from swamp_shell.execute.event_publisher import EventPublisher
-from swamp_shell.methods.context import Handle, MethodNeverStarted, MethodStopped
+from swamp_shell.stop import Stop
 from swamp_shell.workspace import Workspace
 
 
@@ -31,46 +29,47 @@ class MethodRunner:
         skips: Skips,
         publisher: EventPublisher,
         supervisor: Supervisor,
+        stop: Stop,
     ) -> None:
         self._workspace = workspace
         self._launch = launch
         self._skips = skips
+        self._stop = stop
         self._publisher = publisher
         self._supervisor = supervisor
 
-    def call(self, key: StepKey, call: MethodCall) -> Returned | Raised | NeverCalled | GaveUp:
+    def call(self, key: StepKey, callee: MethodCall | Deliver | Adopt) -> Outcome:
         """Raises OSError for a fault of ours."""
-        site = replace(
-            self._site(key, call.model.name, call.method, call.step_label), step=call.step
-        )
+        if isinstance(callee, MethodCall):
+            call, site = self._prepared(key, callee)
+            return self._noted(call, call_for_step(key, call, site))
+        from swamp_shell.execute.dispatch import Dispatch
+
+        dispatch = Dispatch(self._workspace, self._stop, self._launch.run.id, key, callee.id)
+        if isinstance(callee, Deliver):
+            call, site = self._prepared(key, callee.call)
+            return self._noted(call, dispatch.send(call, callee.placement, site))
+        if (left := dispatch.call_left_on_a_worker()) is None:
+            return Withdrawn(key)
+        self._announce(key, left)
+        return self._noted(left, dispatch.adopt(self._site(key, left.model.name, left.method)))
+
+    def _prepared(self, key: StepKey, call: MethodCall) -> tuple[MethodCall, Site]:
+        site = self._site(key, call.model.name, call.method, call.step_label, call.step)
         call = stored(call, site)
         self._announce(key, call)
-        try:
-            called = call_method(call, site)
-        except MethodNeverStarted:
-            return NeverCalled(key)
-        except MethodStopped:
-            return GaveUp(key)
-        finally:
-            last_lines = site.output.close()
-        self._publisher.reports += called.reports
-        if called.error is not None:
-            self._publisher.failed_methods[key] = call.method
-            label = (
-                f'model.method("{call.model.name}", "{call.method}"): ' if call.step_label else ""
-            )
-            return Raised(
-                key,
-                label + called.error,
-                self._output(called),
-                called.artifacts(),
-                last_lines,
-                called.exit_code,
-                called.has_timed_out,
-            )
-        if not call.step_label:
-            self._publisher.data_handles[key] = tuple(map(self._shown, called.handles))
-        return Returned(key, self._output(called) or {}, called.artifacts(), last_lines)
+        return call, site
+
+    def _noted(self, call: MethodCall, result: StepResult | Outcome) -> Outcome:
+        if not isinstance(result, StepResult):
+            return result
+        outcome = result.outcome
+        self._publisher.reports += result.reports
+        if isinstance(outcome, Raised):
+            self._publisher.failed_methods[outcome.step] = call.method
+        elif not call.step_label:
+            self._publisher.data_handles[outcome.step] = result.data_handles
+        return outcome
 
     def with_its_reports(self, run: Run) -> Run:
         """Runs the workflow's own reports, if it has come to an end."""
@@ -84,7 +83,14 @@ class MethodRunner:
         self._publisher.reports += done.results
         return with_reports(run, tuple(handle.artifact() for handle in done.handles))
 
-    def _site(self, key: StepKey, model: str, method: str, label: str | None = None) -> Site:
+    def _site(
+        self,
+        key: StepKey,
+        model: str,
+        method: str,
+        label: str | None = None,
+        step: StepTry | None = None,
+    ) -> Site:
         return Site(
             self._workspace,
             StepOutput(key, model, method, self._publisher, self._workspace.secrets),
@@ -92,18 +98,8 @@ class MethodRunner:
             step_provenance(self._launch.run, StepKey(key.job, label or key.step)),
             self._skips,
             self._launch.workflow.reports,
+            step=step,
         )
-
-    def _output(self, called: Called) -> Document | None:
-        """A workflow's report must be told of kept steps too, so for that more is recorded."""
-        if self._launch.workflow.reports.require:
-            return {**called.output(), **called.facts(self._workspace.secrets.redactor("message"))}
-        return called.output() if called.error is None else None
-
-    def _shown(self, handle: Handle) -> Document:
-        redactor, attributes = self._workspace.secrets.redactor("output"), handle.attributes
-        masked = redactor.value(attributes, attributes) if attributes and is_small(handle) else None
-        return Handle(handle.stored, masked if isinstance(masked, dict) else None).described()
 
     def _announce(self, key: StepKey, call: MethodCall) -> None:
         (job, step), model = key, call.model

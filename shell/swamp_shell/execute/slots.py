@@ -71,6 +71,7 @@ class Claims:
         self._pools: dict[Pool, Slots] = {
             "unlimited": Slots(sys.maxsize),
             "methods": pools.methods,
+            "deliveries": pools.deliveries,
             "children": pools.children[depth],
         }
         self._waiting: dict[Pool, deque[StepKey]] = {pool: deque() for pool in self._pools}
@@ -101,10 +102,11 @@ class Claims:
 
 
 class Pools:
-    """A process's slots: for method calls, and for child runs at each depth."""
+    """A process's slots: for method calls here and on workers, and for child runs at each depth."""
 
     def __init__(self, room: Capacity) -> None:
         self.methods = Slots(room.methods)
+        self.deliveries = Slots(room.methods)  # So that waiting for workers holds up no local step.
         self.children = [Slots(room.children_at(n)) for n in range(limits.WORKFLOW_NESTING + 2)]
 
 

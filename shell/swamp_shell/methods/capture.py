@@ -8,7 +8,7 @@ from typing import IO
 
 from swamp_core import limits
 from swamp_shell.methods.context import EngineFault
-from swamp_shell.store.files import write_all
+from swamp_shell.store.files import ensure_folder, write_all
 
 _CHUNK = limits.MIB
 
@@ -52,6 +52,7 @@ class Capture:
 
         try:
             if not self._fault:
+                ensure_folder(str(self._spill_folder))
                 self._spilled = self._spilled or TemporaryFile(buffering=0, dir=self._spill_folder)  # noqa: SIM115
                 write_all(self._spilled.fileno(), bytes(self._recent))
         except OSError as error:

@@ -93,7 +93,7 @@ class Console(Protocol):
 
     @property
     def environment(self) -> Mapping[str, str]:
-        """Ours, without the server's token."""
+        """Ours, without the server's token and the workers' key."""
 
     @property
     def is_stopping(self) -> bool:

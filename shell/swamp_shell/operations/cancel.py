@@ -19,7 +19,6 @@ from swamp_core.control.cancellation import (
     verdict_among_many,
 )
 from swamp_core.control.finally_jobs import told_after
-from swamp_core.control.selection import select_by_prefix
 from swamp_core.control.told import Told
 from swamp_core.refusals import BadRequest, CannotCancel, Refusal
 from swamp_core.results import is_successful, or_none
@@ -28,7 +27,7 @@ from swamp_core.run.record import AT_REST, Run, RunRef
 from swamp_core.values import Value
 from swamp_shell.clock import now
 from swamp_shell.operations.at_rest import save_decision
-from swamp_shell.operations.finding import find_run, find_workflow, load_owned
+from swamp_shell.operations.finding import find_by_prefix, find_run, find_workflow, load_owned
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.storage import CancelRequest, OwnedRun
 from swamp_shell.workspace import Workspace
@@ -74,7 +73,7 @@ class Cancel(Request[Reply[Cancellation]]):
             return workflow.bind(lambda found: find_run(workspace, found, self.run_id, "cancel"))
         if self.run_id is None:
             return Failure(BadRequest("Name a workflow, or give --run or --all."))
-        return select_by_prefix(workspace.runs.listing(), self.run_id, None)
+        return find_by_prefix(workspace, self.run_id)
 
 
 class _Canceller:

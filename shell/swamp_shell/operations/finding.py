@@ -17,6 +17,7 @@ from swamp_core.refusals import Purpose, Refusal, RunNotFound
 from swamp_core.results import is_successful
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import RunRef
+from swamp_core.run.search import Filter
 from swamp_core.validation.checks import load_workflow
 from swamp_shell.clock import now
 from swamp_shell.operations.request import Reply
@@ -31,8 +32,8 @@ def find_workflow(workspace: Workspace, name: str) -> Result[WorkflowRef, Refusa
         return Success(found.unwrap().ref)
     known = {
         WorkflowRef(run.workflow_id, run.workflow_name)
-        for run in workspace.runs.listing().runs
-        if name in (run.workflow_name, run.workflow_id)
+        for wanted in (Filter(workflow_name=name), Filter(workflow_id=name))
+        for run in workspace.runs.search(wanted).runs
     }
     return Success(known.pop()) if len(known) == 1 else Failure(found.failure())
 
@@ -47,7 +48,16 @@ def find_run(
         )
     if workspace.runs.find(run_id, workflow.id):
         return Success(RunRef(workflow.id, workflow.name, run_id))
-    return select_by_prefix(workspace.runs.listing(workflow.id), run_id, workflow.name)
+    return find_by_prefix(workspace, run_id, workflow)
+
+
+def find_by_prefix(
+    workspace: Workspace, prefix: str, workflow: WorkflowRef | None = None
+) -> Result[RunRef, Refusal]:
+    wanted = Filter(id_prefix=prefix, workflow_id=workflow.id if workflow else None)
+    return select_by_prefix(
+        workspace.runs.search(wanted), prefix, workflow.name if workflow else None
+    )
 
 
 def checked_workflow(workspace: Workspace, name: str) -> Result[Workflow, Refusal]:
@@ -59,12 +69,12 @@ def locate(workspace: Workspace, target: str) -> Result[Reply[RunRef], Refusal]:
     if ref := workspace.runs.find(target):
         return Success(Reply(ref))
     workflow = find_workflow(workspace, target)
-    listing = workspace.runs.listing(workflow.unwrap().id if is_successful(workflow) else None)
     if not is_successful(workflow):
-        by_prefix = select_by_prefix(listing, target, None)
+        by_prefix = find_by_prefix(workspace, target)
         return by_prefix.map(Reply).alt(
             lambda refusal: choose_not_found_error(refusal, workflow.failure())
         )
+    listing = workspace.runs.search(Filter(workflow_id=workflow.unwrap().id), limit=1)
     if listing.runs:
         workspace.runs.remember_listings()
     return select_latest(target, listing).map(lambda ref: Reply(ref, listing.omissions()))

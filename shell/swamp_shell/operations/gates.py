@@ -19,6 +19,7 @@ from swamp_core.control.told import Told
 from swamp_core.refusals import Purpose, Refusal
 from swamp_core.run.history import Commit
 from swamp_core.run.record import ApprovalDecision, Run, RunStatus
+from swamp_core.run.search import Filter
 from swamp_core.values import Value
 from swamp_shell.clock import now
 from swamp_shell.execute.attempt import abandon_children_of
@@ -117,7 +118,7 @@ class ListApprovals(Request[Reply[Approvals]]):
     only_reads = True
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Approvals], Refusal]:
-        listing = workspace.runs.listing()
+        listing = workspace.runs.search(Filter(status="suspended"))
         workspace.runs.remember_listings()
         approvals = workspace.decide(
             lambda world: tuple(pending_approvals(listing.runs, world, now()))

@@ -127,11 +127,10 @@ class SearchRuns(Request[Reply[RunsFound]]):
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[RunsFound], Refusal]:
         def search(workflow_id: str | None) -> Reply[RunsFound]:
-            listing = workspace.runs.listing(workflow_id)
+            narrowing = (self.status, self.inputs, self.tags, self.started_since, workflow_id)
+            found = workspace.runs.search(Filter(self.query, *narrowing), self.limit, self.offset)
             workspace.runs.remember_listings()
-            wanted = Filter(self.query, self.status, self.inputs, self.tags, self.started_since)
-            found = wanted.select(listing.runs, self.limit, self.offset)
-            return Reply(RunsFound(self.query, found), listing.omissions())
+            return Reply(RunsFound(self.query, tuple(found.runs)), found.omissions())
 
         if self.workflow is None:
             return Success(search(None))

@@ -112,7 +112,7 @@ class RunMethod(Skips, Request[MethodResult]):
         self, call: MethodCall, workspace: Workspace, caller: Caller, log_path: str
     ) -> Called:
         files.ensure_folder(os.path.dirname(log_path))
-        supervisor, names = Supervisor(None, caller.stop), (call.model.name, call.method)
+        supervisor, names = Supervisor(lambda _: None, caller.stop), (call.model.name, call.method)
         opener = partial(os.open, mode=files.FILE_MODE)
         with (
             open(log_path, "ab", 0, opener=opener) as log,

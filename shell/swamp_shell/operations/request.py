@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable
 from contextlib import closing
-from typing import Annotated, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, ClassVar, Generic, TypeVar
 
 from msgspec import Meta
 from returns.result import Result
@@ -21,6 +21,9 @@ from swamp_shell.storage import DataStore, RunStore
 from swamp_shell.store.layout import Layout
 from swamp_shell.store.remembered import Memory
 from swamp_shell.workspace import Workspace, guarded
+
+if TYPE_CHECKING:
+    from swamp_shell.postgres.database import Database
 
 T = TypeVar("T")
 
@@ -75,10 +78,19 @@ def open_workspace(
     runs: RunStore | None = None,
     data: DataStore | None = None,
     memory: Memory | None = None,
+    database: Database | None = None,
 ) -> closing[Workspace]:
     return closing(
         Workspace(
-            layout, model_types, _open_extensions, caller.stop, runs, data, caller.user, memory
+            layout,
+            model_types,
+            _open_extensions,
+            caller.stop,
+            runs,
+            data,
+            caller.user,
+            memory,
+            database,
         )
     )
 

@@ -3,48 +3,38 @@
 from __future__ import annotations
 
 import fcntl
-import hashlib
 import os
 import shutil
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Protocol
 
 import msgspec
 
 from swamp_core import limits
 from swamp_core.data.stored import DataKey, Metadata, Version
 from swamp_core.data.writes import NewVersion, data_id
-from swamp_core.secrecy.kinds import Sink
+from swamp_core.questions import DataVersions
 from swamp_core.secrecy.redactor import Redactor
-from swamp_shell.clock import now
+from swamp_shell.data_reads import select_by_reading
 from swamp_shell.shortages import is_shortage
-from swamp_shell.storage import Content, DataUnreadable
+from swamp_shell.storage import Content, DataUnreadable, Secrets
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import dump, load_stored
 from swamp_shell.store.layout import Layout, segment
+from swamp_shell.store.measure import Measure
 
 _MASKED = "masked"
 
 
-class _Secrets(Protocol):
-    def learn_every_vault(self) -> None: ...
-
-    def redactor(self, sink: Sink) -> Redactor: ...
-
-
 class FileDataStore:
-    """A DataStore. Ephemeral versions last for one request."""
+    """A DataStore."""
 
-    def __init__(self, layout: Layout, secrets: _Secrets) -> None:
+    def __init__(self, layout: Layout, secrets: Secrets) -> None:
         self._layout = layout
         self._secrets = secrets
         self._seen: dict[tuple[DataKey, int], Version] = {}
-        self._ephemeral: dict[DataKey, dict[int, tuple[Version, bytes]]] = {}
-        self._numbering = threading.Lock()
 
     def write(
         self,
@@ -55,11 +45,9 @@ class FileDataStore:
         secrets: Redactor | None = None,
     ) -> Version:
         """Content that may hold `secrets` is for its owner alone, with a masked copy to show."""
-        if new.lifetime == "ephemeral":
-            return self._keep_in_memory(new, content)
         folder = self._folder(new.key)
-        number = _claim_version(folder, after=max(self._ephemeral.get(new.key, ()), default=0))
-        raw, measure = f"{folder}/{number}/raw", _Measure()
+        number = _claim_version(folder, after=new.after)
+        raw, measure = f"{folder}/{number}/raw", Measure()
         try:
             mode = files.OWNER_ONLY if secrets else files.FILE_MODE
             files.write_new(raw, map(measure, content(number)), durably=durably, mode=mode)
@@ -83,19 +71,13 @@ class FileDataStore:
             self._seen.pop((key, number), None)
             files.remove(f"{folder}/{number}/metadata.yaml")
             shutil.rmtree(f"{folder}/{number}")
-        if numbers is None:
-            self._ephemeral.pop(key, None)
         if not _claimed_versions(folder):
             shutil.rmtree(folder, ignore_errors=True)
 
     def keys(self, model_type: str, model_id: str) -> list[DataKey]:
         with self._reading():
             names = files.names_in(self._layout.model_data(model_type, model_id))
-        stored = [DataKey(model_type, model_id, name) for name in names if name[0] != "."]
-        held = (
-            k for k in list(self._ephemeral) if (k.model_type, k.model_id) == (model_type, model_id)
-        )
-        return list(dict.fromkeys((*stored, *held)))
+        return [DataKey(model_type, model_id, name) for name in names if name[0] != "."]
 
     def all_keys(self) -> list[DataKey]:
         def refuse(error: OSError) -> None:
@@ -110,31 +92,29 @@ class FileDataStore:
                 if "latest" in names and len(above) > 1:
                     below.clear()
                     keys.append(DataKey("/".join(above[:-1]), above[-1], name))
-        return list(dict.fromkeys((*keys, *self._ephemeral)))
+        return keys
+
+    def select(self, wanted: DataVersions) -> list[Version]:
+        return select_by_reading(self, wanted)
 
     def versions(self, key: DataKey) -> list[int]:
         """A folder with no metadata is a claim that its writer has not yet filled."""
         folder = self._folder(key)
         with self._reading():
-            stored = [
+            return [
                 number
                 for number in _claimed_versions(folder)
                 if (key, number) in self._seen or os.path.exists(f"{folder}/{number}/metadata.yaml")
             ]
-        return sorted({*stored, *self._ephemeral.get(key, ())})
 
     def latest(self, key: DataKey) -> int | None:
         with self._reading():
             marked = _marked_latest(self._folder(key))
-        if marked and key not in self._ephemeral:
-            return marked
-        return max(self.versions(key), default=None)
+        return marked or max(self.versions(key), default=None)
 
     def find(self, key: DataKey, number: int | None = None) -> Version | None:
         if (number := self.latest(key) if number is None else number) is None:
             return None
-        if held := self._ephemeral.get(key, {}).get(number):
-            return held[0]
         if (key, number) not in self._seen:
             path = f"{self._folder(key)}/{number}/metadata.yaml"
             with self._reading(path):
@@ -146,8 +126,6 @@ class FileDataStore:
         return self._seen[key, number]
 
     def content(self, key: DataKey, number: int) -> bytes:
-        if held := self._ephemeral.get(key, {}).get(number):
-            return held[1]
         if os.path.exists(f"{self._folder(key)}/{number}/{_MASKED}"):
             self._secrets.learn_every_vault()  # Its reader may print it.
         with self._reading():
@@ -165,14 +143,6 @@ class FileDataStore:
     def address(self, key: DataKey, number: int) -> str:
         return f"{self._folder(key)}/{number}/raw"
 
-    def _keep_in_memory(self, new: NewVersion, content: Content) -> Version:
-        with self._numbering:
-            number, measure = (self.latest(new.key) or 0) + 1, _Measure()
-            raw = measure(b"".join(content(number)))
-            version = measure.described(new, number)
-            self._ephemeral[new.key] = {**self._ephemeral.get(new.key, {}), number: (version, raw)}
-        return version
-
     def _folder(self, key: DataKey) -> str:
         return f"{self._layout.model_data(key.model_type, key.model_id)}/{segment(key.name)}"
 
@@ -188,28 +158,12 @@ class FileDataStore:
             raise DataUnreadable(f"{self._layout.relative(path)} is damaged: {error}") from None
 
 
-class _Measure:
-    """Called with each chunk as it passes."""
-
-    def __init__(self) -> None:
-        self.checksum = hashlib.sha256()
-        self.size = 0
-
-    def __call__(self, chunk: bytes) -> bytes:
-        self.checksum.update(chunk)
-        self.size += len(chunk)
-        return chunk
-
-    def described(self, new: NewVersion, number: int) -> Version:
-        return new.as_version(number, now(), self.size, self.checksum.hexdigest())
-
-
-def _write_masked(raw: str, path: str, secrets: Redactor, original: _Measure) -> None:
+def _write_masked(raw: str, path: str, secrets: Redactor, original: Measure) -> None:
     def masked() -> Iterator[bytes]:
         with open(raw, "rb") as file:
             yield from secrets.stream(iter(partial(file.read, limits.MIB), b""))
 
-    measure = _Measure()
+    measure = Measure()
     for chunk in masked():
         measure(chunk)
     if measure.checksum.digest() != original.checksum.digest():

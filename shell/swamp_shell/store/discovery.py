@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from returns.result import Failure, Result, Success
+from returns.result import Failure, Result
 
 from swamp_core.refusals import BadRepository, Refusal
+from swamp_shell.datastore import URL_VARIABLE, datastore_in
 from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import read_definition
 from swamp_shell.store.layout import MARKER, Layout
@@ -32,12 +33,11 @@ def _check_marker(layout: Layout, environment: Mapping[str, str]) -> Result[Layo
         marker = read_definition(layout.path(MARKER))
     except DocumentError as error:
         return Failure(BadRepository(layout.path(MARKER), f"cannot be read: {error}"))
-    in_marker = isinstance(marker, dict) and marker.get("datastore") is not None
-    if in_marker or environment.get("SWAMP_DATASTORE"):
-        setting = f"datastore: in {MARKER}" if in_marker else "SWAMP_DATASTORE"
+    settings = marker if isinstance(marker, dict) else {}
+    if settings.get("datastore") is not None:
         reason = (
-            f"uses a datastore ({setting}), which is not built yet. "
-            "Remove that setting to keep runs in the repository, or use --server to share them."
+            f"uses one of swamp's datastores (datastore: in {MARKER}), which are not built. "
+            f"Remove that setting. To share runs, set {URL_VARIABLE} to a postgresql:// address."
         )
         return Failure(BadRepository(layout.root, reason))
-    return Success(Layout(layout.root, marker if isinstance(marker, dict) else {}))
+    return datastore_in(environment).map(lambda found: Layout(layout.root, settings, found))

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from swamp_core.run.record import RunRef
 from swamp_core.values import Document, Value
+from swamp_shell.datastore import Datastore
 
 MARKER = ".swamp.yaml"
 RUN_PREFIX = "workflow-run-"
@@ -33,6 +34,8 @@ class Layout(Value):
     root: str
     settings: Document = {}
     """What its marker file says."""
+    datastore: Datastore | None = None
+    """If it has one, that has its runs, data and automatic definitions."""
 
     def path(self, relative: str) -> str:
         return relative if relative.startswith("/") else f"{self.root}/{relative}"

@@ -12,7 +12,7 @@ from returns.result import Result
 
 from swamp_core.refusals import UnreadableRecord
 from swamp_core.results import or_none
-from swamp_core.run.changes import JournalEntry
+from swamp_core.run.changes import JournalEntry, ProcessStarted
 from swamp_core.run.codec import encode_run
 from swamp_core.run.history import Commit
 from swamp_core.run.journal import decoded_line, encode_lines, header_for
@@ -79,6 +79,12 @@ class OwnedRunFiles:
             journal.append(changes)
         if durably:
             journal.sync()
+
+    def note_process(self, started: ProcessStarted) -> None:
+        self.append([started], durably=False)
+
+    def loss(self) -> None:
+        """A file lock lasts as long as its process."""
 
     def log(self, text: str) -> None:
         path, flags = self._files.path("log"), os.O_WRONLY | os.O_CREAT | os.O_APPEND

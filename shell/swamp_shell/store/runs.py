@@ -15,6 +15,7 @@ from swamp_core.refusals import Refusal, RunOwned, UnreadableRecord
 from swamp_core.results import is_successful, or_none
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import AT_REST, Run, RunRef
+from swamp_core.run.search import Filter
 from swamp_core.run.summary import RunSummary, summarise
 from swamp_shell.storage import CancelRequest, History, OwnedRun
 from swamp_shell.store import files, swamp_caches
@@ -71,6 +72,9 @@ class FileRunStore:
                 self._list_into(listing, each)
             self._listings[workflow_id] = listing
         return listing
+
+    def search(self, wanted: Filter, limit: int | None = None, offset: int = 0) -> Listing:
+        return self.listing(wanted.workflow_id).narrowed(wanted, limit, offset)
 
     @contextmanager
     def admission(self, workflow_id: str) -> Iterator[None]:

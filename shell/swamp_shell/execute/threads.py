@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from swamp_shell.shortages import start_thread
 
 
-class Workers:
+class Threads:
     def __init__(self) -> None:
         self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._threads = 0

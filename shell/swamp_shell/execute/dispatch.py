@@ -1,0 +1,144 @@
+"""An owner's side of a step that a worker runs: sending it, and waiting for its outcome."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Collection
+
+import msgspec
+
+from swamp_core.definition.placement import Placement
+from swamp_core.definition.workflow import StepKey
+from swamp_core.execution.deliveries import no_worker_came, outcome_without_a_result
+from swamp_core.execution.signals import GaveUp, MethodCall, NeverCalled, Outcome
+from swamp_core.run.delivery import DeliveryStatus
+from swamp_shell.calling.parcel import Parcel, Receipt, parcel_for
+from swamp_shell.calling.site import Site
+from swamp_shell.calling.step_call import StepResult
+from swamp_shell.calling.step_output import Source
+from swamp_shell.postgres import queue
+from swamp_shell.shortages import as_json
+from swamp_shell.stop import Stop
+from swamp_shell.workspace import Workspace
+
+_POLL_SECONDS = 0.1
+_LOOK_SECONDS = 1  # No notice tells of a worker that is lost.
+_PATIENCE_SECONDS = 6
+
+
+class Dispatch:
+    """Every method raises OSError, or KeyNeeded, and leaves a step that has started going on."""
+
+    def __init__(
+        self, workspace: Workspace, stop: Stop, run_id: str, step: StepKey, delivery: str
+    ) -> None:
+        assert workspace.database, "a run with a placement is refused without one"
+        self._workspace = workspace
+        self._session = workspace.database.session
+        self._deliveries = workspace.database.deliveries
+        self._stop = stop
+        self._run_id = run_id
+        self._step = step
+        self._id = delivery
+
+    def send(self, call: MethodCall, placement: Placement, site: Site) -> StepResult | Outcome:
+        parcel = as_json(parcel_for(self._step, call, placement, site))
+        with self._deliveries.news_of(self._id) as news:
+            self._deliveries.send(
+                self._id, self._run_id, self._step, parcel, placement.queue_timeout
+            )
+            return self._until_taken(placement, site, news) or self._until_it_ends(site, news)
+
+    def call_left_on_a_worker(self) -> MethodCall | None:
+        """None if no worker has taken it, and now none can."""
+        self._deliveries.withdraw(self._id)
+        if (encoded := self._deliveries.parcel(self._id)) is None:
+            return None
+        parcel = msgspec.json.decode(encoded, type=Parcel)
+        self._workspace.secrets.learn_all(parcel.secrets)
+        return parcel.call
+
+    def adopt(self, site: Site) -> StepResult | Outcome:
+        with self._deliveries.news_of(self._id) as news:
+            self._deliveries.adopt(self._id)
+            site.output.pass_on("info", "(an earlier attempt sent this step; it is not repeated)")
+            return self._until_it_ends(site, news)
+
+    def _until_taken(
+        self, placement: Placement, site: Site, news: threading.Event
+    ) -> Outcome | None:
+        """None once a worker has it."""
+        ticket = queue.post_ticket(self._session, placement.queue, self._id)
+        deadline, has_said = time.monotonic() + placement.queue_timeout, False
+        while not self._wait(news, min(_LOOK_SECONDS, deadline - time.monotonic())):
+            if self._stop.request or time.monotonic() >= deadline:
+                if not self._deliveries.withdraw(self._id):
+                    return None
+                queue.cancel_ticket(self._session, ticket)
+                is_stopped = self._stop.request is not None
+                return (
+                    NeverCalled(self._step) if is_stopped else no_worker_came(self._step, placement)
+                )
+            if not queue.is_waiting(self._session, ticket):  # Its worker may have died with it.
+                if (status := self._deliveries.status(self._id)) and status.stage != "queued":
+                    return None
+                ticket = queue.post_ticket(self._session, placement.queue, self._id)
+            if not has_said:
+                site.output.pass_on("info", f"(waiting for {placement.in_words()})")
+                has_said = True
+        return None
+
+    def _until_it_ends(self, site: Site, news: threading.Event) -> StepResult | Outcome:
+        """A cancel stops the step. An interrupt leaves it going on, for a resume to adopt."""
+        gives_up_at = None
+        while True:
+            news.clear()
+            status = self._deliveries.status(self._id)
+            assert status, "a delivery that was taken stays while its step waits"
+            for piece in self._deliveries.take_output(self._id):
+                site.output.pass_on(*msgspec.json.decode(piece, type=tuple[Source, str]))
+            if status.stage not in ("running", "stopping"):
+                return self._result(status, site)
+            if (request := self._stop.request) is None:
+                self._wait(news, _LOOK_SECONDS)
+                continue
+            gives_up_at = gives_up_at or time.monotonic() + _PATIENCE_SECONDS
+            if not request.is_cancel or time.monotonic() > gives_up_at:
+                return GaveUp(self._step)
+            self._deliveries.ask_to_stop(self._id)
+            news.wait(_POLL_SECONDS)
+
+    def _result(self, status: DeliveryStatus, site: Site) -> StepResult | Outcome:
+        if status.result is None:
+            if status.stage == "lost" and not self._stop.request:
+                site.output.warn(f'(the worker "{status.worker}" was lost, or was stopped)')
+            return outcome_without_a_result(self._step, status)
+        opened = self._deliveries.opened_result(self._id, status.result)
+        receipt = msgspec.json.decode(opened, type=Receipt)
+        self._workspace.secrets.learn_all(receipt.secrets)
+        self._workspace.data.hold(receipt.ephemeral)
+        return receipt.result
+
+    def _wait(self, news: threading.Event, seconds: float) -> bool:
+        """True if there is news. It ends early if the run stops."""
+        until = time.monotonic() + seconds
+        while not self._stop.request and (left := until - time.monotonic()) > 0:
+            if news.wait(min(left, _POLL_SECONDS)):
+                return True
+        return False
+
+
+def stop_deliveries(workspace: Workspace, ids: Collection[str]) -> None:
+    """Those that a run's lost owner left. It waits a little for them to end."""
+    assert workspace.database, "only a datastore has deliveries"
+    deliveries = workspace.database.deliveries
+    for each in ids:
+        if not deliveries.withdraw(each):
+            deliveries.ask_to_stop(each)
+    gives_up_at = time.monotonic() + _PATIENCE_SECONDS
+    for each in ids:
+        while (status := deliveries.status(each)) and status.stage == "stopping":
+            if time.monotonic() > gives_up_at:
+                return
+            time.sleep(_POLL_SECONDS)

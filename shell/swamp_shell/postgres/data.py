@@ -1,0 +1,267 @@
+"""Versioned data. Content that holds a secret is encrypted, and kept with that secret."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial, reduce
+from itertools import groupby
+from tempfile import SpooledTemporaryFile
+from typing import IO, TypeAlias
+
+import msgspec
+
+from swamp_core import limits
+from swamp_core.data.stored import DataKey, Metadata, Version, current_among
+from swamp_core.data.writes import NewVersion
+from swamp_core.questions import DataVersions
+from swamp_core.secrecy.kinds import Secret
+from swamp_core.secrecy.redactor import Redactor
+from swamp_core.values import digest
+from swamp_shell.postgres.sealing import Sealer
+from swamp_shell.postgres.session import Session, hash_of
+from swamp_shell.secret_keeper import SecretKeeper
+from swamp_shell.storage import Content, DataUnreadable
+from swamp_shell.store import files
+from swamp_shell.store.layout import Layout, segment
+from swamp_shell.store.measure import Measure
+
+FileCopies: TypeAlias = dict[str, tuple[DataKey, int]]
+"""The versions that scripts can read on this host, by their paths."""
+
+_CHUNK = limits.MIB
+_METADATA = msgspec.json.Decoder(Metadata)
+_NAME = "(SELECT id FROM data_names WHERE model_type = %s AND model_id = %s AND name = %s)"
+_KEYS = (
+    "SELECT model_type, model_id, name FROM data_names"
+    " WHERE EXISTS (SELECT FROM data_versions WHERE name_id = id) {} ORDER BY 1, 2, 3"
+)
+_CHOSEN = {
+    "newest": "version.number = latest.number",
+    "current": "(version.number = latest.number OR version.writer = latest.writer)",
+    "every": "true",
+}
+
+
+class DataTables:
+    """A DataStore."""
+
+    def __init__(
+        self,
+        session: Session,
+        sealer: Sealer,
+        layout: Layout,
+        secrets: SecretKeeper,
+        copies: FileCopies,
+        delivery: str | None,
+    ) -> None:
+        self._session = session
+        self._sealer = sealer
+        self._layout = layout
+        self._secrets = secrets
+        self._copies = copies
+        self._delivery = delivery
+
+    def write(
+        self,
+        new: NewVersion,
+        content: Content,
+        *,
+        durably: bool = False,
+        secrets: Redactor | None = None,
+    ) -> Version:
+        """It is as durable as the result of its step, whose commit comes later."""
+        name_id, number = self._claim(
+            new.key, "greatest(data_names.last_number + 1, %s)", new.after + 1
+        )
+        measure = Measure()
+        with SpooledTemporaryFile(_CHUNK, dir=self._layout.path(".swamp")) as spool:
+            for chunk in map(measure, content(number)):
+                if measure.size > _CHUNK:  # A new clone has no such folder.
+                    files.ensure_folder(self._layout.path(".swamp"))
+                spool.write(chunk)
+            version = measure.described(new, number)
+            self._insert(name_id, version, spool, may_hold_declared=bool(secrets))
+        return version
+
+    def add(self, version: Version, content: IO[bytes]) -> None:
+        """One from another store, under the number that it has there."""
+        name_id, _ = self._claim(
+            version.key, "greatest(data_names.last_number, %s)", version.number
+        )
+        is_masked_already = version.metadata.kind == "resource"
+        self._insert(
+            name_id,
+            version,
+            content,
+            may_hold_declared=self._sealer.has_a_key or not is_masked_already,
+        )
+
+    def remove(self, key: DataKey, numbers: Iterable[int] | None = None) -> None:
+        """Its numbers are not used again."""
+        chosen = (
+            f"name_id = {_NAME} AND (%s::bigint[] IS NULL OR number = ANY(%s)) AND is_current(%s)"
+        )
+        parameters = [
+            *_spelt(key),
+            *[None if numbers is None else list(numbers)] * 2,
+            self._delivery,
+        ]
+        self._session.run(
+            f"WITH chunks AS (DELETE FROM data_chunks WHERE {chosen})"
+            f" DELETE FROM data_versions WHERE {chosen}",
+            parameters * 2,
+        )
+
+    def keys(self, model_type: str, model_id: str) -> list[DataKey]:
+        query = _KEYS.format("AND model_type = %s AND model_id = %s")
+        return [DataKey(*row) for row in self._session.run(query, [model_type, segment(model_id)])]
+
+    def all_keys(self) -> list[DataKey]:
+        return [DataKey(*row) for row in self._session.run(_KEYS.format(""))]
+
+    def select(self, wanted: DataVersions) -> list[Version]:
+        conditions, parameters = [_CHOSEN[wanted.which]], list[object]()
+        if wanted.model:
+            conditions.append("model_type = %s AND model_id = %s")
+            parameters += [wanted.model[0], segment(wanted.model[1])]
+        elif wanted.tag:
+            conditions.append(
+                "id IN (SELECT name_id FROM data_versions WHERE tags @> %s::bigint[])"
+            )
+            parameters.append([hash_of(*wanted.tag)])
+        rows = self._session.run(
+            "SELECT model_type, model_id, name, metadata FROM data_names, LATERAL"
+            " (SELECT number, writer FROM data_versions WHERE name_id = id"
+            " ORDER BY number DESC LIMIT 1) latest, data_versions version"
+            f" WHERE name_id = id AND {' AND '.join(conditions)} ORDER BY 1, 2, 3, version.number",
+            parameters,
+        )
+        found = [Version(DataKey(*key), _METADATA.decode(metadata)) for *key, metadata in rows]
+        if wanted.which == "current":
+            names = (list(versions) for _, versions in groupby(found, lambda each: each.key))
+            found = [each for versions in names for each in current_among(versions, versions[-1])]
+        return wanted.tagged(found)
+
+    def versions(self, key: DataKey) -> list[int]:
+        query = f"SELECT number FROM data_versions WHERE name_id = {_NAME} ORDER BY number"
+        return [number for (number,) in self._session.run(query, _spelt(key))]
+
+    def latest(self, key: DataKey) -> int | None:
+        version = self.find(key)
+        return version.number if version else None
+
+    def find(self, key: DataKey, number: int | None = None) -> Version | None:
+        which = "ORDER BY number DESC LIMIT 1" if number is None else "AND number = %s"
+        rows = self._session.run(
+            f"SELECT metadata FROM data_versions WHERE name_id = {_NAME} {which}",
+            _spelt(key) if number is None else [*_spelt(key), number],
+        )
+        return Version(key, _METADATA.decode(rows[0][0])) if rows else None
+
+    def content(self, key: DataKey, number: int) -> bytes:
+        return b"".join(self._read(key, number)[1])
+
+    def shown_content(self, version: Version) -> bytes:
+        held, chunks = self._read(version.key, version.number)
+        redactor = reduce(Redactor.knowing, (each.text for each in held), Redactor())
+        return b"".join(redactor.stream(chunks))
+
+    def address(self, key: DataKey, number: int) -> str:
+        """A copy on this host, which is made if need be."""
+        version = self.find(key, number)
+        folder = f"{self._layout.cache('data')}/{digest(version or [key, number], salt='')[:32]}"
+        path = f"{folder}/raw"
+        with suppress(DataUnreadable):  # Then the path leads nowhere, as on files.
+            _, chunks = self._read(key, number)
+            if not os.path.exists(path):
+                files.ensure_folder(folder)
+                with files.staged(path) as temporary:
+                    files.write_new(temporary, chunks, durably=True, mode=files.OWNER_ONLY)
+                    os.replace(temporary, path)
+        self._copies[path] = key, number
+        return path
+
+    def _claim(self, key: DataKey, next_number: str, least: int) -> tuple[int, int]:
+        ((name_id, number),) = self._session.run(
+            "INSERT INTO data_names (model_type, model_id, name, last_number)"
+            " SELECT %s, %s, %s, %s WHERE in_haste() ON CONFLICT (model_type, model_id, name)"
+            f" DO UPDATE SET last_number = {next_number} RETURNING id, last_number",
+            [*_spelt(key), least, least],
+        )
+        return name_id, number
+
+    def _insert(
+        self, name_id: int, version: Version, content: IO[bytes], *, may_hold_declared: bool
+    ) -> None:
+        """The version's own row comes last, so that none is ever half there."""
+        key, number, metadata = version.key, version.number, version.metadata
+        held = self._secrets_in(content, may_hold_declared)
+        sealed = self._sealer.seal(msgspec.json.encode(held), _named(key, number)) if held else None
+        part, last = 0, b""
+        for part, chunk in enumerate(_chunks_of(content)):
+            if part:
+                self._session.run(
+                    "INSERT INTO data_chunks SELECT %s, %s, %s, %s WHERE in_haste()"
+                    " ON CONFLICT (name_id, number, part) DO UPDATE SET content = excluded.content",
+                    [name_id, number, part - 1, last],
+                )
+            last = self._sealer.seal(chunk, _named(key, number, part)) if held else chunk
+        run_id, job = metadata.owner("workflowRunId"), metadata.owner("jobName")
+        self._session.run(
+            "INSERT INTO data_versions SELECT %s, %s, %s, %s::bigint[], %s, %s, %s, %s"
+            " WHERE is_current(%s) AND in_haste()",
+            [
+                *(name_id, number, hash_of(run_id, job) if run_id else None),
+                f"{{{','.join(str(hash_of(*tag)) for tag in metadata.tags.items())}}}",
+                *(msgspec.json.encode(metadata), sealed, part, last, self._delivery),
+            ],
+        )
+
+    def _secrets_in(self, content: IO[bytes], may_hold_declared: bool) -> list[Secret]:
+        """With no key, what is only likely a secret is stored as it is, as on files."""
+        kinds = {"declared": may_hold_declared, "likely": self._sealer.has_a_key}
+        if not self._secrets.redactor("output").is_in(_chunks_of(content)):
+            return []
+        suspects = (each for each in self._secrets.known.by_kind() if kinds.get(each.kind))
+        return [each for each in suspects if each.is_in(_chunks_of(content))]
+
+    def _read(self, key: DataKey, number: int) -> tuple[list[Secret], Iterator[bytes]]:
+        """The request learns the secrets, which may be another host's, so that it masks them."""
+        gone = DataUnreadable(f"{_named(key, number)} is gone")
+        rows = self._session.run(
+            "SELECT name_id, secrets, chunks, last_chunk FROM data_versions"
+            f" WHERE name_id = {_NAME} AND number = %s",
+            [*_spelt(key), number],
+        )
+        if not rows:
+            raise gone
+        ((name_id, sealed, count, last),) = rows
+        listed = self._sealer.open(sealed, _named(key, number)) if sealed else b"[]"
+        self._secrets.learn_all(held := msgspec.json.decode(listed, type=list[Secret]))
+
+        def chunk(part: int) -> bytes:
+            query = "SELECT content FROM data_chunks WHERE (name_id, number, part) = (%s, %s, %s)"
+            found = self._session.run(query, [name_id, number, part]) if part < count else [(last,)]
+            if not found:
+                raise gone
+            stored: bytes = found[0][0]
+            return self._sealer.open(stored, _named(key, number, part)) if held else stored
+
+        return held, map(chunk, range(count + 1))
+
+
+def _spelt(key: DataKey) -> list[str]:
+    """As on files, so that any text can name data, and an import keeps its names."""
+    return [key.model_type, segment(key.model_id), segment(key.name)]
+
+
+def _named(key: DataKey, number: int, part: int | None = None) -> str:
+    whole = f"version {number} of the data {'/'.join(_spelt(key))}"
+    return whole if part is None else f"part {part} of {whole}"
+
+
+def _chunks_of(content: IO[bytes]) -> Iterator[bytes]:
+    content.seek(0)
+    return iter(partial(content.read, _CHUNK), b"")

@@ -1,0 +1,107 @@
+"""The task queue, Procrastinate. No other module knows it.
+
+A ticket holds only the id of a delivery, so one that is lost or repeated does no harm.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache
+
+import procrastinate
+from procrastinate.exceptions import ConnectorException, NoResult, ProcrastinateException
+from procrastinate.jobs import Status
+from procrastinate.schema import SchemaManager
+
+from swamp_shell.datastore import Datastore
+from swamp_shell.postgres.session import Connection, Session, connection_settings
+
+_TASK = "deliver"
+_POLL_SECONDS = 0.1
+_FETCH_SECONDS = 1  # Should its listener fail, it still finds tickets this soon.
+_STALLED_SECONDS = 7 * 86_400  # Any sooner, and a worker that thaws could find itself removed.
+
+for _library in ("procrastinate", "psycopg"):  # We say what went wrong ourselves.
+    logging.getLogger(_library).addHandler(logging.NullHandler())
+
+
+def create_tables(connection: Connection) -> None:
+    connection.execute(SchemaManager.get_schema(), prepare=False)
+
+
+def post_ticket(session: Session, queue: str, delivery: str) -> int:
+    with _on(session) as connection:
+        task = _poster().configure_task(_TASK, queue=queue, connection=connection)
+        return task.defer(delivery=delivery)
+
+
+def is_waiting(session: Session, ticket: int) -> bool:
+    with _on(session) as connection, suppress(NoResult):
+        return _poster().job_manager.get_job_status(ticket, connection) == Status.TODO
+    return False
+
+
+def cancel_ticket(session: Session, ticket: int) -> None:
+    with _on(session) as connection:
+        _poster().job_manager.cancel_job_by_id(ticket, delete_job=True, connection=connection)
+
+
+def take_tickets(
+    datastore: Datastore,
+    queues: Sequence[str],
+    slots: int,
+    on_ticket: Callable[[str], None],
+    should_stop: Callable[[], bool],
+) -> None:
+    """Calls `on_ticket` in up to `slots` threads. Returns when it stops or fails, and they end."""
+    connector = procrastinate.PsycopgConnector(
+        kwargs=connection_settings(datastore), min_size=1, max_size=1
+    )
+    app, threads = procrastinate.App(connector=connector), ThreadPoolExecutor(slots)
+
+    @app.task(name=_TASK, retry=False)
+    async def deliver(delivery: str) -> None:
+        await asyncio.get_running_loop().run_in_executor(threads, on_ticket, delivery)
+
+    async def work() -> None:
+        async with app.open_async():
+            for left in await app.job_manager.get_stalled_jobs(
+                seconds_since_heartbeat=_STALLED_SECONDS
+            ):
+                await app.job_manager.finish_job(left, Status.FAILED, delete_job=True)
+            worker = asyncio.create_task(
+                app.run_worker_async(
+                    queues=queues,
+                    concurrency=slots,
+                    delete_jobs="always",
+                    install_signal_handlers=False,
+                    fetch_job_polling_interval=_FETCH_SECONDS,
+                    stalled_worker_timeout=_STALLED_SECONDS,
+                )
+            )
+            while not (worker.done() or should_stop()):
+                await asyncio.sleep(_POLL_SECONDS)
+            worker.cancel()
+            await worker
+
+    with threads, suppress(asyncio.CancelledError, ProcrastinateException):
+        asyncio.run(work())
+
+
+@cache
+def _poster() -> procrastinate.App:
+    """It has no connection of its own."""
+    return procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
+
+
+@contextmanager
+def _on(session: Session) -> Iterator[Connection]:
+    with session.connection() as connection:
+        try:
+            yield connection
+        except ConnectorException as error:
+            raise error.__cause__ or error from None

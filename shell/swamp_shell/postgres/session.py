@@ -1,0 +1,239 @@
+"""One connection, shared by a request's threads. It is the fence.
+
+Whoever owns something holds an advisory lock on this connection, and sends every write through it.
+The server ends a session that is silent for a lease, so once the lock is free, no write can follow.
+A session that has held a lock therefore never connects again.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import select
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.rows import TupleRow
+
+from swamp_shell.datastore import LEASE_VARIABLE, URL_VARIABLE, Datastore
+from swamp_shell.postgres.migrations import VERSION
+from swamp_shell.shortages import start_thread
+
+SCHEMA = "swamp"
+Connection: TypeAlias = psycopg.Connection[TupleRow]
+Parameters: TypeAlias = Sequence[object] | Mapping[str, object]
+
+_CONNECT_SECONDS = 10
+_PINGS_IN_A_LEASE = 5
+_OWN_SHARE_OF_A_LEASE = 0.9  # So that we give up before anyone can take over.
+_POLL_MS = 200
+
+
+def hash_of(*parts: str) -> int:
+    """For a lock's key or an index, which take any text this way."""
+    encoded = repr(parts).encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
+
+
+def connection_settings(datastore: Datastore) -> dict[str, Any]:
+    """The address's own settings win. Raises OSError."""
+    try:
+        given = conninfo_to_dict(datastore.url)
+    except psycopg.Error:  # Its words may quote the password.
+        raise OSError(f"{URL_VARIABLE} is not a valid postgresql:// address") from None
+    lease_ms = round(datastore.lease * 1000)
+    # A prepared statement keeps the plan that it got while a table was small.
+    ours = (
+        f"-c search_path={SCHEMA} -c enable_seqscan=off -c jit=off -c tcp_user_timeout={lease_ms}"
+    )
+    return {
+        "application_name": "swamp",
+        "connect_timeout": _CONNECT_SECONDS,
+        "tcp_user_timeout": lease_ms,
+        "keepalives_idle": max(1, round(datastore.lease / 2)),
+        **given,
+        "options": f"{given.get('options', '')} {ours}",
+        "client_encoding": "UTF8",
+    }
+
+
+class Session:
+    """It connects when it is first used. Every method raises OSError."""
+
+    def __init__(self, datastore: Datastore, *, checks_schema: bool = True) -> None:
+        self.datastore = datastore
+        self._checks_schema = checks_schema
+        self._mutex = threading.RLock()
+        self._connection: Connection | None = None
+        self._socket: socket.socket | None = None
+        """A second handle on the connection, once it is a fence."""
+        self._threads: list[threading.Thread] = []
+        self._held: set[int] = set()
+        self._heard_at = 0.0
+        self._loss: OSError | None = None
+        self._is_over = threading.Event()
+
+    def run(self, query: str, parameters: Parameters = ()) -> list[TupleRow]:
+        """One statement, committed by itself unless it is inside `transaction`."""
+        with self.connection() as connection:
+            cursor = connection.execute(query, parameters, binary=True)
+            return cursor.fetchall() if cursor.rownumber is not None else []
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.connection() as connection, connection.transaction():
+            yield connection
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        with self._mutex:
+            if loss := self.loss():
+                raise OSError(*loss.args)
+            asked_at = time.monotonic()
+            try:
+                self._connection = self._connection or self._connect()
+                yield self._connection
+            except psycopg.Error as error:
+                raise self._failure(error) from None
+            self._heard_at = max(self._heard_at, asked_at)
+
+    def loss(self) -> OSError | None:
+        """Why its locks are gone. One that is cut off hears nothing, and so goes by the clock."""
+        limit = self.datastore.lease * _OWN_SHARE_OF_A_LEASE
+        if self._socket and not self._loss and time.monotonic() > self._heard_at + limit:
+            lease = f"{self.datastore.lease:g} s ({LEASE_VARIABLE})"
+            self._lose(OSError(f"this process was out of touch with {self._name} for {lease}"))
+        return self._loss
+
+    def try_lock(self, key: int) -> bool:
+        """Unlike the server's own, it is not re-entrant."""
+        with self._mutex:
+            self._become_a_fence()
+            if key in self._held or not self.run("SELECT pg_try_advisory_lock(%s)", [key])[0][0]:
+                return False
+            self._held.add(key)
+            return True
+
+    def take_a_new_lock(self) -> int:
+        """One that stands for its holder's life."""
+        while not self.try_lock(key := int.from_bytes(os.urandom(8), signed=True)):
+            pass
+        return key
+
+    def unlock(self, key: int) -> None:
+        with self._mutex, suppress(OSError):  # Then it is free already.
+            self._held.discard(key)
+            self.run("SELECT pg_advisory_unlock(%s)", [key])
+
+    def holds(self, key: int | None) -> bool:
+        return key in self._held
+
+    def listen(self, on_notice: Callable[[str], None]) -> str:
+        """Returns the channel. `on_notice` gets each payload, and must not use the session."""
+        with self.connection() as connection:
+            self._become_a_fence()
+            channel = f"swamp_{connection.info.backend_pid}"
+            connection.add_notify_handler(lambda notice: on_notice(notice.payload))
+            self.run(f"LISTEN {channel}")
+            self._threads.append(start_thread(self._read_notices))
+        return channel
+
+    def close(self) -> None:
+        self._is_over.set()
+        with self._mutex:
+            self._loss = self._loss or OSError("the request has ended")
+            if self._connection:
+                self._connection.close()
+        for thread in self._threads:
+            thread.join()
+        if self._socket:
+            self._socket.close()
+
+    @property
+    def _name(self) -> str:
+        given = connection_settings(self.datastore)
+        place = ":".join(str(given[part]) for part in ("host", "port") if part in given)
+        return f"the database {place}/{given.get('dbname', '')}"
+
+    def _connect(self) -> Connection:
+        settings = connection_settings(self.datastore)
+        connection = psycopg.connect(autocommit=True, prepare_threshold=0, **settings)
+        try:
+            if self._checks_schema and (found := schema_version(connection)) != VERSION:
+                raise OSError(f"{self._name} {schema_problem(found)}")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _failure(self, error: psycopg.Error) -> OSError:
+        words = error.diag.message_primary or str(error).partition("\n")[0]
+        if password := connection_settings(self.datastore).get("password"):
+            words = words.replace(password, "***")
+        failure = OSError(f"{self._name} failed: {words}")
+        if self._connection and self._connection.closed:
+            if self._socket:
+                self._lose(failure)
+            else:
+                self._connection = None
+        return self._loss or failure
+
+    def _lose(self, why: OSError) -> None:
+        self._loss = self._loss or why
+        self._is_over.set()
+        assert self._socket, "only a fence can be lost"
+        with suppress(OSError):  # It frees a thread that waits for an answer.
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _become_a_fence(self) -> None:
+        if self._socket:
+            return
+        self.run(
+            "SELECT set_config('idle_session_timeout', %(ms)s, false),"
+            " set_config('idle_in_transaction_session_timeout', %(ms)s, false)",
+            {"ms": str(round(self.datastore.lease * 1000))},
+        )
+        assert self._connection, "it has just answered"
+        self._socket = socket.socket(fileno=os.dup(self._connection.fileno()))
+        self._threads += [start_thread(self._ping), start_thread(self._watch_the_clock)]
+
+    def _ping(self) -> None:
+        while not self._is_over.wait(self.datastore.lease / _PINGS_IN_A_LEASE):
+            with suppress(OSError):
+                self.run("SELECT 1")
+
+    def _watch_the_clock(self) -> None:
+        while not self._is_over.wait(_POLL_MS / 1000):
+            self.loss()
+
+    def _read_notices(self) -> None:
+        """Any statement hands over the notices that have come, so one is sent if none is."""
+        assert self._socket, "a listener is a fence"
+        readable = select.poll()
+        readable.register(self._socket, select.POLLIN)
+        while not self._is_over.is_set():
+            if readable.poll(_POLL_MS):
+                with self._mutex, suppress(OSError):
+                    if readable.poll(0):
+                        self.run("SELECT 1")
+
+
+def schema_version(connection: Connection) -> int:
+    """0 if there is no schema."""
+    if connection.execute("SELECT to_regclass('migrations')", prepare=False).fetchall()[0][0]:
+        found = connection.execute("SELECT max(version) FROM migrations", prepare=False)
+        return int(found.fetchall()[0][0] or 0)
+    return 0
+
+
+def schema_problem(found: int) -> str:
+    if found > VERSION:
+        return f"has schema {found}, and this release knows only {VERSION}: upgrade this host"
+    state = f"has schema {found}, and this release needs {VERSION}" if found else "is not set up"
+    return f"{state}.\nTo bring it up to date:  swamp datastore init"

@@ -1,0 +1,117 @@
+"""A worker's own rows: its place in the list, and the deliveries that it takes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Literal
+
+import msgspec
+
+from swamp_core.definition.placement import WorkerTraits
+from swamp_core.instants import Instant, instant
+from swamp_core.run.changes import ProcessStarted
+from swamp_core.values import Value
+from swamp_shell.postgres.deliveries import named
+from swamp_shell.postgres.sealing import Sealer
+from swamp_shell.postgres.session import Session, hash_of
+from swamp_shell.postgres.this_host import host_name, process_space
+
+_UNDER_WAY = "stage IN ('running', 'stopping')"
+
+
+class ListedWorker(Value):
+    name: str
+    host: str
+    labels: dict[str, str]
+    platform: str
+    slots: int
+    slots_in_use: int
+    last_heard_at: Instant
+    status: Literal["connected", "lost"]
+
+
+def list_workers(session: Session) -> list[ListedWorker]:
+    rows = session.run(
+        "SELECT name, host, labels, platform, slots, (SELECT count(*) FROM deliveries"
+        f" WHERE life = workers.life AND {_UNDER_WAY} AND is_held(life)), heard_at,"
+        " CASE WHEN is_held(life) THEN 'connected' ELSE 'lost' END FROM workers ORDER BY name"
+    )
+    return [
+        ListedWorker(name, host, labels, platform, slots, in_use, instant(heard_at), status)
+        for name, host, labels, platform, slots, in_use, heard_at, status in rows
+    ]
+
+
+class WorkerRows:
+    """For one session: a worker that connects again has a new life, and none of the old's steps."""
+
+    def __init__(self, session: Session, traits: WorkerTraits) -> None:
+        self._session = session
+        self._sealer = Sealer(session.datastore.key)
+        self._traits = traits
+        self._life = 0
+
+    def join(self, slots: int) -> bool:
+        """False if a live worker has its name."""
+        name, labels, platform = msgspec.structs.astuple(self._traits)
+        if not self._session.try_lock(hash_of("worker", name)):
+            return False
+        self._life = self._session.take_a_new_lock()
+        self._session.run(
+            "DELETE FROM workers WHERE name = %s OR heard_at < now() - interval '7 days'", [name]
+        )
+        as_text = msgspec.json.encode(labels).decode()
+        self._session.run(
+            "INSERT INTO workers VALUES (%s, %s, %s, %s, %s, %s::jsonb, %s)",
+            [name, self._life, host_name(), process_space(), platform, as_text, slots],
+        )
+        return True
+
+    def leave(self) -> None:
+        self._session.run("DELETE FROM workers WHERE name = %s", [self._traits.name])
+        self._session.unlock(hash_of("worker", self._traits.name))
+
+    def report_in(self) -> None:
+        query = "UPDATE workers SET heard_at = now() WHERE name = %s AND in_haste()"
+        self._session.run(query, [self._traits.name])
+
+    def take(self, delivery: str) -> bytes | None:
+        """Durably. Returns its parcel, unless it is not to be had. Raises KeyNeeded."""
+        rows = self._session.run(
+            "UPDATE deliveries SET stage = 'running', worker = %s, life = %s, host = %s,"
+            " process_space = %s WHERE id = %s AND stage = 'queued'"
+            " AND clock_timestamp() < expires_at AND is_held(attempt)"
+            " RETURNING parcel, pg_notify(channel, id)",
+            [self._traits.name, self._life, host_name(), process_space(), delivery],
+        )
+        return self._sealer.open(rows[0][0], named("call", delivery)) if rows else None
+
+    def still_wanted(self, deliveries: Collection[str]) -> set[str]:
+        query = "SELECT id FROM deliveries WHERE id = ANY(%s) AND stage IN ('queued', 'running')"
+        return {each for (each,) in self._session.run(query, [list(deliveries)])}
+
+    def note_process(self, delivery: str, started: ProcessStarted) -> None:
+        self._session.run(
+            "UPDATE deliveries SET process = %(process)s"
+            " WHERE id = (SELECT %(id)s WHERE is_current(%(id)s) AND in_haste())",
+            {"id": delivery, "process": msgspec.json.encode(started)},
+        )
+
+    def send_output(self, delivery: str, content: bytes) -> None:
+        self._session.run(
+            "WITH current AS (SELECT id, pg_notify(channel, id) FROM deliveries"
+            f" WHERE id = %s AND {_UNDER_WAY} AND in_haste() FOR SHARE)"
+            " INSERT INTO delivery_output (delivery, content) SELECT id, %s FROM current",
+            [delivery, self._sealer.seal(content, named("output", delivery))],
+        )
+
+    def end(
+        self, delivery: str, stage: Literal["ended", "refused", "lost"], result: bytes | None = None
+    ) -> None:
+        """Durably, and with it all that the call wrote."""
+        sealed = result and self._sealer.seal(result, named("result", delivery))
+        self._session.run(
+            f"UPDATE deliveries SET stage = %s, result = %s WHERE id = %s AND {_UNDER_WAY}"
+            " RETURNING pg_notify(channel, id)",
+            [stage, sealed, delivery],
+        )

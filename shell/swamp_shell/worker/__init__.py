@@ -1,0 +1,1 @@
+"""`swamp worker connect`. It is imported only when it is used."""
