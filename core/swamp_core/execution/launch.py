@@ -75,12 +75,10 @@ def check_inputs(
 
 def check_workers_can_be_used(workflow: Workflow, world: World) -> Result[None, Refusal]:
     """Its children count too, or it would do part of its work first."""
-    if (missing := world.ask(questions.SettingThatWorkersLack())) is None:
-        return Success(None)
     for each in filter(None, world.reachable_from([workflow]).values()):
-        for key, step in each.steps():
-            if step.placement:
-                return Failure(NoWorkers(each.name, key, missing))
+        placed = next((key for key, step in each.steps() if step.placement), None)
+        if placed and (missing := world.ask(questions.SettingThatWorkersLack())):
+            return Failure(NoWorkers(each.name, placed, missing))
     return Success(None)
 
 
