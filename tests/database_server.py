@@ -41,6 +41,10 @@ class DatabaseServer:
     def crash(self):
         self._run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
 
+    @property
+    def pid(self):
+        return int(Path(self._folder, "data/postmaster.pid").read_text().split()[0])
+
     def url(self, name, port=None):
         return f"postgresql://swamp:{PASSWORD}@127.0.0.1:{port or self.port}/{name}"
 

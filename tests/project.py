@@ -41,6 +41,7 @@ class Project:
         self.root = folder / "the repo"
         self.trace = folder / "trace"
         self.trace.mkdir()
+        self._outputs = self.trace
         init_repository(str(self.root)).unwrap()
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("SWAMP_")}
         self.env = inherited | {
@@ -140,7 +141,7 @@ class Project:
 
     def start(self, *command):
         """Starts a whole command in the background, with its output in `process.output`, a path."""
-        path = self.trace / f"output-{len(self._background)}"
+        path = self._outputs / f"output-{len(self._background)}"
         with path.open("wb") as output:
             process = subprocess.Popen(
                 command,

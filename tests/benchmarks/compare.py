@@ -155,9 +155,47 @@ def dashboard(scratch, rounds):
     )
 
 
+def hosts(scratch, rounds):
+    import on_a_database
+
+    from database_server import running_server
+
+    with running_server() as server:
+        stores = {"database": server, "files": None}
+        contenders = {
+            k: fresh(scratch, on_a_database.local_steps, v, 1000) for k, v in stores.items()
+        }
+        results = Results(rounds, contenders)
+        yield results.ratio("run, 1,000 steps, database to files", "run", *stores, 2, 1)
+        yield results.ratio("retry of 1 in 1,000, database to files", "retry", *stores)
+
+        def fan_out(count, script, is_placed):
+            return fresh(
+                scratch, partial(on_a_database.fan_out, is_placed=is_placed), server, count, script
+            )
+
+        results = Results(
+            rounds, {placed: fan_out(1000, "true", placed) for placed in (True, False)}
+        )
+        away, home = (results.seconds(placed, "cpu") for placed in (True, False))
+        figures = f"{away:.2f} s of CPU against {home:.2f} s"
+        yield Row("what a worker adds to a step, of 1,000", figures, away - home, 10, 5, " ms")
+        took = Results(rounds, {"": fan_out(400, "sleep 0.5", True)}).seconds("", "run")
+        ideal = 400 * 0.5 / (on_a_database.WORKERS * on_a_database.SLOTS)
+        figures = f"{took:.3f} s against {ideal:.3f} s"
+        yield Row(
+            "400 half-second steps on 4 x 8 slots, to the ideal", figures, took / ideal, 1.25, 1.1
+        )
+        most = fresh(scratch, on_a_database.most_connections, server, 50, 500)()
+        yield Row(
+            "connections: 50 live runs, 500 children, 4 workers", "the most seen", most, 97, 70, ""
+        )
+
+
 def main():
     parts = {
-        part.__name__: part for part in (peers, scale, history, typescript, expressions, dashboard)
+        part.__name__: part
+        for part in (peers, scale, history, typescript, expressions, dashboard, hosts)
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}; by default, all")

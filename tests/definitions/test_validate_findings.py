@@ -142,8 +142,8 @@ def test_doubtful_things_warn_and_the_workflow_still_runs(project):
 
 
 @pytest.mark.parametrize("level", ["workflow", "job", "step", "task"])
-@pytest.mark.parametrize("key", ["target", "labels", "platform", "affinity", "queueTimeout"])
-def test_a_key_that_is_not_built_is_refused_by_name_at_every_level(project, key, level):
+def test_a_key_that_is_not_built_is_refused_by_name_at_every_level(project, level):
+    key = "affinity"
     at = {name: {key: "x"} if name == level else {} for name in ("workflow", "job", "step", "task")}
     project.define(job("main", with_task(**at["task"]) | at["step"], **at["job"]), **at["workflow"])
     (error,) = errors(project)

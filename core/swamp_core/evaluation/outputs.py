@@ -18,7 +18,7 @@ def attributes_of(resource: Resource, world: World, *, resolves_secrets: bool = 
     """A map, or a NoValue if the data has since been removed."""
     content: object = resource.attributes
     if content is None:
-        found = stored_json(resource.key, resource.version, world)
+        found = stored_json(resource.key, resource.version, world, is_masked=not resolves_secrets)
         why = f'the data "{resource.name}" cannot be read: '
         content = or_fatal(found.alt(lambda error: why + error))
     return as_read(content, resource.key, world) if resolves_secrets else content

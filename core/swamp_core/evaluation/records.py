@@ -33,11 +33,11 @@ def secret(world: World, vault: str, key: str) -> object:
     return found.unwrap() if is_successful(found) else NoValue(found.failure(), ending="no secret")
 
 
-def stored_json(key: DataKey, number: int, world: World) -> Result[object, str]:
+def stored_json(key: DataKey, number: int, world: World, *, is_masked: bool) -> Result[object, str]:
     def with_its_address(why: str) -> str:
         return f"{world.ask(questions.DataAddress(key, number))} {why}"
 
-    content = world.ask(questions.DataContent(key, number))
+    content = world.ask(questions.DataContent(key, number, is_masked))
     return content.bind(lambda raw: decoded(raw).alt(with_its_address))
 
 
@@ -127,7 +127,9 @@ def as_read(content: object, key: DataKey, world: World) -> object:
 def _content(version: Version, world: World, resolves_secrets: bool) -> object:
     is_json = version.metadata.content_type == JSON
     if is_json and version.metadata.kind == "resource":
-        content = or_fatal(stored_json(version.key, version.number, world))
+        content = or_fatal(
+            stored_json(version.key, version.number, world, is_masked=not resolves_secrets)
+        )
         return as_read(content, version.key, world) if resolves_secrets else content
     text = text_of(version, world, resolves_secrets=resolves_secrets)
     if is_json and isinstance(text, str):

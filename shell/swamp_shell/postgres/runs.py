@@ -83,7 +83,7 @@ class RunTables:
     def put(self, run: Run, changes: Sequence[Change], attempt: int | None = None) -> None:
         """For the run's owner. A delivery that the run no longer waits for goes with it."""
         shown, record = self._fit_to_show(run), as_json(encode_run(run))
-        if shown != run:
+        if not run.is_redacted:  # swamp began it, and may have left secrets anywhere in it.
             record = self._sealer.seal(record, _named(run.id))
         self._session.run(
             _PUT,

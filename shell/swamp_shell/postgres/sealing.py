@@ -32,7 +32,7 @@ class Sealer:
     def seal(self, content: bytes, what: str) -> bytes:
         """Raises KeyNeeded."""
         if not self.has_a_key:
-            raise KeyNeeded(f"{what} holds a secret, so storing it needs {KEY_VARIABLE}")
+            raise KeyNeeded(f"{what} may hold a secret, so storing it needs {KEY_VARIABLE}")
         nonce = os.urandom(_NONCE_BYTES)
         return _FORMAT + nonce + self._cipher.encrypt(nonce, content, what.encode())
 
