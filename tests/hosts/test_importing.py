@@ -89,7 +89,7 @@ def test_the_secrets_in_a_record_and_log_of_swamps_stay_out_of_a_dump(fleet):
     fleet.a.keep_secrets(pin="left-in-clear")
     with fleet.a.rewriting(run_id) as record:
         del record["isRedacted"]
-        record["inputs"]["pin"] = "left-in-clear"
+        record["inputs"] = {"pin": "left-in-clear"}
     fleet.a.record_path(run_id).with_suffix(".log").write_text("the pin is left-in-clear\n")
     fleet.a.sh("swamp datastore import")
     assert "left-in-clear" not in fleet.server.dump(fleet.url)

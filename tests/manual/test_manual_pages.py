@@ -11,6 +11,7 @@ from swamp_core.run import journal
 from swamp_core.run.lifecycle import TRANSITIONS
 from swamp_shell import Event, Repository
 from swamp_shell.cli import app
+from swamp_shell.postgres.migrations import VERSION
 from swamp_shell.store import history_file
 
 
@@ -61,6 +62,10 @@ def test_the_changelog_has_the_journal_format():
     ]
 
 
+def test_the_changelog_has_the_datastores_schema():
+    assert rows(DESIGN / "changelog.md", "Datastore") == [["Datastore", f"Schema {VERSION}"]]
+
+
 def test_the_command_reference_has_exactly_the_commands_and_their_options():
     def commands(group, above):
         for name, command in group.commands.items():
@@ -83,6 +88,8 @@ def test_the_command_reference_has_exactly_the_commands_and_their_options():
             "`vault ",
             "`report ",
             "`token ",
+            "`datastore ",
+            "`worker ",
             "`version",
         )
         for usage, _, options in rows(page, start)
