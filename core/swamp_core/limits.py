@@ -33,6 +33,7 @@ WORKER_LABELS = 8  # A worker listens on a queue for each subset of them.
 LISTED_IN_A_MESSAGE = 20
 ITERATIONS_LISTED_IN_A_PLAN = 8
 
+LARGE_TEXT_BYTES = 4096  # What is made of anything larger is remembered for the next steps.
 EXPRESSION_DEPTH = 100
 EXPRESSION_LOOPS = 10_000_000
 MATCH_SECONDS = 8

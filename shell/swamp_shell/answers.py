@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from operator import methodcaller
 from typing import Any
 
 from returns.result import Failure, Result, Success
 
-from swamp_core import questions
+from swamp_core import limits, questions
+from swamp_core.data.stored import DataKey
 from swamp_core.definition.model import Model
 from swamp_core.questions import Question
 from swamp_core.refusals import Refusal
@@ -16,8 +18,10 @@ from swamp_core.run.record import Run, RunRef
 from swamp_shell.datastore import Datastore, setting_that_workers_lack
 from swamp_shell.methods.registry import Registry
 from swamp_shell.secret_keeper import SecretKeeper
-from swamp_shell.storage import DataStore, DataUnreadable, RunStore
+from swamp_shell.storage import DataUnreadable, RunStore
+from swamp_shell.store.ephemeral import WithEphemeralData
 from swamp_shell.store.model_files import ModelFiles
+from swamp_shell.store.remembered import Remembered
 from swamp_shell.store.workflow_files import WorkflowFiles
 
 
@@ -29,12 +33,13 @@ class Answerer:
         types: Registry,
         secrets: SecretKeeper,
         runs: RunStore,
-        data: DataStore,
+        data: WithEphemeralData,
         datastore: Datastore | None,
     ) -> None:
         self._datastore = datastore
         self._workflows, self._models, self._types = workflow_files, model_files, types
         self._secrets, self._runs, self._data = secrets, runs, data
+        self._contents = Remembered(4)
         self._succeeded: dict[RunRef, Run] = {}
 
     def answer(self, question: Question[Any]) -> object:
@@ -95,11 +100,16 @@ class Answerer:
                 return data.versions(key)
             case questions.DataContent(key, number, is_masked):
                 version = data.find(key, number) if is_masked else None
-                return data.shown_content(version) if version else data.content(key, number)
+                return data.shown_content(version) if version else self._content(key, number)
             case questions.DataVersions():
                 return data.select(question)
             case _:
                 raise NotImplementedError(question)
+
+    def _content(self, key: DataKey, number: int) -> bytes:
+        """The very same bytes for each step that reads it, so that the core parses them once."""
+        read = partial(self._data.content, key, number)
+        return self._contents.of((key, number), self._data.removals, read, _is_large)
 
     def _upgraded(self, model: Model | None) -> Result[Model, str]:
         assert model is not None, "the core names a model that it was told of"
@@ -112,3 +122,7 @@ class Answerer:
         if (run := or_none(found)) and run.status == "succeeded":  # It can never change again.
             self._succeeded[ref] = run
         return found
+
+
+def _is_large(content: bytes) -> bool:
+    return len(content) > limits.LARGE_TEXT_BYTES

@@ -25,9 +25,12 @@ def current_versions(store: DataStore, key: DataKey) -> list[Version]:
     return current_among(every_version(store, key), latest)
 
 
-def select_by_reading(store: DataStore, wanted: DataVersions) -> list[Version]:
-    """For a store that has no index."""
-    keys = store.keys(*wanted.model) if wanted.model else store.all_keys()
+def select_by_reading(
+    store: DataStore, wanted: DataVersions, keys: list[DataKey] | None = None
+) -> list[Version]:
+    """Name by name. With `keys`, no other can match."""
+    if keys is None:
+        keys = store.keys(*wanted.model) if wanted.model else store.all_keys()
     if wanted.which == "newest":
         return wanted.tagged(newest(store, keys))
     versions_of = current_versions if wanted.which == "current" else every_version

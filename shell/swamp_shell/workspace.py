@@ -5,6 +5,7 @@ from __future__ import annotations
 import getpass
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -28,10 +29,13 @@ from swamp_shell.stop import Stop
 from swamp_shell.storage import AutomaticModels, DataStore, DataUnreadable, RunStore
 from swamp_shell.store.automatic_models import AutomaticModelFiles
 from swamp_shell.store.data import FileDataStore
+from swamp_shell.store.document_error import DocumentError
+from swamp_shell.store.documents import definition_bytes
 from swamp_shell.store.ephemeral import WithEphemeralData
 from swamp_shell.store.files import describe
-from swamp_shell.store.layout import Layout
+from swamp_shell.store.layout import MARKER, Layout
 from swamp_shell.store.model_files import ModelFiles
+from swamp_shell.store.parsed_files import ParsedFiles
 from swamp_shell.store.remembered import Memory, Remembered
 from swamp_shell.store.runs import FileRunStore
 from swamp_shell.store.workflow_files import WorkflowFiles
@@ -72,7 +76,10 @@ class Workspace:
         self.database = database = database or _database_of(layout)
         self.secrets = SecretKeeper(layout, os.environ, database.fields if database else None)
         self.types = Registry(model_types, lambda: open_extensions(self))
-        self.workflow_files = WorkflowFiles(layout, memory.definitions if memory else Remembered())
+        self._parsed = parsed = ParsedFiles(layout)
+        remembered = memory.definitions if memory else Remembered()
+        self.workflow_files = WorkflowFiles(layout, remembered, parsed)
+        self._data_files = FileDataStore(layout, self.secrets)
         automatic: AutomaticModels
         if database:
             runs = runs or database.runs(self.fit_to_show)
@@ -80,11 +87,11 @@ class Workspace:
             automatic = database.automatic_models
         else:
             runs = runs or FileRunStore(layout, self.fit_to_show, memory.runs if memory else None)
-            data = data or FileDataStore(layout, self.secrets)
+            data = data or self._data_files
             automatic = AutomaticModelFiles(layout, self.types.type_name)
         self.runs: RunStore = runs
         self.data = WithEphemeralData(data)
-        self.model_files = ModelFiles(layout, self.types.type_name, automatic)
+        self.model_files = ModelFiles(layout, self.types.type_name, automatic, parsed)
         self._answerer = Answerer(
             self.workflow_files,
             self.model_files,
@@ -110,6 +117,13 @@ class Workspace:
                 if question.is_settled:
                     self._settled[question] = answers[question]
 
+    def use_caches(self) -> None:
+        """Once a request can no longer be refused, it may write what makes the next one quicker."""
+        with suppress(DocumentError):
+            self._parsed.load(definition_bytes(self.layout.path(MARKER)))
+        self._parsed.remember()
+        self._data_files.index_tags()
+
     def is_stopping(self) -> bool:
         return self._stop.request is not None
 
@@ -129,6 +143,7 @@ class Workspace:
 
     def close(self) -> None:
         self.types.close()
+        self._data_files.close()
         if self.database:
             self.database.close()
 

@@ -20,7 +20,7 @@ def test_a_run_is_retried_on_another_host_with_its_kept_outputs(fleet):
     assert "main/b | 3000000" in fleet.b.cli("resume", "flow").stdout
     assert len(fleet.c.json("history", "attempts", "flow")["attempts"]) == 2
     assert "b is sabotaged" in fleet.c.cli("history", "logs", "flow", "--attempt", "1").stdout
-    assert [list(host.root.glob(".swamp/*")) for host in fleet.hosts] == [[], [], []]
+    assert {path.name for host in fleet.hosts for path in host.root.glob(".swamp/*")} == {"cache"}
 
 
 def test_data_that_one_host_wrote_is_read_on_another(fleet):

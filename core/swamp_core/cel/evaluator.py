@@ -7,7 +7,9 @@ by `_used` where its result is an operand, and by `_compiled` where an optional 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
+from swamp_core import limits
 from swamp_core.cel import functions, macros, operators, syntax
 from swamp_core.cel.conversions import to_json
 from swamp_core.cel.frame import Code, Frame, Outside
@@ -196,10 +198,26 @@ def _applied(function: str, values: list[object], outside: Outside) -> object:
 
             return matches(text, pattern, outside.is_stopping)
         case _:
-            result = functions.call(function, values)
+            result = _called(function, values)
             if function in _RESHAPE_TEXT:
                 outside.note_reshaping(values, result)
             return result
+
+
+def _called(function: str, values: list[object]) -> object:
+    """Every iteration of a fan-out may parse or split the same large output."""
+    match values:
+        case [str() | bytes() as text, *others] if len(text) > limits.LARGE_TEXT_BYTES and all(
+            type(each) is str for each in others
+        ):
+            return _called_on_large_text(function, *values)
+        case _:
+            return functions.call(function, values)
+
+
+@lru_cache(maxsize=8)
+def _called_on_large_text(function: str, *values: object) -> object:
+    return functions.call(function, list(values))
 
 
 def _binary(operation: Callable[..., object], left_code: Code, right_code: Code) -> Code:

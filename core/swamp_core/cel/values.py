@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Final, Literal, TypeAlias
 
 from swamp_core.values import LARGEST_EXACT_DOUBLE, Value
@@ -69,7 +69,8 @@ class LazyMap(Mapping[str, object]):
         return iter(self._keys())
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        keys = self._keys()
+        return len(keys) if isinstance(keys, Sized) else sum(1 for _ in keys)
 
 
 ABSENT: Final = object()

@@ -16,12 +16,10 @@ from swamp_core.world import World
 
 def attributes_of(resource: Resource, world: World, *, resolves_secrets: bool = True) -> object:
     """A map, or a NoValue if the data has since been removed."""
-    content: object = resource.attributes
-    if content is None:
-        found = stored_json(resource.key, resource.version, world, is_masked=not resolves_secrets)
-        why = f'the data "{resource.name}" cannot be read: '
-        content = or_fatal(found.alt(lambda error: why + error))
-    return as_read(content, resource.key, world) if resolves_secrets else content
+    if (content := resource.attributes) is not None:
+        return as_read(content, resource.key, world) if resolves_secrets else content
+    found = stored_json(resource.key, resource.version, world, resolves_secrets=resolves_secrets)
+    return or_fatal(found.alt(lambda error: f'the data "{resource.name}" cannot be read: {error}'))
 
 
 def outputs_of(step: StepRun, world: World, *, resolves_secrets: bool = True) -> object:
@@ -49,7 +47,7 @@ def _field(field: str, holders: Mapping[str, Document]) -> object:
     return next((attributes[field] for attributes in holders.values()), ABSENT)
 
 
-def iteration_outputs(
+def _iteration_outputs(
     iterations: Iterable[StepRun], world: World, *, resolves_secrets: bool = True
 ) -> LazyMap:
     read = partial(outputs_of, world=world, resolves_secrets=resolves_secrets)
@@ -79,7 +77,7 @@ def _child_outputs(caller: StepRun, world: World, resolves_secrets: bool) -> obj
         (steps,) = homes.values()
         if steps[0].step_name == name:
             return outputs_of(steps[0], world, resolves_secrets=resolves_secrets)
-        return iteration_outputs(steps, world, resolves_secrets=resolves_secrets)
+        return _iteration_outputs(steps, world, resolves_secrets=resolves_secrets)
 
     return LazyMap(listed.keys, lookup)
 

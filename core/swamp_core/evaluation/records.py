@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TypeVar
 
 from returns.result import Result
@@ -33,12 +33,29 @@ def secret(world: World, vault: str, key: str) -> object:
     return found.unwrap() if is_successful(found) else NoValue(found.failure(), ending="no secret")
 
 
-def stored_json(key: DataKey, number: int, world: World, *, is_masked: bool) -> Result[object, str]:
+def stored_json(
+    key: DataKey, number: int, world: World, *, resolves_secrets: bool
+) -> Result[object, str]:
     def with_its_address(why: str) -> str:
         return f"{world.ask(questions.DataAddress(key, number))} {why}"
 
-    content = world.ask(questions.DataContent(key, number, is_masked))
-    return content.bind(lambda raw: decoded(raw).alt(with_its_address))
+    def read(raw: bytes) -> Result[object, str]:
+        is_large = len(raw) > limits.LARGE_TEXT_BYTES
+        parsed, may_refer = _parsed_once(raw) if is_large else _parsed(raw)
+        found = parsed.alt(with_its_address)
+        if not resolves_secrets:
+            return found
+        return found.map(lambda content: as_read(content, key, world, may_refer=may_refer))
+
+    return world.ask(questions.DataContent(key, number, not resolves_secrets)).bind(read)
+
+
+def _parsed(raw: bytes) -> tuple[Result[object, str], bool]:
+    """And whether it may refer to a vault."""
+    return decoded(raw), b"vault.get(" in raw
+
+
+_parsed_once = lru_cache(maxsize=4)(_parsed)  # Every iteration of a fan-out may read it.
 
 
 def record(version: Version, world: World, *, resolves_secrets: bool = True) -> LazyMap:
@@ -97,7 +114,7 @@ def text_of(version: Version, world: World, *, resolves_secrets: bool = True) ->
     return or_fatal(raw.map(lambda content: content.decode(errors="replace")))
 
 
-def as_read(content: object, key: DataKey, world: World) -> object:
+def as_read(content: object, key: DataKey, world: World, *, may_refer: bool = True) -> object:
     """Stored attributes as an expression reads them.
 
     A sensitive field comes from its vault, once it is asked for. A script's stream that was too
@@ -112,7 +129,7 @@ def as_read(content: object, key: DataKey, world: World) -> object:
             **content,
             **{stream: NoValue(f"{stream} {why}", ending="fatal") for stream in lost},
         }
-    if not any(references(content, key)):
+    if not (may_refer and any(references(content, key))):
         return content
 
     def lookup(name: str) -> object:
@@ -127,10 +144,8 @@ def as_read(content: object, key: DataKey, world: World) -> object:
 def _content(version: Version, world: World, resolves_secrets: bool) -> object:
     is_json = version.metadata.content_type == JSON
     if is_json and version.metadata.kind == "resource":
-        content = or_fatal(
-            stored_json(version.key, version.number, world, is_masked=not resolves_secrets)
-        )
-        return as_read(content, version.key, world) if resolves_secrets else content
+        found = stored_json(version.key, version.number, world, resolves_secrets=resolves_secrets)
+        return or_fatal(found)
     text = text_of(version, world, resolves_secrets=resolves_secrets)
     if is_json and isinstance(text, str):
         parsed = from_json(text.encode())

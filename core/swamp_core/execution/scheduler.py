@@ -245,6 +245,8 @@ def _verdict(turn: Turn, job: str) -> Status:
 
 
 def _end_job(turn: Turn, job: Job) -> None:
+    for step in turn.state.program.templates.fan_outs.get(job.name, ()):
+        turn.settle(StepKey(job.name, step.name))
     status = job_status(_steps_of(turn, job))
     turn.record(JobChanged(transitions.end_job(turn.state.live.jobs[job.name], turn.now, status)))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Literal, NamedTuple, TypeAlias
 
 from rpds import HashTrieMap, HashTrieSet, List
@@ -12,8 +13,9 @@ from swamp_core.execution.fan_out import Item
 from swamp_core.execution.launch import Launch
 from swamp_core.expression.secrecy import Secrecy
 from swamp_core.instants import Instant
+from swamp_core.run.conditions import template_status
 from swamp_core.run.live_run import LiveRun
-from swamp_core.run.record import Run, Status, StepRun
+from swamp_core.run.record import FINISHED, Run, Status, StepRun
 from swamp_core.run.templates import Templates, templates_of
 from swamp_core.values import Document, Value
 
@@ -66,6 +68,17 @@ class Lane(Value):
     is_waiting_at_gate: bool = False
 
 
+class Verdict(Value):
+    """How a template's steps stand, taken together."""
+
+    status: Status
+    error: str | None
+
+    @classmethod
+    def on(cls, steps: Collection[StepRun]) -> Verdict:
+        return cls(template_status(steps), next((each.error for each in steps if each.error), None))
+
+
 class Program(Value):
     """What stays the same throughout an attempt."""
 
@@ -84,8 +97,8 @@ class State(Value):
     live: LiveRun
     members: HashTrieMap[StepKey, tuple[str, ...]]
     """The names of each template's stored steps."""
-    verdicts: HashTrieMap[StepKey, Status]
-    """The overall status of each finished forEach, so that its dependents do not rescan it."""
+    verdicts: HashTrieMap[StepKey, Verdict]
+    """On each finished forEach, so that the steps which read it do not scan it."""
     lanes: HashTrieMap[LaneId, Lane]
     in_flight: HashTrieMap[StepKey, Work]
     lane_status: LaneStatus = "busy"
@@ -103,12 +116,17 @@ class State(Value):
         has_teardown = any(s.undoes for job in launch.workflow.finally_jobs for s in job.steps)
         inputs, lacking = launch.inputs.values, launch.lacking
         program = Program(launch.workflow, jobs, templates, inputs, secrecy, lacking, has_teardown)
-        members = {
-            key: tuple(step.step_name for step in steps)
-            for key, steps in templates.members(launch.run).items()
+        stored = templates.members(launch.run)
+        members = {key: tuple(step.step_name for step in steps) for key, steps in stored.items()}
+        verdicts = {
+            key: Verdict.on(steps)
+            for key, steps in stored.items()
+            if len(steps) > 1 and all(step.status in FINISHED for step in steps)
         }
         live = LiveRun.of(launch.run)
-        return cls(program, live, HashTrieMap(members), HashTrieMap(), HashTrieMap(), HashTrieMap())
+        return cls(
+            program, live, HashTrieMap(members), HashTrieMap(verdicts), HashTrieMap(), HashTrieMap()
+        )
 
     @property
     def run(self) -> Run:
@@ -117,3 +135,6 @@ class State(Value):
 
     def stored_steps(self, template: StepKey) -> list[StepRun]:
         return [self.live.steps[StepKey(template.job, name)] for name in self.members[template]]
+
+    def verdict_on(self, template: StepKey) -> Verdict:
+        return self.verdicts.get(template) or Verdict.on(self.stored_steps(template))

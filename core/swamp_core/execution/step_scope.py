@@ -9,7 +9,6 @@ from swamp_core.cel.values import ABSENT, LazyMap, ambiguous
 from swamp_core.definition.workflow import StepKey
 from swamp_core.evaluation.scope import Scope
 from swamp_core.execution.state import State
-from swamp_core.run.conditions import template_status
 from swamp_core.world import World
 
 
@@ -50,10 +49,12 @@ def _homes(state: State, reader: str, name: str) -> list[str]:
 
 
 def _about(state: State, key: StepKey, world: World) -> LazyMap:
-    from swamp_core.evaluation.outputs import (
-        iteration_outputs,
-        outputs_of,
-    )  # Only if `steps` is read.
+    from swamp_core.evaluation.outputs import outputs_of  # Only if `steps` is read.
+
+    def of_iteration(name: str) -> object:
+        step = state.live.steps.get(StepKey(key.job, name))
+        is_its_own = step and (step.for_each_template == key.step or name in state.members[key])
+        return outputs_of(step, world) if step and is_its_own else ABSENT
 
     if (step := state.live.steps.get(key)) is not None:
         return LazyMap.of(
@@ -63,11 +64,10 @@ def _about(state: State, key: StepKey, world: World) -> LazyMap:
                 "outputs": lambda: outputs_of(step, world),
             }
         )
-    iterations = state.stored_steps(key)
     return LazyMap.of(
         {
-            "status": lambda: template_status(iterations),
-            "error": lambda: next((each.error for each in iterations if each.error), None),
-            "outputs": lambda: iteration_outputs(iterations, world),
+            "status": lambda: state.verdict_on(key).status,
+            "error": lambda: state.verdict_on(key).error,
+            "outputs": lambda: LazyMap(lambda: state.members[key], of_iteration),
         }
     )

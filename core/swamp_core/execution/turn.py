@@ -6,11 +6,10 @@ from msgspec.structs import replace
 
 from swamp_core.definition.workflow import Step, StepKey
 from swamp_core.execution.signals import Effect
-from swamp_core.execution.state import State
+from swamp_core.execution.state import State, Verdict
 from swamp_core.instants import Instant
 from swamp_core.run import transitions
 from swamp_core.run.changes import Progressed, StepChanged
-from swamp_core.run.conditions import template_status
 from swamp_core.run.record import Status, StepRun
 from swamp_core.world import World
 
@@ -56,12 +55,13 @@ class Turn:
 
     def verdict(self, template: StepKey) -> Status:
         """The status of a finished template, as its dependents see it."""
-        if (status := self.state.verdicts.get(template)) is None:
-            stored = self.state.stored_steps(template)
-            status = template_status(stored)
-            if len(stored) > 1:
-                self.update(verdicts=self.state.verdicts.insert(template, status))
-        return self.unless_lapsed(template, status)
+        return self.unless_lapsed(template, self.settle(template).status)
+
+    def settle(self, finished: StepKey) -> Verdict:
+        verdict = self.state.verdict_on(finished)
+        if len(self.state.members[finished]) > 1 and finished not in self.state.verdicts:
+            self.update(verdicts=self.state.verdicts.insert(finished, verdict))
+        return verdict
 
     def unless_lapsed(self, key: StepKey, status: Status) -> Status:
         return "skipped" if status == "succeeded" and key in self.state.lapsed else status

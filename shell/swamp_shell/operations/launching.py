@@ -63,6 +63,7 @@ def execute_and_report(
     assert not isinstance(context.audience, Parent), "only a child has one"
     workspace, listener = context.workspace, SerialListener(context.audience)
     listener(_started(opened, resumption))
+    workspace.use_caches()
     try:
         executed = execute(owned, opened, replace(context, audience=listener))
     except ProgressLost as lost:

@@ -24,6 +24,7 @@ from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import dump, load_stored
 from swamp_shell.store.layout import Layout, segment
 from swamp_shell.store.measure import Measure
+from swamp_shell.store.tag_index import TagIndex, note_change
 
 _MASKED = "masked"
 
@@ -35,6 +36,15 @@ class FileDataStore:
         self._layout = layout
         self._secrets = secrets
         self._seen: dict[tuple[DataKey, int], Version] = {}
+        self._tags: TagIndex | None = None
+
+    def index_tags(self) -> None:
+        """From now on. That writes to the cache, which a request that is refused never does."""
+        self._tags = self._tags or TagIndex(self._layout, self)
+
+    def close(self) -> None:
+        if self._tags:
+            self._tags.close()
 
     def write(
         self,
@@ -59,6 +69,7 @@ class FileDataStore:
         version = measure.described(new, number)
         files.replace(f"{folder}/{number}/metadata.yaml", dump(version.metadata), durably=durably)
         _advance_latest(folder, number)
+        note_change(self._layout, _as_listed(new.key), number)
         while durably and folder.startswith(self._layout.all_data):
             files.sync_folder(folder)
             folder = os.path.dirname(folder)
@@ -73,6 +84,7 @@ class FileDataStore:
             shutil.rmtree(f"{folder}/{number}")
         if not _claimed_versions(folder):
             shutil.rmtree(folder, ignore_errors=True)
+        note_change(self._layout, _as_listed(key), None)
 
     def keys(self, model_type: str, model_id: str) -> list[DataKey]:
         with self._reading():
@@ -95,7 +107,11 @@ class FileDataStore:
         return keys
 
     def select(self, wanted: DataVersions) -> list[Version]:
-        return select_by_reading(self, wanted)
+        keys = None
+        if self._tags and wanted.tag and wanted.which == "current" and not wanted.model:
+            with suppress(OSError):  # Without its file, it is merely slow.
+                keys = self._tags.keys_with(wanted.tag)
+        return select_by_reading(self, wanted, keys)
 
     def versions(self, key: DataKey) -> list[int]:
         """A folder with no metadata is a claim that its writer has not yet filled."""
@@ -156,6 +172,10 @@ class FileDataStore:
             raise DataUnreadable(files.describe(error)) from None
         except (msgspec.ValidationError, DocumentError) as error:
             raise DataUnreadable(f"{self._layout.relative(path)} is damaged: {error}") from None
+
+
+def _as_listed(key: DataKey) -> DataKey:
+    return DataKey(key.model_type, segment(key.model_id), segment(key.name))
 
 
 def _write_masked(raw: str, path: str, secrets: Redactor, original: Measure) -> None:

@@ -10,8 +10,9 @@ from returns.result import Failure, Result
 from swamp_core.refusals import BadRepository, Refusal
 from swamp_shell.datastore import URL_VARIABLE, datastore_in
 from swamp_shell.store.document_error import DocumentError
-from swamp_shell.store.documents import read_definition
+from swamp_shell.store.documents import definition_bytes
 from swamp_shell.store.layout import MARKER, Layout
+from swamp_shell.store.parsed_files import ParsedFiles
 
 REPOSITORY_VARIABLE = "SWAMP_REPO_DIR"
 
@@ -30,7 +31,7 @@ def find_repository(named: str | None, environment: Mapping[str, str]) -> Result
 
 def _check_marker(layout: Layout, environment: Mapping[str, str]) -> Result[Layout, Refusal]:
     try:
-        marker = read_definition(layout.path(MARKER))
+        marker = ParsedFiles(layout).load(definition_bytes(layout.path(MARKER)))
     except DocumentError as error:
         return Failure(BadRepository(layout.path(MARKER), f"cannot be read: {error}"))
     settings = marker if isinstance(marker, dict) else {}

@@ -29,6 +29,8 @@ class WithEphemeralData:
         self._lasting = lasting
         self._held: dict[DataKey, dict[int, HeldVersion]] = {}
         self._numbering = threading.RLock()
+        self.removals = 0
+        """After one, a number may stand for another version."""
 
     def held(self, model_id: str | None = None) -> list[HeldVersion]:
         names = [each for key, each in list(self._held.items()) if model_id in (None, key.model_id)]
@@ -59,6 +61,7 @@ class WithEphemeralData:
 
     def remove(self, key: DataKey, numbers: Iterable[int] | None = None) -> None:
         self._lasting.remove(key, numbers)
+        self.removals += 1
         if numbers is None:
             self._held.pop(key, None)
 

@@ -20,16 +20,22 @@ from swamp_core.world import valid_models
 from swamp_shell.storage import AutomaticModels
 from swamp_shell.store.arrivals import Arrivals
 from swamp_shell.store.document_error import DocumentError
-from swamp_shell.store.documents import read_definition
+from swamp_shell.store.documents import definition_bytes
 from swamp_shell.store.layout import Layout
+from swamp_shell.store.parsed_files import ParsedFiles
 
 
 class ModelFiles:
     """Each file is read once. One that appears later is found when its model is first missed."""
 
     def __init__(
-        self, layout: Layout, type_name: Callable[[str], str], automatic: AutomaticModels
+        self,
+        layout: Layout,
+        type_name: Callable[[str], str],
+        automatic: AutomaticModels,
+        parsed: ParsedFiles,
     ) -> None:
+        self._parsed = parsed
         self._layout = layout
         self._type_name = type_name
         self._automatic = automatic
@@ -115,9 +121,8 @@ class ModelFiles:
 
     def _load_filed(self, file: str) -> None:
         try:
-            model, problems = parse_model(
-                read_definition(self._layout.path(file), may_be_swamps=True), file
-            )
+            content = definition_bytes(self._layout.path(file))
+            model, problems = parse_model(self._parsed.load(content, may_be_swamps=True), file)
         except DocumentError as error:
             self._unreadable.append(f"{file} cannot be read: {error}")
             return

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 
 from swamp_core.data.stored import DataKey
 from swamp_shell.store import files
 from swamp_shell.store.layout import Layout
+from swamp_shell.store.run_index import stamp_of
 
 _BUSY_SECONDS = 30
 
@@ -17,10 +18,22 @@ def forget_runs(layout: Layout, workflow_id: str) -> None:
     files.remove(f"{layout.runs(workflow_id)}/.runs-index.json")
 
 
+def catalog_stamp(layout: Layout) -> list[object]:
+    """It changes whenever swamp writes data."""
+    stamps: list[object] = []
+    for suffix in ("", "-wal"):
+        with suppress(FileNotFoundError):
+            stamps.append(stamp_of(os.stat(_catalog(layout) + suffix)))
+    return stamps
+
+
+def _catalog(layout: Layout) -> str:
+    return f"{layout.all_data}/_catalog.db"
+
+
 def forget_data(layout: Layout, keys: Iterable[DataKey]) -> str | None:
     """Returns why it could not. The step has had its effect, so that must not fail it."""
-    path = f"{layout.all_data}/_catalog.db"
-    if not os.path.exists(path):
+    if not os.access(path := _catalog(layout), os.F_OK):
         return None
     import sqlite3
 

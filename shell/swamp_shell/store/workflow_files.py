@@ -15,9 +15,10 @@ from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
 from swamp_core.values import Document, Value, closest
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
-from swamp_shell.store.documents import definition_bytes, load_definition
+from swamp_shell.store.documents import definition_bytes
 from swamp_shell.store.extension_folders import extension_folders
 from swamp_shell.store.layout import Layout
+from swamp_shell.store.parsed_files import ParsedFiles
 from swamp_shell.store.remembered import Remembered
 
 
@@ -28,7 +29,8 @@ class WorkflowFile(Value):
 
 
 class WorkflowFiles:
-    def __init__(self, layout: Layout, remembered: Remembered) -> None:
+    def __init__(self, layout: Layout, remembered: Remembered, parsed: ParsedFiles) -> None:
+        self._parsed = parsed
         self._layout = layout
         self._remembered = remembered
         self._folder = layout.path("workflows")
@@ -95,7 +97,7 @@ class WorkflowFiles:
     def _read(self, file: str) -> WorkflowFile | Problem:
         try:
             content = definition_bytes(self._layout.path(file))
-            document = self._remembered.of(file, content, partial(load_definition, content))
+            document = self._remembered.of(file, content, partial(self._parsed.load, content))
         except DocumentError as error:
             return Problem(file, "", str(error))
         if not isinstance(document, dict):

@@ -1,0 +1,53 @@
+"""A cache of what YAML files parse to, by a digest of their content. Losing it costs only time."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from contextlib import suppress
+from functools import cached_property
+
+import msgspec
+
+from swamp_shell.store import files
+from swamp_shell.store.documents import load_definition
+from swamp_shell.store.layout import Layout
+
+# Its number goes up whenever the same YAML would be read otherwise, or refused.
+_NAME = "parsed.1"
+
+
+class ParsedFiles:
+    def __init__(self, layout: Layout) -> None:
+        self._path = layout.cache(_NAME)
+        self._used: dict[bytes, msgspec.Raw] = {}
+
+    def load(self, content: bytes, *, may_be_swamps: bool = False) -> object:
+        """Raises DocumentError."""
+        digest = hashlib.sha256(content).digest() + bytes([may_be_swamps])
+        if packed := self._cached.get(digest):
+            self._used[digest] = packed
+            return msgspec.msgpack.decode(packed)
+        document = load_definition(content, may_be_swamps=may_be_swamps)
+        with suppress(OverflowError, UnicodeError):  # Such as a number of 30 digits.
+            self._used[digest] = msgspec.Raw(msgspec.msgpack.encode(document))
+        return document
+
+    def remember(self) -> None:
+        """Those that were loaded take the place of the others, if one of them is new."""
+        if self._used.keys() - self._cached.keys():
+            packed = msgspec.msgpack.encode(self._used)
+            with suppress(OSError):
+                files.ensure_folder(os.path.dirname(self._path))
+                files.replace(self._path, hashlib.sha256(packed).digest() + packed)
+            self._cached.update(self._used)
+
+    @cached_property
+    def _cached(self) -> dict[bytes, msgspec.Raw]:
+        """A damaged cache must never change what a workflow does, so it has a checksum."""
+        with suppress(OSError):
+            content = files.read_bytes(self._path)
+            checksum, packed = content[:32], content[32:]
+            if checksum == hashlib.sha256(packed).digest():
+                return msgspec.msgpack.decode(packed, type=dict[bytes, msgspec.Raw])
+        return {}
