@@ -195,3 +195,5 @@ class MemoryDataStore:
 
     def address(self, key, number):
         return f"memory:{key.name}/{number}"
+
+    path = address

@@ -23,6 +23,9 @@ ModelIndex: TypeAlias = Mapping[str, Result[Model, str]]
 """By name and by id. A file with errors gives them in its model's place."""
 
 
+_UNANSWERED = Failure("it has not been answered yet")
+
+
 class Question(Value, Generic[T]):
     is_settled: ClassVar[bool] = False
     """Whether its answer holds for the whole of a request, so that it is asked only once."""
@@ -34,7 +37,7 @@ class Question(Value, Generic[T]):
 
 class _Fallible(Question[Result[T, str]]):
     def presumed(self) -> Result[T, str]:
-        return Failure("it has not been answered yet")
+        return _UNANSWERED
 
 
 class WorkflowNamed(Question[Result[Draft, Refusal]]):
@@ -142,7 +145,11 @@ class RunsOf(Question[Result[Sequence[RunSummary], Refusal]]):
         return Success(())
 
 
-class DataVersions(_Fallible[Sequence[Version]]):
+class AboutData(_Fallible[T]):
+    """It fails if the data is there, and cannot be read."""
+
+
+class DataVersions(AboutData[Sequence[Version]]):
     """Of one model, given as its type and id, or of all. They come by name, then version."""
 
     which: Literal["newest", "current", "every"]
@@ -157,21 +164,21 @@ class DataVersions(_Fallible[Sequence[Version]]):
         return [version for version in versions if version.metadata.tags.get(name) == value]
 
 
-class DataVersion(_Fallible[Version | None]):
+class DataVersion(AboutData[Version | None]):
     key: DataKey
     number: int | None = None
     """None for the latest."""
 
 
-class LatestNumber(_Fallible[int | None]):
+class LatestNumber(AboutData[int | None]):
     key: DataKey
 
 
-class DataNumbers(_Fallible[Sequence[int]]):
+class DataNumbers(AboutData[Sequence[int]]):
     key: DataKey
 
 
-class DataContent(_Fallible[bytes]):
+class DataContent(AboutData[bytes]):
     key: DataKey
     number: int
     is_masked: bool = False

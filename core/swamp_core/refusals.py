@@ -279,10 +279,11 @@ class NoWorkers(Value, tag=True):
 
 
 class StillOnAWorker(Value, tag=True):
-    """A rejection would end the run without that step's outcome."""
+    """A rejection would drop that step's outcome, or new inputs would not have gone into it."""
 
     run: RunRef
     step: StepKey
+    changed_inputs: tuple[str, ...] = ()
 
 
 class InputsNeeded(Value, tag=True):

@@ -34,14 +34,14 @@ def as_text(value: object) -> str:
 
 
 def with_whole_numbers(value: object) -> object:
-    if isinstance(value, str):  # The commonest, and the test for a Mapping is slow.
+    if value is None or isinstance(value, (str, int)):  # The test for a Mapping is slow.
         return value
+    if isinstance(value, (list, tuple)):
+        return [with_whole_numbers(item) for item in value]
     if isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT_DOUBLE:
         return int(value)
     if isinstance(value, Mapping):
         return {key: with_whole_numbers(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [with_whole_numbers(item) for item in value]
     return value
 
 

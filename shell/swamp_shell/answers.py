@@ -44,6 +44,11 @@ class Answerer:
 
     def answer(self, question: Question[Any]) -> object:
         match question:
+            case questions.AboutData():
+                try:
+                    return Success(self._about_data(question))
+                except DataUnreadable as error:
+                    return Failure(str(error))
             case questions.UpgradedModel(model_type, name, is_filed):
                 found = (
                     self._models.known(name)
@@ -82,12 +87,9 @@ class Answerer:
                 unreadable = next(map(Failure, listing.unreadable), None)
                 return unreadable or Success(listing.runs)
             case questions.DataAddress(key, number):
-                return self._data.address(key, number)
+                return self._data.path(key, number)
             case _:
-                try:
-                    return Success(self._about_data(question))
-                except DataUnreadable as error:
-                    return Failure(str(error))
+                raise NotImplementedError(question)
 
     def _about_data(self, question: Question[Any]) -> object:
         data = self._data

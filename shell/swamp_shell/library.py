@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import msgspec
-from returns.pipeline import is_successful
 from returns.result import Failure, Result, Success
 
 from swamp_core.control.recovery import Assessment
 from swamp_core.definition.workflow import Severity
 from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.results import is_successful
 from swamp_core.retry.preview import Preview
 from swamp_core.run.attempts import Timeline
 from swamp_core.run.record import RunStatus

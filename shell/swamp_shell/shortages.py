@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 _PATIENCE_SECONDS = 300
 _RETRY_SECONDS = 0.05
+_ENCODER = msgspec.json.Encoder()
 
 
 def is_shortage(error: OSError) -> bool:
@@ -50,5 +51,5 @@ def patiently(action: Callable[[], T], gives_up: Callable[[], bool]) -> T:
 def as_json(value: object) -> bytes:
     """Raises MemoryError where `msgspec.json.encode` would crash the process."""
     buffer = bytearray()
-    msgspec.json.Encoder().encode_into(value, buffer)
+    _ENCODER.encode_into(value, buffer)
     return bytes(buffer)

@@ -167,7 +167,10 @@ class DataStore(Protocol):
         """Without its secrets."""
 
     def address(self, key: DataKey, number: int) -> str:
-        """Where a script can read it."""
+        """For telling the operator where it is."""
+
+    def path(self, key: DataKey, number: int) -> str:
+        """Where a script on this host can read it."""
 
 
 class AutomaticModels(Protocol):

@@ -181,3 +181,52 @@ def test_what_a_lost_worker_finishes_counts_for_nothing_and_it_joins_again(fleet
     assert fleet.b.ask("data", "list", "b")["total"] == 0
     fleet.b.cli("resume", "flow", "--acknowledge-unknown")
     assert fleet.calls == ONCE | {"b": 2}
+
+
+def test_a_lost_worker_withdraws_the_steps_that_still_wait(fleet):
+    fleet.define(job("main", traced("a", each="[1, 2, 3]", **ON_GPU)), name="inner")
+    fleet.define(job("main", nested("one", "inner"), nested("two", "inner")))
+    worker = fleet.c.worker("w1", "--slots", "1")
+    fleet.block("a-1", "a-2", "a-3")
+    owner = fleet.a.run()
+    eventually(lambda: fleet.calls and fleet.query("SELECT count(*) FROM deliveries") == [(6,)])
+    kill(worker)
+    assert owner.wait(30) == 1
+    children = [step["child"]["jobs"][0]["steps"] for step in fleet.b.view()["jobs"][0]["steps"]]
+    assert sorted(s["status"] for steps in children for s in steps) == ["pending"] * 5 + ["unknown"]
+
+
+def test_a_plan_shows_what_it_adopts_and_refuses_to_change_its_inputs(fleet):
+    deploy = traced("a", f"echo {expr('inputs.v')}", **ON_GPU)
+    fleet.define(job("main", deploy), inputs={"v": {"default": "old"}, "other": {"default": ""}})
+    fleet.c.worker()
+    kill(fleet.run_until_held_at("a"))
+    fleet.b.wait_until("interrupted")
+    resume = ("resume", "flow", "--acknowledge-unknown", "--input")
+    assert "with the old value" in fleet.b.cli(*resume, "v=new", status=1).stderr
+    plan = fleet.b.json(*resume, "v=old", "--input", "other=new", "--dry-run")
+    assert [step["reason"] for step in plan["reset"]] == ["on-worker"]
+
+
+def test_a_cancel_ends_steps_that_the_resume_has_not_adopted_yet(fleet):
+    fleet.define(job("main", traced("a", each="[1, 2]", **ON_GPU)))
+    fleet.c.worker()
+    fleet.block("a-2")
+    owner = fleet.run_until_held_at("a-1")
+    eventually(lambda: fleet.calls["a-2"])
+    kill(owner)
+    fleet.b.wait_until("interrupted")
+    fleet.b.env["SWAMP_MAX_CONCURRENT_STEPS"] = "1"
+    fleet.b.cli("resume", "flow", "--acknowledge-unknown", "--timeout", "3", status=1)
+    assert [is_running(fleet.a.pid_of(step)) for step in ("a-1", "a-2")] == [False, False]
+
+
+def test_a_cancel_says_when_a_worker_has_not_confirmed_it(fleet):
+    chain(fleet, **ON_GPU)
+    worker = fleet.c.worker()
+    owner = fleet.run_until_held_at("b")
+    kill(owner)
+    kill(worker)
+    fleet.b.wait_until("interrupted")
+    said = fleet.b.cli("cancel", "flow").stderr
+    assert 'step "b" in job "main" may still be running: the worker "w1"' in said

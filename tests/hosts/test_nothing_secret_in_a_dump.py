@@ -73,3 +73,19 @@ def test_a_sensitive_field_and_a_file_with_a_secret_are_kept_encrypted(fleet):
     del fleet.b.env["SWAMP_WORKER_KEY"]
     for command in ("model method run mint go", "data get mint page"):
         assert "SWAMP_WORKER_KEY" in fleet.b.sh(f"swamp {command}", status=1).stderr
+
+
+def test_the_owner_masks_what_only_it_knows_and_stores_no_input_that_holds_it(fleet):
+    fleet.a.env["OWNER_TOKEN"] = OF_THE_OWNER
+    fleet.c.write("found", OF_THE_OWNER)
+    fleet.c.worker()
+    fleet.define(
+        job("main", shell("a", "cat found", **ON_GPU), shell("b", "cat found; false", **ON_GPU))
+    )
+    printed = fleet.a.cli("run", "flow", "--input", f"t={OF_THE_OWNER}", status=1).stdout
+    kept = fleet.query(
+        "SELECT record || summary FROM runs"
+        " UNION SELECT lines FROM changes UNION SELECT lines FROM logs"
+    )
+    assert "a | ***" in printed and found_in(printed + str(kept), OF_THE_OWNER) == []
+    assert fleet.b.json("history", "outputs", "flow")["outputs"]["a"]["exitCode"] == 0

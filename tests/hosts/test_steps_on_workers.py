@@ -31,6 +31,8 @@ def test_each_key_comes_from_the_step_else_its_job_else_the_workflow(fleet):
     printed = fleet.a.cli("run", "flow").stdout
     ran = {"inherits": "fast in b", "own": "plain in c", "home": " in a", "to-plain": "plain in c"}
     assert [name for name, place in ran.items() if f"/{name} | on {place}\n" not in printed] == []
+    workers = [step.get("worker") for step in fleet.b.view()["jobs"][0]["steps"]]
+    assert workers == ["fast", "plain", None]
     listed = fleet.a.ask("worker", "list")["workers"]
     assert [(w["name"], w["labels"], w["slots"], w["slotsInUse"], w["status"]) for w in listed] == [
         ("fast", {"gpu": "true", "zone": "1"}, 4, 0, "connected"),
@@ -74,7 +76,8 @@ def test_retry_timeouts_outputs_and_files_work_as_at_home(fleet):
     fleet.define(job("main", flaky, slow, fleeting, reader), **ON_GPU)
     printed = fleet.a.cli("run", "flow").stdout
     assert "timed out after 100 ms" in printed and "reader | try 2" in printed
-    assert f"reader | {fleet.c.root}/.swamp/cache/data/" in printed and "/raw brief" in printed
+    assert f"reader | {fleet.c.root}/.swamp/cache/data/" in printed and " brief" in printed
+    assert list(fleet.c.root.glob(".swamp/cache/data/*")) == []
 
 
 @modules.needs_deno
@@ -137,15 +140,21 @@ def test_without_a_setting_nothing_runs_even_before_a_placed_child(fleet, settin
 def test_a_worker_runs_nothing_that_fails_its_check(fleet):
     fleet.define(job("main", traced("a", target="w1")))
     fleet.b.env["SWAMP_WORKER_KEY"] = KEY.upper()
-    stranger = fleet.b.worker()
-    assert "did not run it" in fleet.a.cli("run", "flow", status=1).stdout
-    stranger.terminate()
-    stranger.wait(30)
-    owner = fleet.a.run("resume", "flow")
+    owner = fleet.a.run()
     flip = "UPDATE deliveries SET parcel = set_bit(parcel, 999, 1 - get_bit(parcel, 999))"
     eventually(lambda: fleet.query(f"{flip} RETURNING id"))
+    assert "another SWAMP_WORKER_KEY" in fleet.b.sh("swamp worker connect", status=1).stderr
     fleet.c.worker()
     assert (owner.wait(30), fleet.calls) == (1, {})
+    assert "changed on the way" in owner.output.read_text()
+
+
+def test_a_worker_that_cannot_begin_a_step_fails_it_with_the_cause(fleet):
+    fleet.c.write(".swamp", "in the way")
+    fleet.c.worker()
+    reader = traced("b", f"cat {expr('model.a.file.log.log.path')}", needs="a", **ON_GPU)
+    fleet.define(job("main", shell("a", "echo a"), reader))
+    assert "did not run it: Not a directory" in fleet.a.cli("run", "flow", status=1).stdout
 
 
 @pytest.mark.parametrize(

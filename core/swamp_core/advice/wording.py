@@ -199,6 +199,13 @@ def _words(refusal: r.Refusal) -> Explanation:
                 f'The {step} of "{workflow}" runs on a worker, and {missing} is not set.',
                 Advice("Set it as the workers have it, or remove the target, labels and platform."),
             )
+        case r.StillOnAWorker(run, step, names) if names:
+            return _say(
+                f"Run {run.run_id} cannot take a new {', '.join(names)}: the {step} was sent to a "
+                "worker with the old value.",
+                Advice("To take over its result, repeat this command without that input."),
+                Advice("Or, to stop it, and then recover the run", on_run("cancel", run)),
+            )
         case r.StillOnAWorker(run, step):
             return _say(
                 f"Nothing was decided: the {step} of run {run.run_id} was left on a worker.",

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from swamp_core import limits, questions
+from swamp_core import limits
+from swamp_core.control.kept_data import KeptData, stale_data_warnings
 from swamp_core.control.told import Told
-from swamp_core.data.resources import Resource, resources_of
 from swamp_core.definition.graph import levels
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.launch import Launch
@@ -34,9 +34,11 @@ class Resumption(Value):
         return Resumption(self.age, (*self.warnings, *told.notes, *told.warnings), self.had_failed)
 
 
-def resumption_of(launch: Launch, others: Iterable[RunSummary], world: World) -> Resumption:
+def resumption_of(
+    launch: Launch, others: Iterable[RunSummary], kept: Sequence[KeptData], world: World
+) -> Resumption:
     before = launch.before or launch.run
-    warnings = tuple(opening_warnings(before, launch.run, world))
+    warnings = (*opening_warnings(before, launch.run, world), *stale_data_warnings(kept, world))
     return Resumption(age_of(before, others), warnings, failures_in(before, world))
 
 
@@ -59,12 +61,6 @@ def opening_warnings(before: Run, after_reset: Run, world: World) -> Iterator[st
         yield f"Steps that had failed wait for the next retry: {names}."
     if is_superseded(before, world):
         yield "Its parent has since started another child, and will not use this one's outcome."
-    for key, is_gone in _with_stale_data(before, after_reset, world).items():
-        yield f"The data of the kept {key} " + (
-            "is gone, being ephemeral or removed. To write it again, resume --from that step."
-            if is_gone
-            else "is no longer the latest."
-        )
 
 
 def failures_in(run: Run, world: World) -> frozenset[StepKey]:
@@ -127,27 +123,3 @@ def _cost_of_guards(
             yield from (
                 (nested_key(key, k.step), cause) for k, cause in _cost_of_guards(child, keys, world)
             )
-
-
-def _with_stale_data(before: Run, after_reset: Run, world: World) -> dict[StepKey, bool]:
-    """Each, and whether its data is gone altogether.
-
-    Steps of one run that share a model supersede one another by design, so that is no news.
-    """
-    kept = {key for key, _ in after_reset.steps_in("succeeded")}
-    newest: dict[tuple[str, str], Resource] = {}
-    writers: dict[tuple[str, str], list[StepKey]] = {}
-    for key, step in before.steps_in("succeeded"):
-        for resource in resources_of(step.output):
-            data = resource.model_id, resource.name
-            if data not in newest or resource.version > newest[data].version:
-                newest[data] = resource
-            if key in kept:
-                writers.setdefault(data, []).append(key)
-    latest = {d: world.ask(questions.LatestNumber(newest[d].key)).value_or(0) or 0 for d in writers}
-    return {
-        key: not latest[data]
-        for data in writers
-        if latest[data] > newest[data].version or not (latest[data] or newest[data].attributes)
-        for key in writers[data]
-    }

@@ -10,6 +10,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.advice.wording import explain
 from swamp_core.control.approved_prompts import asking_afresh, check_approvals_cover
+from swamp_core.control.left_on_workers import check_deliveries_stand
 from swamp_core.control.pasts import run_with_its_past
 from swamp_core.control.plan_time_evaluator import PlanTimeEvaluator
 from swamp_core.definition.workflow import StepKey, Workflow
@@ -111,6 +112,7 @@ def plan_resume(
             for retry in Success(replace(reset, run=after))
             for _ in check_kinds_of_step(workflow, retry.run)
             for _ in check_workers_can_be_used(workflow, world)
+            for _ in check_deliveries_stand(workflow, retry.run, run, overrides, world)
             for _ in _check_inputs_supplied(workflow, retry.run, options, supplied, world)
             for _ in check_approvals_cover(
                 Launch(workflow, retry.run, inputs), run, supplied, world
@@ -258,6 +260,11 @@ def _resume_plan(
             suspended += suspended_below([step], world)
     children = tuple(plan.preview for plan in below)
     preview = replace(retry.preview, children=children, replaced_children=tuple(replaced))
+    if sent := retry.run.deliveries():
+        steps = (
+            replace(s, reason="on-worker") if (s.job, s.step) in sent else s for s in preview.reset
+        )
+        preview = replace(preview, reset=tuple(steps))
     return ResumePlan(launch, preview, tuple(suspended))
 
 

@@ -8,7 +8,8 @@ import msgspec
 
 from swamp_core.data.stored import DataKey
 from swamp_core.run.record import Run
-from swamp_core.values import Document, Value, mapping_at
+from swamp_core.secrecy.redactor import Redactor
+from swamp_core.values import Document, Value, mapping_at, without
 
 
 class Resource(Value):
@@ -32,6 +33,22 @@ def method_output(model: str, method: str, resources: Iterable[tuple[str, Resour
     for spec, resource in resources:
         by_spec.setdefault(spec, {})[resource.name] = msgspec.to_builtins(resource)
     return {"type": "model_method", "model": model, "method": method, "resources": by_spec}
+
+
+def without_secrets(output: Document, redactor: Redactor) -> Document:
+    """A resource that holds one is left to be read from the data store."""
+
+    def plain(resource: Document) -> Document:
+        has_one = redactor.finds_in(list(mapping_at(resource, "attributes").values()))
+        return without(resource, [("attributes",)]) if has_one else resource
+
+    specs = mapping_at(output, "resources")
+    resources = {
+        spec: {name: plain(mapping_at(of_spec, name)) for name in of_spec}
+        for spec in specs
+        for of_spec in [mapping_at(specs, spec)]
+    }
+    return {**output, "resources": resources}
 
 
 def child_output(child: Run) -> Document:
@@ -58,7 +75,11 @@ def resources_of(output: object) -> Iterator[Resource]:
     for of_spec in (mapping_at(specs, spec) for spec in specs):
         for name in of_spec:
             try:
-                entry = {**mapping_at(of_spec, name), **as_stored.get(name, {})}
+                entry = (
+                    {**mapping_at(of_spec, name), **as_stored[name]}
+                    if name in as_stored
+                    else of_spec[name]
+                )
                 yield msgspec.convert(entry, Resource)
             except msgspec.ValidationError:
                 continue  # Another writer's shape: reading it fails by name, as an absent key.

@@ -78,7 +78,9 @@ class Fields:
         return self.values.get(key) is not None
 
     def text(self, key: str, *, required: bool = False) -> str:
-        if required and self.values.get(key) in (None, ""):
+        if (value := self.values.get(key)) and type(value) is str:
+            return value
+        if required and value in (None, ""):
             self.report(key, "is missing")
         return self._typed(key, str, "text (put it in quotes)") or ""
 
@@ -112,11 +114,11 @@ class Fields:
         return chosen or default
 
     def flag(self, key: str) -> bool:
-        return self._typed(key, bool, "true or false") or False
+        return key in self.values and bool(self._typed(key, bool, "true or false"))
 
     def number(self, key: str) -> float:
-        value = self.values.get(key)
-        if isinstance(value, int | float) and not isinstance(value, bool):
+        value = self.values.get(key, 0)
+        if isinstance(value, (int, float)) and not isinstance(value, bool):
             return value
         return self._typed(key, float, "a number") or 0
 

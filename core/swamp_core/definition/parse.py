@@ -54,6 +54,7 @@ TASK_KEYS = {
     "manual_approval": {"type", "prompt", "timeout"},
     "assert": {"type", "expr", "message", "severity"},
 }
+_ALLOWED_IN_A_TASK = {kind: keys | _STEP_CONTROLS for kind, keys in TASK_KEYS.items()}
 _CONDITION_TYPES: tuple[ConditionType, ...] = get_args(ConditionType)
 
 # Holds the place of a task that could not be read. A draft with an error never runs.
@@ -107,7 +108,9 @@ def _step(fields: Fields, inherited: Placement) -> Step:
         for_each=_for_each(fields.child("forEach")) if fields.has("forEach") else None,
         guard=_guard(fields),
         allow_failure=fields.flag("allowFailure"),
-        overrides=tuple(map(_override, fields.children("dataOutputOverrides"))),
+        overrides=tuple(map(_override, fields.children("dataOutputOverrides")))
+        if fields.has("dataOutputOverrides")
+        else (),
         retry=_retry(fields.child("retry")) if fields.has("retry") else None,
         keeps_succeeded=fields.flag("keepSucceeded"),
         fails_fast=fields.flag("failFast"),
@@ -149,7 +152,7 @@ def _override(fields: Fields) -> Override:
 
 def _dependencies(fields: Fields, kind: str) -> tuple[Dependency, ...]:
     dependencies = []
-    for entry in fields.children("dependsOn"):
+    for entry in fields.children("dependsOn") if fields.has("dependsOn") else ():
         entry.allow((kind, "condition"), {})
         condition = _condition(entry.child("condition")) if entry.has("condition") else Condition()
         dependencies.append(Dependency(entry.name(kind), condition))
@@ -186,9 +189,9 @@ def _task(fields: Fields) -> Task:
     kind = fields.choice("type", TASK_KEYS, None)
     if kind is None:
         return _UNREADABLE_TASK
-    for key in sorted(_STEP_CONTROLS & fields.values.keys()):
+    for key in filter(_STEP_CONTROLS.__contains__, fields.values):
         fields.report(key, "is a key of the step: put it beside task")
-    fields.allow(TASK_KEYS[kind] | _STEP_CONTROLS, _UNBUILT, warn=True)
+    fields.allow(_ALLOWED_IN_A_TASK[kind], _UNBUILT, warn=True)
     if kind == "model_method":
         return _method_task(fields)
     if kind == "workflow":

@@ -61,6 +61,8 @@ class WorkerTraits(Value):
 
 def read_placement(fields: Fields, inherited: Placement) -> Placement:
     """Each key that the map has replaces the inherited one."""
+    if fields.values.keys().isdisjoint(KEYS):
+        return inherited
     own: dict[str, object] = {}
     if fields.has("target"):
         own["target"] = fields.name("target")
@@ -77,4 +79,4 @@ def read_placement(fields: Fields, inherited: Placement) -> Placement:
         own["queue_timeout"] = fields.seconds("queueTimeout", 0)
         if not own["queue_timeout"]:
             fields.report("queueTimeout", "must be above 0")
-    return replace(inherited, **own) if own else inherited
+    return replace(inherited, **own)

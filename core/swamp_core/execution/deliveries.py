@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from returns.result import Result, Success
+from msgspec.structs import replace
+from returns.result import Failure, Result, Success
 
+from swamp_core.data.resources import without_secrets
 from swamp_core.definition.placement import PLATFORMS, Placement
 from swamp_core.definition.workflow import StepKey
 from swamp_core.evaluation.scope import Evaluated, Scope, failed
-from swamp_core.execution.signals import Raised, WorkerLost
+from swamp_core.execution.signals import Raised, Returned, WorkerLost
 from swamp_core.instants import duration
 from swamp_core.results import each_of
 from swamp_core.run.delivery import DeliveryStatus
+from swamp_core.secrecy.redactor import Redactor
 
 
 def placement_for(written: Placement, scope: Scope) -> Evaluated[Placement]:
@@ -40,15 +43,31 @@ def no_worker_came(step: StepKey, placement: Placement) -> Raised:
 def outcome_without_a_result(step: StepKey, status: DeliveryStatus) -> Raised | WorkerLost:
     if status.stage != "refused":
         return WorkerLost(step)
-    why = "its SWAMP_WORKER_KEY is another, or the call was changed on the way"
-    return Raised(step, f'The worker "{status.worker}" did not run it: {why}')
+    return not_run(step, status.worker, "the call was changed on the way")
 
 
-def reason_to_refuse(
-    worker: str, model_type: str, sent_version: str, own_version: Result[str, str]
-) -> str | None:
-    """A worker's checkout may lack the method, or be older or newer than the owner's."""
-    if own_version == Success(sent_version):
-        return None
-    why = own_version.map(lambda own: f"it has version {own} of {model_type}, not {sent_version}")
-    return f'The worker "{worker}" did not run it: {why.lash(Success).unwrap()}'
+def not_run(step: StepKey, worker: str | None, why: str) -> Raised:
+    return Raised(step, f'The worker "{worker}" did not run it: {why}')
+
+
+def check_version(model_type: str, sent: str, own: str) -> Result[None, str]:
+    """A worker's checkout may be older or newer than the owner's."""
+    return (
+        Success(None)
+        if own == sent
+        else Failure(f"it has version {own} of {model_type}, not {sent}")
+    )
+
+
+def as_the_owner_keeps_it(
+    outcome: Returned | Raised, worker: str | None, redactor: Redactor
+) -> Returned | Raised:
+    """The owner may know a secret that the worker did not. Its record gets no copy of one."""
+    output, lines = outcome.output, tuple(map(redactor.text, outcome.last_lines))
+    kept = replace(
+        outcome,
+        output=output and without_secrets(output, redactor),
+        last_lines=lines,
+        worker=worker,
+    )
+    return replace(kept, error=redactor.text(kept.error)) if isinstance(kept, Raised) else kept

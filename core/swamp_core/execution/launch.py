@@ -17,7 +17,7 @@ from swamp_core.run.transitions import withhold_inputs
 from swamp_core.schemas import coerce
 from swamp_core.validation.input_names import misspelt_inputs
 from swamp_core.validation.sensitive_inputs import inputs_for_sensitive_arguments
-from swamp_core.values import Document, KeyPath, Value, has_path, without
+from swamp_core.values import Document, KeyPath, Value, has_path, leaves, overlaps, without
 from swamp_core.world import World
 
 
@@ -96,6 +96,12 @@ def plan_run(
 
     def launch(inputs: Inputs) -> Launch:
         unstored = {*withheld, *given_within(coerce(workflow.inputs, given), inputs.secret)}
+        if redactor := world.secrets.redactor("output"):
+            unstored |= {
+                path
+                for path, value in leaves(given)
+                if redactor.finds_in(value) and not overlaps(path, {*unstored, *inputs.secret})
+            }
         run = Run(
             id=run_id,
             workflow_id=workflow.id,

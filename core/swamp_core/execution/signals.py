@@ -111,6 +111,7 @@ class Returned(Value, tag=True):
     output: Document
     artifacts: tuple[Document, ...]
     last_lines: tuple[str, ...] = ()
+    worker: str | None = None
 
 
 class Raised(Value, tag=True):
@@ -121,6 +122,7 @@ class Raised(Value, tag=True):
     last_lines: tuple[str, ...] = ()
     exit_code: int | None = None
     has_timed_out: bool = False
+    worker: str | None = None
 
 
 class GaveUp(Value, tag=True):

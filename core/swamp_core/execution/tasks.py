@@ -136,7 +136,8 @@ def end(turn: Turn, work: Work, signal: Outcome) -> LaneStatus:
             pass
         case Returned() if step.in_expression_call:  # A resume would call the method again.
             return "done" if is_halted else start(turn, take_result(turn, work, signal.output))
-        case Returned(_, output, artifacts, last_lines):
+        case Returned(_, output, artifacts, last_lines, worker):
+            step = transitions.run_by(step, worker)
             succeeded = transitions.succeed_step(step, turn.now, output, artifacts)
             turn.record(StepChanged(key.job, succeeded, last_lines=last_lines))
         case Raised():
@@ -149,7 +150,7 @@ def end(turn: Turn, work: Work, signal: Outcome) -> LaneStatus:
 
 
 def _after_a_failure(turn: Turn, work: Work, raised: Raised) -> LaneStatus:
-    step, error = turn.step(work.key), raised.error
+    step, error = transitions.run_by(turn.step(work.key), raised.worker), raised.error
     again = Success(False) if step.in_expression_call else is_tried_again(turn, work, raised)
     if not is_successful(again):
         error += f"; it was not tried again, because of retry.when: {again.failure().reason}"

@@ -49,6 +49,11 @@ def whole_expression(text: str) -> Expression | None:
             return None
 
 
+def mentions(value: object, text: str) -> bool:
+    """Whether a nested value has that plain text anywhere. It is far quicker than a walk."""
+    return text.encode() in msgspec.json.encode(value)
+
+
 def templates_in(value: object, path: str = "") -> Iterator[tuple[str, str]]:
     """Each string in a nested value that holds an expression, with its key path."""
     if isinstance(value, str):

@@ -8,7 +8,9 @@ from swamp_core.definition.workflow import StepKey
 from swamp_core.run.record import Status
 from swamp_core.values import Value
 
-Reason: TypeAlias = Literal["selected", "failed", "undone", "same-template", "dependent", "pending"]
+Reason: TypeAlias = Literal[
+    "selected", "failed", "undone", "same-template", "dependent", "pending", "on-worker"
+]
 
 REASONS_IN_WORDS: dict[Reason, str] = {
     "selected": "it was chosen",
@@ -17,6 +19,7 @@ REASONS_IN_WORDS: dict[Reason, str] = {
     "same-template": "another iteration of its forEach failed",
     "dependent": "it depends on a step that runs again",
     "pending": "it has not finished yet",
+    "on-worker": "it was sent to a worker, and runs again only if none had taken it",
 }
 MARKED_DONE_IN_WORDS = "It wrote no data, and has no outputs."
 

@@ -8,8 +8,8 @@ from swamp_core.run.changes import ProcessStarted
 from swamp_core.run.observation import Whereabouts
 from swamp_core.values import Value
 
-Stage: TypeAlias = Literal["queued", "running", "stopping", "ended", "refused", "lost"]
-"""`refused` never ran. `lost` has no outcome: its worker was lost, or stopped it part-way."""
+Stage: TypeAlias = Literal["queued", "running", "stopping", "ended", "refused", "stopped", "lost"]
+"""`refused` never ran. The last two have no outcome: its worker ended it part-way, or was lost."""
 
 
 class DeliveryStatus(Value):
@@ -25,4 +25,7 @@ def whereabouts_of(status: DeliveryStatus | None) -> Whereabouts:
     """A delivery that is absent was never taken, since one that was stays while its step waits."""
     if status is None:
         return Whereabouts(can_be_adopted=True)
-    return Whereabouts(status.host, status.worker, status.stage not in ("stopping", "lost"))
+    is_unheard = status.stage in ("stopping", "lost")
+    return Whereabouts(
+        status.host, status.worker, not is_unheard and status.stage != "stopped", is_unheard
+    )

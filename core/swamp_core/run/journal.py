@@ -16,6 +16,7 @@ from swamp_core.values import Value, digest
 T = TypeVar("T")
 
 FORMAT = 1
+_ENCODER = msgspec.json.Encoder()
 
 
 class Header(Value, tag="journal"):
@@ -36,7 +37,7 @@ def header_for(run: Run) -> Header:
 
 
 def encode_lines(entries: Iterable[Value]) -> bytes:
-    return msgspec.json.Encoder().encode_lines(entries)
+    return _ENCODER.encode_lines(entries)
 
 
 def replay(record: Run, journal: bytes) -> Replay | None:
@@ -94,5 +95,10 @@ def _extends(header: Header | None, record: Run) -> bool:
 
 def _fingerprint(run: Run) -> str:
     """Survives swamp marking the run, which drops `journalId`, but not swamp running a step."""
-    started = [(*key, step.started_at) for key, step in run.steps() if step.started_at]
+    started = [
+        (job.job_name, s.step_name, s.started_at)
+        for job in run.jobs
+        for s in job.steps
+        if s.started_at
+    ]
     return digest([run.pid, started], salt=run.id)

@@ -24,6 +24,8 @@ class Whereabouts(Value):
     worker: str | None = None
     can_be_adopted: bool = False
     """No worker has taken it, or one still runs it, or its result is waiting."""
+    may_be_running: bool = False
+    """Its worker has not said that it has stopped."""
 
 
 class Observation(Value):

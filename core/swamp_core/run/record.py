@@ -87,6 +87,8 @@ class StepRun(Value):
     """An operator did it by hand."""
     delivery: str | None = None
     """Its call to a worker, until that has an outcome. On a pending step, it is to be adopted."""
+    worker: str | None = None
+    """The one that ran it to its end."""
     approval_prompt: str | None = None
     approval_decision: ApprovalDecision | None = None
     assert_result: AssertResult | None = None

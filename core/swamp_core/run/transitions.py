@@ -40,6 +40,10 @@ def start_step(step: StepRun, now: Instant, delivery: str | None = None) -> Step
     return _move_step(step, "running", started_at=now, child_run=None, delivery=delivery)
 
 
+def run_by(step: StepRun, worker: str | None) -> StepRun:
+    return replace(step, worker=worker) if worker else step
+
+
 def leave_on_its_worker(step: StepRun) -> StepRun:
     """Pending, with its try still under way."""
     return _move_step(step, "pending")

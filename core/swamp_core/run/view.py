@@ -37,6 +37,9 @@ class StepView(Value):
     next_try_at: Instant | None = None
     skip_reason: str | None = None
     marked_done: bool = False
+    worker: str | None = None
+    left_on_a_worker: bool = False
+    """An earlier attempt sent it, and has not learnt its outcome."""
 
 
 class JobView(Value):
@@ -122,6 +125,8 @@ def _view_step(step: StepRun, child: RunView | None) -> StepView:
         next_try_at=step.next_try_at,
         skip_reason=step.skipped_after and why_it_never_started(step.skipped_after),
         marked_done=bool(step.is_marked_done),
+        worker=step.worker,
+        left_on_a_worker=bool(step.delivery) and step.status == "pending",
         assert_result=result
         and AssertResult(result.passed, result.expr, result.message, result.severity),
     )

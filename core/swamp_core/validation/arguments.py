@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from returns.pipeline import is_successful
-
 from swamp_core.definition.model import Model
 from swamp_core.definition.output import Override
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.signature import Parameters, Signature
 from swamp_core.definition.workflow import MethodTask
 from swamp_core.expression.template import expressions_in, templates_in
+from swamp_core.results import is_successful
 from swamp_core.secrecy.sensitive import sensitive_parts
 from swamp_core.validation.reads import model_reads, names_under
 from swamp_core.values import Document, closest, did_you_mean, mapping_at, near_miss
@@ -75,7 +74,7 @@ def argument_problems(
             yield Problem(file, f"{path}.{key}", misplaced)
     misspelt: dict[str, str] = {}
     for key, given in (("inputs", inputs), (globals_key, {} if shared else own_globals)):
-        if not isinstance(given, str):
+        if given and not isinstance(given, str):
             misspelt |= (found := slips(given, task, model, task.method, signature))
             yield from (Problem(file, f"{path}.{key}.{name}", why) for name, why in found.items())
     if isinstance(inputs, str):

@@ -10,7 +10,7 @@ from swamp_core.definition.model import SHELL_TYPE, Model, is_namespaced, normal
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.signature import Signature
 from swamp_core.definition.workflow import MethodTask, Step
-from swamp_core.expression.template import OPENER, expressions_in, templates_in
+from swamp_core.expression.template import OPENER, expressions_in, mentions, templates_in
 from swamp_core.results import is_successful, or_none
 from swamp_core.validation.arguments import (
     argument_problems,
@@ -72,7 +72,7 @@ class StepChecks:
         knows_outcome: bool = True,
     ) -> Iterator[Problem]:
         """`inputs` is None in a default, which can read none."""
-        for path, text in templates_in(value, above):
+        for path, text in templates_in(value, above) if mentions(value, OPENER) else ():
             from swamp_core.validation.expressions import Place, template_problems  # If needed.
 
             judges = path in (f"{above}.guard", f"{above}.task.expr")

@@ -8,7 +8,7 @@ from functools import cache
 from swamp_core.definition.graph import Ancestry
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft, StepKey, Workflow
-from swamp_core.expression.template import expressions_in
+from swamp_core.expression.template import expressions_in, mentions
 from swamp_core.run.templates import templates_of
 
 
@@ -16,7 +16,7 @@ def doubtful_reads(draft: Draft) -> Iterator[Problem]:
     """Reads of `steps.<name>` with no dependency path. The draft must be free of errors."""
     order = cache(lambda: _Order(draft.workflow))
     for path, job, step in draft.workflow.located_steps():
-        for key, source in step.sources().items():
+        for key, source in step.sources().items() if mentions(step, "steps") else ():
             reads = (read for expression in expressions_in(source) for read in expression.reads)
             names = dict.fromkeys(read[1] for read in reads if read[0] == "steps" and read[1:])
             for name in names:

@@ -43,7 +43,10 @@ class Receipt(Value):
 def parcel_for(key: StepKey, call: MethodCall, placement: Placement, site: Site) -> Parcel:
     workspace, encoded = site.workspace, as_json(call)
     assert workspace.database, "a run with a placement is refused without one"
-    copies, held = list(workspace.database.file_copies.items()), workspace.data.held(call.model.id)
+    copies, held = (
+        list(workspace.database.file_copies.versions.items()),
+        workspace.data.held(call.model.id),
+    )
     return Parcel(
         key,
         call,
@@ -64,7 +67,7 @@ def unpacked(parcel: Parcel, workspace: Workspace) -> MethodCall:
     workspace.data.hold(parcel.ephemeral)
     encoded = as_json(parcel.call) if parcel.files else b""
     for path, version in parcel.files.items():
-        encoded = encoded.replace(_in_json(path), _in_json(workspace.data.address(*version)))
+        encoded = encoded.replace(_in_json(path), _in_json(workspace.data.path(*version)))
     return msgspec.json.decode(encoded, type=MethodCall) if encoded else parcel.call
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 
 from swamp_core.data.writes import Provenance
@@ -16,6 +17,8 @@ from swamp_shell.calling.step_output import StepOutput
 from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.methods.context import LogLevel, Stream
 from swamp_shell.workspace import Workspace
+
+_as_path = cache(Path)
 
 
 class Site(Value):
@@ -38,7 +41,7 @@ class SiteConsole:
 
     @property
     def root(self) -> Path:
-        return Path(self.site.workspace.layout.root)
+        return _as_path(self.site.workspace.layout.root)
 
     @property
     def environment(self) -> Mapping[str, str]:

@@ -20,6 +20,7 @@ class Supervisor:
         self._lock = threading.Lock()
         self._leaders: set[int] = set()
         self._has_signalled = False
+        self._elsewhere: set[Callable[[], None]] = set()
 
     @property
     def is_stopping(self) -> bool:
@@ -40,7 +41,18 @@ class Supervisor:
         if self._has_signalled:  # A script that traps the signal may exit 0 with half its work.
             raise MethodStopped
 
+    @contextmanager
+    def ending_with(self, ask_to_end: Callable[[], None]) -> Iterator[None]:
+        """For a step that runs on another host."""
+        self._elsewhere.add(ask_to_end)
+        try:
+            yield
+        finally:
+            self._elsewhere.remove(ask_to_end)
+
     def end_all(self) -> None:
+        for ask_to_end in self._elsewhere.copy():
+            ask_to_end()
         with self._lock:
             self._has_signalled = True
             leaders = set(self._leaders)

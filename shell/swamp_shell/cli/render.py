@@ -90,6 +90,7 @@ def _of_job(job: JobView, out: Channel) -> Branch:
 
 def _of_step(step: StepView, out: Channel) -> Branch:
     why, child = step.error or step.skip_reason or "marked done" * step.marked_done, step.child
+    why = why or "left on a worker" * step.left_on_a_worker
     tries = f"{step.tries} tries" if step.tries else ""
     if (wait := milliseconds_between(now(), step.next_try_at)) is not None:
         tries = f"try {(step.tries or 1) + 1} in {duration(max(0, wait))}"

@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from functools import partial
 
 from msgspec.structs import replace
-from returns.pipeline import is_successful
 
 from swamp_core.control.abandoning import Abandoned, abandoned_by
 from swamp_core.control.told import Told
@@ -26,7 +25,7 @@ from swamp_core.execution.attempt_ends import (
 )
 from swamp_core.execution.launch import Launch
 from swamp_core.execution.signals import Signal
-from swamp_core.results import or_none
+from swamp_core.results import is_successful, or_none
 from swamp_core.run.history import Commit
 from swamp_core.run.record import Run
 from swamp_core.values import Value
@@ -87,20 +86,17 @@ def end_at_rest(
     """Saves a rejection or a cancel, ends the children, and then runs the `finally` jobs."""
     from swamp_core.control.finally_jobs import plan_finally, told_after
 
-    if deliveries := decided.run.deliveries():
-        from swamp_shell.execute.dispatch import stop_deliveries
-
-        stop_deliveries(context.workspace, deliveries.values())
+    unstopped = _stop_deliveries(decided.run, context)
     planned = context.workspace.decide(partial(plan_finally, before, decided.run))
     if not is_successful(planned):
         save(owned, decided)
-        return decided.run, end_children(decided.run, context) + planned.failure()
+        return decided.run, unstopped + end_children(decided.run, context) + planned.failure()
     opening = finally_commit(decided, pid=os.getpid(), journal_id=str(uuid.uuid4()))
     save(owned, opening)
     told, launch = end_children(decided.run, context), replace(planned.unwrap(), run=opening.run)
     executed = execute(owned, launch, context)
     own = context.workspace.decide(partial(told_after, executed.run))
-    return executed.run, told + executed.told + own
+    return executed.run, unstopped + told + executed.told + own
 
 
 def abandon(abandoned: Abandoned, context: AttemptContext) -> Told:
@@ -124,6 +120,14 @@ def abandon_children_of(ended: Run, context: AttemptContext) -> Told:
     return abandon(context.workspace.decide(partial(abandoned_by, ended)), context)
 
 
+def _stop_deliveries(run: Run, context: AttemptContext) -> Told:
+    if run.status != "cancelled" or not run.deliveries():
+        return Told()
+    from swamp_shell.execute.dispatch import stop_deliveries
+
+    return stop_deliveries(run, context.workspace, context.stop)
+
+
 class _Attempt:
     def __init__(self, owned: OwnedRun, opened: Launch, context: AttemptContext) -> None:
         self.owned = owned
@@ -139,10 +143,11 @@ class _Attempt:
         began, told = now(), Told()
         cleaning_up = replace(self.context, stop=self.stop.for_finally_jobs())
         ended = self._loop(self.opened, self.context)
+        told += _stop_deliveries(ended.run, self.context)
         if last := finally_jobs_after(ended, self.opened):
             self.owned.append(last.entries)
             self.publisher.announce(last.entries)
-            told = abandon_children_of(ended.run, cleaning_up)
+            told += abandon_children_of(ended.run, cleaning_up)
             ended = self._loop(last.launch, cleaning_up)
         run = ended.run
         if run.status != "interrupted":  # That is how a run reads once its owner has let go.

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import threading
+
+from msgspec import field
+
 from swamp_core.definition.selection import Skips
 from swamp_core.values import Value
 from swamp_shell.events import Listener
@@ -20,6 +24,8 @@ class AttemptContext(Value):
     audience: Listener | Parent
     skips: Skips
     depth: int = 0
+    worker_is_lost: threading.Event = field(default_factory=threading.Event)
+    """That interrupts every run of the family, so none of them starts more."""
 
 
 class ProgressLost(Exception):

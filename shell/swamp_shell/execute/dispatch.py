@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable
+from contextlib import suppress
 
 import msgspec
 
+from swamp_core.control.left_on_workers import told_of_unconfirmed_stops
+from swamp_core.control.told import Told
 from swamp_core.definition.placement import Placement
 from swamp_core.definition.workflow import StepKey
-from swamp_core.execution.deliveries import no_worker_came, outcome_without_a_result
-from swamp_core.execution.signals import GaveUp, MethodCall, NeverCalled, Outcome
-from swamp_core.run.delivery import DeliveryStatus
+from swamp_core.execution.deliveries import (
+    as_the_owner_keeps_it,
+    no_worker_came,
+    outcome_without_a_result,
+)
+from swamp_core.execution.signals import GaveUp, MethodCall, NeverCalled, Outcome, Raised, Returned
+from swamp_core.run.delivery import DeliveryStatus, whereabouts_of
+from swamp_core.run.record import Run
+from swamp_core.values import without
 from swamp_shell.calling.parcel import Parcel, Receipt, parcel_for
 from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_call import StepResult
@@ -31,13 +40,20 @@ class Dispatch:
     """Every method raises OSError, or KeyNeeded, and leaves a step that has started going on."""
 
     def __init__(
-        self, workspace: Workspace, stop: Stop, run_id: str, step: StepKey, delivery: str
+        self,
+        workspace: Workspace,
+        stop: Stop,
+        is_halted: Callable[[], bool],
+        run_id: str,
+        step: StepKey,
+        delivery: str,
     ) -> None:
         assert workspace.database, "a run with a placement is refused without one"
         self._workspace = workspace
         self._session = workspace.database.session
         self._deliveries = workspace.database.deliveries
         self._stop = stop
+        self._is_halted = is_halted
         self._run_id = run_id
         self._step = step
         self._id = delivery
@@ -71,12 +87,11 @@ class Dispatch:
         """None once a worker has it."""
         ticket = queue.post_ticket(self._session, placement.queue, self._id)
         deadline, has_said = time.monotonic() + placement.queue_timeout, False
-        while not self._wait(news, min(_LOOK_SECONDS, deadline - time.monotonic())):
-            if self._stop.request or time.monotonic() >= deadline:
+        while not _wait(news, min(_LOOK_SECONDS, deadline - time.monotonic()), self._is_halted):
+            if (is_stopped := self._is_halted()) or time.monotonic() >= deadline:
                 if not self._deliveries.withdraw(self._id):
                     return None
                 queue.cancel_ticket(self._session, ticket)
-                is_stopped = self._stop.request is not None
                 return (
                     NeverCalled(self._step) if is_stopped else no_worker_came(self._step, placement)
                 )
@@ -91,54 +106,80 @@ class Dispatch:
 
     def _until_it_ends(self, site: Site, news: threading.Event) -> StepResult | Outcome:
         """A cancel stops the step. An interrupt leaves it going on, for a resume to adopt."""
-        gives_up_at = None
-        while True:
-            news.clear()
-            status = self._deliveries.status(self._id)
-            assert status, "a delivery that was taken stays while its step waits"
-            for piece in self._deliveries.take_output(self._id):
-                site.output.pass_on(*msgspec.json.decode(piece, type=tuple[Source, str]))
-            if status.stage not in ("running", "stopping"):
-                return self._result(status, site)
-            if (request := self._stop.request) is None:
-                self._wait(news, _LOOK_SECONDS)
-                continue
-            gives_up_at = gives_up_at or time.monotonic() + _PATIENCE_SECONDS
-            if not request.is_cancel or time.monotonic() > gives_up_at:
-                return GaveUp(self._step)
-            self._deliveries.ask_to_stop(self._id)
-            news.wait(_POLL_SECONDS)
+        gives_up_at, has_said = None, False
+        with site.supervisor.ending_with(self._stop_it_if_cancelled):
+            while True:
+                self._stop_it_if_cancelled()
+                news.clear()
+                status = self._deliveries.status(self._id)
+                assert status, "a delivery that was taken stays while its step waits"
+                if not has_said:
+                    site.output.pass_on(
+                        "info", f'(on the worker "{status.worker}" of {status.host})'
+                    )
+                    has_said = True
+                self._show_output(site)
+                if status.stage not in ("running", "stopping"):
+                    return self._result(status, site)
+                if (request := self._stop.request) is None:
+                    _wait(news, _LOOK_SECONDS, lambda: self._stop.request is not None)
+                    continue
+                gives_up_at = gives_up_at or time.monotonic() + _PATIENCE_SECONDS
+                if not request.is_cancel or time.monotonic() > gives_up_at:
+                    return GaveUp(self._step)
+                news.wait(_POLL_SECONDS)
+
+    def _stop_it_if_cancelled(self) -> None:
+        if (request := self._stop.request) and request.is_cancel:
+            with suppress(OSError):  # The loop hears of that by itself.
+                self._deliveries.ask_to_stop(self._id)
+
+    def _show_output(self, site: Site) -> None:
+        for piece in self._deliveries.take_output(self._id):
+            source, text = msgspec.json.decode(piece, type=tuple[Source, str])
+            site.output.pass_on(source, self._workspace.secrets.redactor("output").text(text))
 
     def _result(self, status: DeliveryStatus, site: Site) -> StepResult | Outcome:
         if status.result is None:
-            if status.stage == "lost" and not self._stop.request:
-                site.output.warn(f'(the worker "{status.worker}" was lost, or was stopped)')
+            if status.stage != "refused" and not self._stop.request:
+                site.output.warn(f'(the worker "{status.worker}" was {status.stage})')
             return outcome_without_a_result(self._step, status)
         opened = self._deliveries.opened_result(self._id, status.result)
-        receipt = msgspec.json.decode(opened, type=Receipt)
-        self._workspace.secrets.learn_all(receipt.secrets)
+        receipt, secrets = msgspec.json.decode(opened, type=Receipt), self._workspace.secrets
+        secrets.learn_all(receipt.secrets)
         self._workspace.data.hold(receipt.ephemeral)
-        return receipt.result
+        result, redactor = receipt.result, secrets.redactor("output")
+        assert isinstance(result.outcome, Returned | Raised), "any other has no receipt"
+        handles = (
+            without(each, [("attributes",)]) if redactor.finds_in(each) else each
+            for each in result.data_handles
+        )
+        outcome = as_the_owner_keeps_it(result.outcome, status.worker, redactor)
+        return StepResult(outcome, result.reports, tuple(handles))
 
-    def _wait(self, news: threading.Event, seconds: float) -> bool:
-        """True if there is news. It ends early if the run stops."""
-        until = time.monotonic() + seconds
-        while not self._stop.request and (left := until - time.monotonic()) > 0:
-            if news.wait(min(left, _POLL_SECONDS)):
-                return True
-        return False
+
+def _wait(news: threading.Event, seconds: float, gives_up: Callable[[], bool]) -> bool:
+    """True if there is news."""
+    until = time.monotonic() + seconds
+    while not gives_up() and (left := until - time.monotonic()) > 0:
+        if news.wait(min(left, _POLL_SECONDS)):
+            return True
+    return False
 
 
-def stop_deliveries(workspace: Workspace, ids: Collection[str]) -> None:
-    """Those that a run's lost owner left. It waits a little for them to end."""
+def stop_deliveries(run: Run, workspace: Workspace, stop: Stop) -> Told:
+    """Waits until each has ended, or its worker is lost, so that no `finally` job overtakes it."""
     assert workspace.database, "only a datastore has deliveries"
-    deliveries = workspace.database.deliveries
-    for each in ids:
+    deliveries, sent = workspace.database.deliveries, run.deliveries()
+    for each in sent.values():
         if not deliveries.withdraw(each):
             deliveries.ask_to_stop(each)
-    gives_up_at = time.monotonic() + _PATIENCE_SECONDS
-    for each in ids:
+    gives_up_at = time.monotonic() + workspace.database.session.datastore.lease + _PATIENCE_SECONDS
+    for each in sent.values():
         while (status := deliveries.status(each)) and status.stage == "stopping":
-            if time.monotonic() > gives_up_at:
-                return
+            if stop.insistent or time.monotonic() > gives_up_at:
+                break
             time.sleep(_POLL_SECONDS)
+    return told_of_unconfirmed_stops(
+        {key: whereabouts_of(deliveries.status(each)) for key, each in sent.items()}
+    )

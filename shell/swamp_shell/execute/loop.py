@@ -63,9 +63,16 @@ class Loop:
         self.state = State.of(launch)
         self.publisher = publisher
         self.run_child = run_child
+        self.worker_is_lost = context.worker_is_lost
         self.supervisor = Supervisor(owned.note_process, self.stop)
         self.methods = MethodRunner(
-            self.workspace, launch, context.skips, publisher, self.supervisor, self.stop
+            self.workspace,
+            launch,
+            context.skips,
+            publisher,
+            self.supervisor,
+            self.stop,
+            self._is_halted,
         )
         self.threads = Threads()
         self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
@@ -109,6 +116,9 @@ class Loop:
             self.threads.provide_for(len(self.calls))
             received = self._receive()
 
+    def _is_halted(self) -> bool:
+        return self.state.is_halted or self.stop.request is not None
+
     def _is_busy(self) -> bool:
         if not self.state.is_halted:
             return self.state.lane_status == "busy"
@@ -140,6 +150,8 @@ class Loop:
     def _heed_stop(self) -> None:
         if self.publisher.fault:
             self._fail(self.publisher.fault)
+        if self.worker_is_lost.is_set():
+            self._halt()
         if self.stop.request and self.patience_ends is None:
             self._halt()
             self.patience_ends = time.monotonic() + _PATIENCE_SECONDS
@@ -214,4 +226,6 @@ class Loop:
             outcome = lost.cause
         except BaseException as error:
             outcome = error
+        if isinstance(outcome, signals.WorkerLost):
+            self.worker_is_lost.set()
         self.inbox.put(_Answer(call.step, outcome))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from swamp_core.data.writes import step_provenance
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
@@ -30,11 +32,13 @@ class MethodRunner:
         publisher: EventPublisher,
         supervisor: Supervisor,
         stop: Stop,
+        is_halted: Callable[[], bool],
     ) -> None:
         self._workspace = workspace
         self._launch = launch
         self._skips = skips
         self._stop = stop
+        self._is_halted = is_halted
         self._publisher = publisher
         self._supervisor = supervisor
 
@@ -45,7 +49,9 @@ class MethodRunner:
             return self._noted(call, call_for_step(key, call, site))
         from swamp_shell.execute.dispatch import Dispatch
 
-        dispatch = Dispatch(self._workspace, self._stop, self._launch.run.id, key, callee.id)
+        dispatch = Dispatch(
+            self._workspace, self._stop, self._is_halted, self._launch.run.id, key, callee.id
+        )
         if isinstance(callee, Deliver):
             call, site = self._prepared(key, callee.call)
             return self._noted(call, dispatch.send(call, callee.placement, site))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO
 
 from swamp_core import limits
@@ -14,7 +13,7 @@ _CHUNK = limits.MIB
 
 
 class Capture:
-    def __init__(self, spill_folder: Path) -> None:
+    def __init__(self, spill_folder: str) -> None:
         self._spill_folder = spill_folder
         self._spilled: IO[bytes] | None = None
         self._recent = bytearray()
@@ -52,7 +51,7 @@ class Capture:
 
         try:
             if not self._fault:
-                ensure_folder(str(self._spill_folder))
+                ensure_folder(self._spill_folder)
                 self._spilled = self._spilled or TemporaryFile(buffering=0, dir=self._spill_folder)  # noqa: SIM115
                 write_all(self._spilled.fileno(), bytes(self._recent))
         except OSError as error:

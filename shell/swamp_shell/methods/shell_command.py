@@ -62,7 +62,7 @@ class Arguments(Value):
 def execute(arguments: Arguments, context: MethodContext) -> Output:
     began = time.monotonic()
     deadline = began + arguments.timeout / 1000 if arguments.timeout else None
-    spill_folder = context.root / ".swamp"
+    spill_folder = f"{context.root}/.swamp"
     captures: dict[Stream, Capture] = {
         "stdout": Capture(spill_folder),
         "stderr": Capture(spill_folder),

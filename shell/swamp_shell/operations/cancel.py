@@ -19,6 +19,7 @@ from swamp_core.control.cancellation import (
     verdict_among_many,
 )
 from swamp_core.control.finally_jobs import told_after
+from swamp_core.control.left_on_workers import told_of_unconfirmed_stops
 from swamp_core.control.told import Told
 from swamp_core.refusals import BadRequest, CannotCancel, Refusal
 from swamp_core.results import is_successful, or_none
@@ -143,6 +144,7 @@ class _Canceller:
         workspace = self.workspace
         if has_asked and seen.run.status == "cancelled":
             self.told += workspace.decide(partial(told_after, seen.run))
+            self.told += told_of_unconfirmed_stops(seen.whereabouts)
             self._cancel_children(seen.run)
             return Success(seen.run)
         plan = partial(plan_cancel, seen, workspace.user, self.reason, may_close, now=now())

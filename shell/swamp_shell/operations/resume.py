@@ -13,6 +13,7 @@ from swamp_core.advice.command import Advice, Command, input_words
 from swamp_core.advice.next_action import about_handlers
 from swamp_core.control.abandoning import replaced_by_a_retry
 from swamp_core.control.asked_resume import check_options, plan_asked_resume
+from swamp_core.control.kept_data import data_kept_by
 from swamp_core.control.notes import (
     Resumption,
     resumption_of,
@@ -150,7 +151,12 @@ def _plan(
     recovers = options.purpose == "resume --acknowledge-unknown"
     others, user = workspace.runs.listing(workflow.id).runs, workspace.user
     return Result.do(
-        (plan, workspace.decide(partial(resumption_of, plan.launch, others)))
+        (
+            plan,
+            workspace.decide(
+                partial(resumption_of, plan.launch, others, data_kept_by(plan.launch))
+            ),
+        )
         for stopped in (below.stopped_with(seen) if recovers else Success(Stopped()))
         for plan in workspace.decide(
             partial(plan_asked_resume, workflow, seen.run, options, stopped, user, now=now())

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial, reduce
 from itertools import groupby
 from tempfile import SpooledTemporaryFile
-from typing import IO, TypeAlias
+from typing import IO
 
 import msgspec
 
@@ -27,9 +28,6 @@ from swamp_shell.store import files
 from swamp_shell.store.layout import Layout, segment
 from swamp_shell.store.measure import Measure
 
-FileCopies: TypeAlias = dict[str, tuple[DataKey, int]]
-"""The versions that scripts can read on this host, by their paths."""
-
 _CHUNK = limits.MIB
 _METADATA = msgspec.json.Decoder(Metadata)
 _NAME = "(SELECT id FROM data_names WHERE model_type = %s AND model_id = %s AND name = %s)"
@@ -42,6 +40,23 @@ _CHOSEN = {
     "current": "(version.number = latest.number OR version.writer = latest.writer)",
     "every": "true",
 }
+
+
+class FileCopies:
+    """The versions that one request has copied for its scripts. They may hold secrets."""
+
+    def __init__(self) -> None:
+        self._name = os.urandom(8).hex()
+        self.versions: dict[str, tuple[DataKey, int]] = {}
+
+    def place_for(self, layout: Layout, key: DataKey, number: int) -> str:
+        path = f"{layout.cache('data')}/{self._name}/{digest([key, number], salt='')[:32]}"
+        self.versions[path] = key, number
+        return path
+
+    def remove(self) -> None:
+        for folder in set(map(os.path.dirname, self.versions)):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 class DataTables:
@@ -169,18 +184,18 @@ class DataTables:
         return b"".join(redactor.stream(chunks))
 
     def address(self, key: DataKey, number: int) -> str:
-        """A copy on this host, which is made if need be."""
-        version = self.find(key, number)
-        folder = f"{self._layout.cache('data')}/{digest(version or [key, number], salt='')[:32]}"
-        path = f"{folder}/raw"
-        with suppress(DataUnreadable):  # Then the path leads nowhere, as on files.
-            _, chunks = self._read(key, number)
-            if not os.path.exists(path):
-                files.ensure_folder(folder)
+        return f"datastore:{'/'.join(_spelt(key))}/{number}/raw"
+
+    def path(self, key: DataKey, number: int) -> str:
+        """Of a copy."""
+        path = self._copies.place_for(self._layout, key, number)
+        if not os.path.exists(path):
+            with suppress(DataUnreadable):  # Then the path leads nowhere, as on files.
+                _, chunks = self._read(key, number)
+                files.ensure_folder(os.path.dirname(path))
                 with files.staged(path) as temporary:
-                    files.write_new(temporary, chunks, durably=True, mode=files.OWNER_ONLY)
+                    files.write_new(temporary, chunks, mode=files.OWNER_ONLY)
                     os.replace(temporary, path)
-        self._copies[path] = key, number
         return path
 
     def _claim(self, key: DataKey, next_number: str, least: int) -> tuple[int, int]:

@@ -29,7 +29,7 @@ class Database:
         self.deliveries = Deliveries(self.session, self.sealer)
         self.fields = SensitiveFieldTable(self.session, self.sealer, delivery)
         self.automatic_models = AutomaticModelTable(self.session, delivery)
-        self.file_copies: FileCopies = {}
+        self.file_copies = FileCopies()
 
     def runs(self, fit_to_show: Callable[[Run], Run] = lambda run: run) -> RunTables:
         return RunTables(self.session, self.sealer, self.deliveries, fit_to_show)
@@ -40,5 +40,6 @@ class Database:
         )
 
     def close(self) -> None:
+        self.file_copies.remove()
         if not self._is_lent:
             self.session.close()

@@ -8,6 +8,7 @@ A session that has held a lock therefore never connects again.
 from __future__ import annotations
 
 import hashlib
+import hmac
 import os
 import select
 import socket
@@ -21,7 +22,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import TupleRow
 
-from swamp_shell.datastore import LEASE_VARIABLE, URL_VARIABLE, Datastore
+from swamp_shell.datastore import KEY_VARIABLE, LEASE_VARIABLE, URL_VARIABLE, Datastore
 from swamp_shell.postgres.migrations import VERSION
 from swamp_shell.shortages import start_thread
 
@@ -167,6 +168,12 @@ class Session:
         try:
             if self._checks_schema and (found := schema_version(connection)) != VERSION:
                 raise OSError(f"{self._name} {schema_problem(found)}")
+            if (
+                self._checks_schema
+                and (key := self.datastore.key)
+                and not _is_its_key(connection, key)
+            ):
+                raise OSError(f"{self._name} is used with another {KEY_VARIABLE} than this host's")
         except BaseException:
             connection.close()
             raise
@@ -222,6 +229,16 @@ class Session:
                 with self._mutex, suppress(OSError):
                     if readable.poll(0):
                         self.run("SELECT 1")
+
+
+def _is_its_key(connection: Connection, key: str) -> bool:
+    """The first that is used becomes it."""
+    ours = hmac.digest(os.fsencode(key), b"swamp key check", "sha256")
+    while not (
+        rows := connection.execute("SELECT digest FROM key_check", prepare=False).fetchall()
+    ):
+        connection.execute("INSERT INTO key_check VALUES (true, %s) ON CONFLICT DO NOTHING", [ours])
+    return bool(rows[0][0] == ours)
 
 
 def schema_version(connection: Connection) -> int:

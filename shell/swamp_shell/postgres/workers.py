@@ -106,7 +106,10 @@ class WorkerRows:
         )
 
     def end(
-        self, delivery: str, stage: Literal["ended", "refused", "lost"], result: bytes | None = None
+        self,
+        delivery: str,
+        stage: Literal["ended", "refused", "stopped"],
+        result: bytes | None = None,
     ) -> None:
         """Durably, and with it all that the call wrote."""
         sealed = result and self._sealer.seal(result, named("result", delivery))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import msgspec
-from returns.pipeline import is_successful
 from returns.result import Result
 
 from swamp_core import limits
@@ -13,6 +12,7 @@ from swamp_core.advice.command import Explanation
 from swamp_core.advice.wording import explain
 from swamp_core.control.recovery import Assessment
 from swamp_core.refusals import Refusal
+from swamp_core.results import is_successful
 from swamp_core.retry.preview import Preview
 from swamp_core.run.attempts import Timeline
 from swamp_core.run.view import RunView

@@ -31,6 +31,7 @@ class AutomaticModelFiles:
         self._by_key: dict[str, Model] = {}
         self._stored: dict[tuple[str, str], tuple[str, Model]] = {}
         self._searched_types: set[str] = set()
+        self._types_with_a_folder: set[str] = set()
 
     def find(self, model_type: str, name: str) -> Result[Model | None, str]:
         if (model_type, name) not in self._stored:
@@ -61,7 +62,9 @@ class AutomaticModelFiles:
     def create(self, model: Model) -> Model:
         if (model.type, model.name) not in self._stored:
             path = self._layout.automatic_definition(model.type, model.name)
-            files.ensure_folder(os.path.dirname(path))
+            if model.type not in self._types_with_a_folder:
+                files.ensure_folder(os.path.dirname(path))
+                self._types_with_a_folder.add(model.type)
             if files.create(path, dump(automatic_document(model))):
                 self._remember(path, model)
             else:

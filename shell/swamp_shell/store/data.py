@@ -124,9 +124,10 @@ class FileDataStore:
             ]
 
     def latest(self, key: DataKey) -> int | None:
-        with self._reading():
-            marked = _marked_latest(self._folder(key))
-        return marked or max(self.versions(key), default=None)
+        try:
+            return _marked_latest(self._folder(key)) or max(self.versions(key), default=None)
+        except OSError as error:
+            raise _unreadable(error) from None
 
     def find(self, key: DataKey, number: int | None = None) -> Version | None:
         if (number := self.latest(key) if number is None else number) is None:
@@ -159,6 +160,8 @@ class FileDataStore:
     def address(self, key: DataKey, number: int) -> str:
         return f"{self._folder(key)}/{number}/raw"
 
+    path = address
+
     def _folder(self, key: DataKey) -> str:
         return f"{self._layout.model_data(key.model_type, key.model_id)}/{segment(key.name)}"
 
@@ -167,11 +170,13 @@ class FileDataStore:
         try:
             yield
         except OSError as error:
-            if is_shortage(error):
-                raise
-            raise DataUnreadable(files.describe(error)) from None
+            raise _unreadable(error) from None
         except (msgspec.ValidationError, DocumentError) as error:
             raise DataUnreadable(f"{self._layout.relative(path)} is damaged: {error}") from None
+
+
+def _unreadable(error: OSError) -> Exception:
+    return error if is_shortage(error) else DataUnreadable(files.describe(error))
 
 
 def _as_listed(key: DataKey) -> DataKey:

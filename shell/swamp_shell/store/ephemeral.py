@@ -97,3 +97,6 @@ class WithEphemeralData:
 
     def address(self, key: DataKey, number: int) -> str:
         return self._lasting.address(key, number)
+
+    def path(self, key: DataKey, number: int) -> str:
+        return self._lasting.path(key, number)

@@ -16,6 +16,7 @@ RUN_PREFIX = "workflow-run-"
 _LONGEST_NAME_BYTES = 200
 
 
+@lru_cache(maxsize=256)
 def segment(name: str) -> str:
     """One file name for any text: itself where that is safe, else a likeness with a digest."""
     is_safe = name.isprintable() and "/" not in name and name[:1] not in ("", ".")

@@ -7,10 +7,12 @@ from contextlib import suppress
 from functools import partial
 
 import msgspec
+from returns.result import Failure
 
 from swamp_core.definition.placement import WorkerTraits
-from swamp_core.execution.deliveries import reason_to_refuse
+from swamp_core.execution.deliveries import check_version, not_run
 from swamp_core.execution.signals import GaveUp, NeverCalled, Raised, Returned
+from swamp_core.results import is_successful
 from swamp_core.run.log_lines import LogLine
 from swamp_core.values import Value
 from swamp_shell.calling.parcel import Parcel, receipt_for, unpacked
@@ -56,7 +58,7 @@ def take_and_call(bench: Bench, delivery: str, stop: Stop) -> None:
     parcel = msgspec.json.decode(encoded, type=Parcel) if encoded else None
     if parcel is None or parcel.placement.queue not in bench.queues:
         bench.rows.end(delivery, "refused")
-        bench.say("Refused a call that has another SWAMP_WORKER_KEY, or was changed on the way.")
+        bench.say("Refused a call that was changed on the way.")
         return
     label = f"{'/'.join(parcel.step)} of run {parcel.provenance.owner['workflowRunId']}"
     receipt, ending = None, "stopped part-way"
@@ -72,18 +74,25 @@ def take_and_call(bench: Bench, delivery: str, stop: Stop) -> None:
                 ending = _ENDINGS[type(result.outcome)]
     except OSError as error:
         ending += f": {describe(error)}"
+        bench.rows.send_output(delivery, as_json(["warning", f"(the worker {ending})"]))
     finally:
-        bench.rows.end(delivery, "ended" if receipt else "lost", receipt)
+        bench.rows.end(delivery, "ended" if receipt else "stopped", receipt)
     bench.say(f"{label} {ending}")
 
 
 def _call(
     bench: Bench, delivery: str, parcel: Parcel, workspace: Workspace, stop: Stop
 ) -> StepResult:
-    call, key = unpacked(parcel, workspace), parcel.step
-    own = workspace.types.with_method(call.model.type, call.method).map(lambda found: found.version)
-    if why := reason_to_refuse(bench.traits.name, call.model.type, parcel.type_version, own):
-        return StepResult(Raised(key, why))
+    key, model_type = parcel.step, parcel.call.model.type
+    try:
+        call = unpacked(parcel, workspace)
+        checked = workspace.types.with_method(model_type, call.method).bind(
+            lambda own: check_version(model_type, parcel.type_version, own.version)
+        )
+    except OSError as error:
+        checked = Failure(describe(error))
+    if not is_successful(checked):
+        return StepResult(not_run(key, bench.traits.name, checked.failure()))
     output = _SentOutput(parcel, workspace, partial(bench.rows.send_output, delivery))
     supervisor = Supervisor(partial(bench.rows.note_process, delivery), stop)
     about = (parcel.provenance, parcel.skips, parcel.workflow_reports)

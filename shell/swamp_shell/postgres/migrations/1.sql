@@ -86,6 +86,12 @@ CREATE TABLE sensitive_fields (
     PRIMARY KEY (vault, key)
 );
 
+-- A digest of the first key that was used here. A host that has another is refused.
+CREATE TABLE key_check (
+    is_only boolean PRIMARY KEY DEFAULT true CHECK (is_only),
+    digest bytea NOT NULL
+);
+
 CREATE TABLE workers (
     name text PRIMARY KEY,
     life bigint NOT NULL,

@@ -154,4 +154,6 @@ def status_in_words(step: StepView) -> str:
     if (decision := step.approval_decision) and look_of(step) != "allowed":
         return decision_in_words("approve" if decision.approved else "reject", decision.decided_by)
     words = {"allowed": "failed (allowed)", "waiting_approval": "waits for approval"}
+    if step.left_on_a_worker:
+        return "left on a worker"
     return "marked done" if step.marked_done else words.get(look_of(step), step.status)
