@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from builders import assertion, expr, job, nested, probe, shell
+from builders import assertion, expr, job, nested, probe, shell, traced
 from outcomes import errors, resume, run, values
 from project import eventually
 from swamp_core import limits
@@ -91,3 +91,19 @@ def test_a_name_that_two_jobs_of_a_child_use_is_ambiguous(project):
     read = probe("read", expr("steps.call.outputs.a.value"), needs="call")
     project.define(job("main", nested("call", "inner"), read))
     assert run(project) == "failed" and "ambiguous" in errors(project)["read"]
+
+
+def test_iterations_read_a_finished_fan_out_and_a_large_output_as_one_step_would(project):
+    hosts = "seq 3000 | paste -sd, | sed 's/.*/[&]/'"
+    built = traced("build", "echo made", each="[1, 2]", allowFailure=True)
+    reads = (
+        "[steps.build.status, steps.build.error, size(steps.build.outputs),"
+        " steps.build.outputs['build-2'].stdout, 'list' in steps.build.outputs,"
+        " bytes(steps.list.outputs.stdout).json()[self.item]]"
+    )
+    reader = probe("read", expr(reads), each="[0, 2999]")
+    project.define(job("first", built, shell("list", hosts)), job("then", reader, needs="first"))
+    project.sabotage("build-1")
+    assert run(project) == "succeeded"
+    common = ["failed", "Command exited with code 7", 2, "made", False]
+    assert values(project) == {"read-0": [*common, 1], "read-2999": [*common, 3000]}

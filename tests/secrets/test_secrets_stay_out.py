@@ -256,3 +256,15 @@ def test_what_swamp_left_in_clear_stays_there_and_is_not_shown(project):
         "log",
         "yaml",
     ]
+
+
+def test_an_input_that_holds_a_likely_secret_is_not_stored_and_is_asked_for_again(project):
+    project.env["GH_TOKEN"] = "ghp-0123456789"
+    project.define(job("main", traced("a", f"test -n {expr('inputs.auth.header')}")))
+    project.sabotage("a")
+    given = ("--input", "auth.header=Bearer ghp-0123456789")
+    project.cli("run", "flow", *given, "--input", "auth.user=ops", status=1)
+    project.repair()
+    assert project.record()["inputs"] == {"auth": {"user": "ops"}}
+    assert "auth.header" in project.cli("resume", "flow", status=1).stderr
+    project.cli("resume", "flow", *given)

@@ -52,9 +52,9 @@ def test_a_record_damaged_after_it_was_cached_is_unreadable(project, ids):
 @pytest.mark.parametrize("damage", ["torn", "noise", "gone", "unwritable"])
 def test_a_damaged_cache_changes_no_answer(project, ids, damage):
     folder = project.root / ".swamp/cache"
-    (index,) = folder.iterdir()
     if damage in ("torn", "noise"):
-        index.write_bytes(index.read_bytes()[:-20] if damage == "torn" else b"\xff\x00[1]\n")
+        for cache in folder.iterdir():
+            cache.write_bytes(cache.read_bytes()[:-20] if damage == "torn" else b"\xff\x00[1]\n")
     else:
         shutil.rmtree(folder)
     if damage == "unwritable":

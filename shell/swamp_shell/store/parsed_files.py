@@ -1,4 +1,7 @@
-"""A cache of what YAML files parse to, by a digest of their content. Losing it costs only time."""
+"""A cache of what YAML files parse to, by a digest of their content. Losing it costs only time.
+
+A file may have a secret written into it, so an entry can be read only by whoever has the file.
+"""
 
 from __future__ import annotations
 
@@ -20,17 +23,17 @@ _NAME = "parsed.1"
 class ParsedFiles:
     def __init__(self, layout: Layout) -> None:
         self._path = layout.cache(_NAME)
-        self._used: dict[bytes, msgspec.Raw] = {}
+        self._used: dict[bytes, bytes] = {}
 
     def load(self, content: bytes, *, may_be_swamps: bool = False) -> object:
         """Raises DocumentError."""
         digest = hashlib.sha256(content).digest() + bytes([may_be_swamps])
         if packed := self._cached.get(digest):
             self._used[digest] = packed
-            return msgspec.msgpack.decode(packed)
+            return msgspec.msgpack.decode(_scrambled(packed, content))
         document = load_definition(content, may_be_swamps=may_be_swamps)
         with suppress(OverflowError, UnicodeError):  # Such as a number of 30 digits.
-            self._used[digest] = msgspec.Raw(msgspec.msgpack.encode(document))
+            self._used[digest] = _scrambled(msgspec.msgpack.encode(document), content)
         return document
 
     def remember(self) -> None:
@@ -43,11 +46,17 @@ class ParsedFiles:
             self._cached.update(self._used)
 
     @cached_property
-    def _cached(self) -> dict[bytes, msgspec.Raw]:
+    def _cached(self) -> dict[bytes, bytes]:
         """A damaged cache must never change what a workflow does, so it has a checksum."""
         with suppress(OSError):
             content = files.read_bytes(self._path)
             checksum, packed = content[:32], content[32:]
             if checksum == hashlib.sha256(packed).digest():
-                return msgspec.msgpack.decode(packed, type=dict[bytes, msgspec.Raw])
+                return msgspec.msgpack.decode(packed, type=dict[bytes, bytes])
         return {}
+
+
+def _scrambled(entry: bytes, content: bytes) -> bytes:
+    """It is its own inverse."""
+    stream = hashlib.shake_256(_NAME.encode() + content).digest(len(entry))
+    return (int.from_bytes(entry) ^ int.from_bytes(stream)).to_bytes(len(entry))
