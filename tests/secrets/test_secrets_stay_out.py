@@ -5,7 +5,7 @@ import base64
 import msgspec
 import pytest
 
-from builders import assertion, expr, gate, job, nested, probe, shell
+from builders import assertion, expr, gate, job, nested, probe, shell, traced
 from outcomes import (
     approve,
     errors,
@@ -260,7 +260,7 @@ def test_what_swamp_left_in_clear_stays_there_and_is_not_shown(project):
 
 def test_an_input_that_holds_a_likely_secret_is_not_stored_and_is_asked_for_again(project):
     project.env["GH_TOKEN"] = "ghp-0123456789"
-    project.define(job("main", traced("a", f"test -n {expr('inputs.auth.header')}")))
+    project.define(job("main", traced("a", f'test -n "{expr("inputs.auth.header")}"')))
     project.sabotage("a")
     given = ("--input", "auth.header=Bearer ghp-0123456789")
     project.cli("run", "flow", *given, "--input", "auth.user=ops", status=1)

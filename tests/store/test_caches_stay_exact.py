@@ -30,7 +30,7 @@ def test_a_command_that_finds_its_files_in_the_cache_loads_no_yaml(project):
 def test_a_step_finds_by_tag_what_another_process_has_just_written(project):
     count = expr("size(data.findByTag('colour', 'red'))")
     write = "swamp model method run @command/shell execute other --input run=true --tag colour=red"
-    steps = [probe("before", count), shell("write", write, needs="before")]
+    steps = [shell("before", f"echo {count}"), shell("write", write, needs="before")]
     project.define(job("main", *steps, shell("after", f"echo {count}", needs="write")))
     assert "main/after | 2" in project.cli("run", "flow").stdout
 

@@ -33,12 +33,16 @@ def note_change(layout: Layout, key: DataKey, number: int | None) -> None:
         descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
         try:
             files.write_all(descriptor, msgspec.json.encode((key, number)) + b"\n")
+            is_usable = os.lseek(descriptor, 0, os.SEEK_CUR) < _LARGEST_FILE
         finally:
             os.close(descriptor)
     except FileNotFoundError:
         return
     except OSError:
-        files.remove(path)
+        is_usable = False
+    if not is_usable:
+        with suppress(OSError):
+            os.unlink(path)
 
 
 class TagIndex:
@@ -82,9 +86,6 @@ class TagIndex:
         """The file comes first: a writer that does not find it has written before the scan."""
         self.close()
         path = self._layout.cache(_CHANGES)
-        with suppress(FileNotFoundError):
-            if os.path.getsize(path) > _LARGEST_FILE:
-                os.unlink(path)
         files.ensure_folder(os.path.dirname(path))
         self._changes = os.fdopen(os.open(path, os.O_RDONLY | os.O_CREAT, files.FILE_MODE), "rb")
         self._changes.seek(0, os.SEEK_END)
