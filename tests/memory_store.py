@@ -161,6 +161,9 @@ class MemoryDataStore:
             versions[number] = version, raw, b"".join(secrets.stream([raw])) if secrets else raw
         return version
 
+    def reserve(self, key, after):
+        return max(after, self.latest(key) or 0) + 1
+
     def remove(self, key, numbers=None):
         for number in self.versions(key) if numbers is None else numbers:
             del self._names[key][number]

@@ -25,6 +25,7 @@ MODULE_LOAD_SECONDS = 120
 CHILDREN_AT_ONCE = 128  # At each depth, in one process.
 OPEN_REQUESTS = 100
 
+STOP_PATIENCE_SECONDS = 7  # For a method that ignores a stop, before it is left behind.
 DEFAULT_LEASE_SECONDS = 30
 DEFAULT_QUEUE_SECONDS = 600
 SHORTEST_WORKER_KEY = 32

@@ -186,10 +186,14 @@ class DataContent(AboutData[bytes]):
 
 
 class DataAddress(Question[str]):
-    """Where a script can read a version."""
+    """For telling the operator where a version is."""
 
     key: DataKey
     number: int
 
     def presumed(self) -> str:
         return ""
+
+
+class DataPath(DataAddress):
+    """Where a script can read it."""

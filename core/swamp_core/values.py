@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias, dataclass_transform
 
@@ -43,6 +44,15 @@ def with_whole_numbers(value: object) -> object:
     if isinstance(value, Mapping):
         return {key: with_whole_numbers(item) for key, item in value.items()}
     return value
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def uuid_from(seed: str) -> str:
+    """Of a digest."""
+    return str(uuid.UUID(seed[:32], version=4))
 
 
 def is_unicode(text: str) -> bool:

@@ -86,8 +86,10 @@ class Answerer:
                 listing = self._runs.listing(workflow_id, afresh=True)
                 unreadable = next(map(Failure, listing.unreadable), None)
                 return unreadable or Success(listing.runs)
-            case questions.DataAddress(key, number):
+            case questions.DataPath(key, number):
                 return self._data.path(key, number)
+            case questions.DataAddress(key, number):
+                return self._data.address(key, number)
             case _:
                 raise NotImplementedError(question)
 

@@ -9,13 +9,10 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-import msgspec
-
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 300
 _RETRY_SECONDS = 0.05
-_ENCODER = msgspec.json.Encoder()
 
 
 def is_shortage(error: OSError) -> bool:
@@ -46,10 +43,3 @@ def patiently(action: Callable[[], T], gives_up: Callable[[], bool]) -> T:
             if not is_shortage(error) or gives_up() or time.monotonic() > deadline:
                 raise
         time.sleep(_RETRY_SECONDS)
-
-
-def as_json(value: object) -> bytes:
-    """Raises MemoryError where `msgspec.json.encode` would crash the process."""
-    buffer = bytearray()
-    _ENCODER.encode_into(value, buffer)
-    return bytes(buffer)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import time
 
 from swamp_core.values import Value, as_text
@@ -57,3 +58,9 @@ class _Insisted(Stop):
     @property
     def request(self) -> StopRequest | None:
         return self.insistent
+
+
+def heeded_signals() -> list[signal.Signals]:
+    """Those that ask us to stop. One that was set to be ignored, as by `nohup`, stays ignored."""
+    stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    return [number for number in stopping if signal.getsignal(number) is not signal.SIG_IGN]

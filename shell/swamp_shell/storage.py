@@ -1,6 +1,6 @@
 """The seam between the engine and where runs and data are kept.
 
-Nothing here names a path or a process. Every store must pass `tests/store/test_any_store.py`.
+Every store must pass `tests/store/test_any_store.py`.
 A method raises OSError if the store cannot be read or written.
 """
 
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, Protocol, TypeAlias
 
+import msgspec
 from returns.result import Result
 
 from swamp_core.control.listing import Listing
@@ -18,8 +19,10 @@ from swamp_core.data.writes import NewVersion
 from swamp_core.definition.model import Model
 from swamp_core.questions import DataVersions
 from swamp_core.refusals import Refusal, UnreadableRecord
+from swamp_core.results import or_none
 from swamp_core.run.changes import Change, JournalEntry, ProcessStarted
 from swamp_core.run.history import Commit
+from swamp_core.run.journal import decoded_line
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import RunRef
 from swamp_core.run.search import Filter
@@ -41,6 +44,12 @@ class History(Value):
     changes: list[Change]
     is_whole: bool = True
     """False if some are damaged, and left out."""
+
+
+def decoded_changes(lines: Iterable[bytes]) -> History:
+    decoder: msgspec.json.Decoder[Change] = msgspec.json.Decoder(Change)
+    changes = [decoded_line(decoder, line) for line in lines]
+    return History([each for each in changes if each is not None], None not in changes)
 
 
 class OwnedRun(Protocol):
@@ -115,6 +124,10 @@ class RunStore(Protocol):
         """For telling the operator where it is."""
 
 
+def loaded_if_owned(owned: Result[OwnedRun, Refusal]) -> Observation | None:
+    return or_none(owned.bind(lambda run: run.load()))
+
+
 class Secrets(Protocol):
     """What a DataStore needs of the request's secrets."""
 
@@ -143,6 +156,9 @@ class DataStore(Protocol):
         secrets: Redactor | None = None,
     ) -> Version:
         """The next version. Content that may hold `secrets` gets a masked copy for showing."""
+
+    def reserve(self, key: DataKey, after: int) -> int:
+        """A number for a version that is kept elsewhere. A store that hosts share gives it once."""
 
     def remove(self, key: DataKey, numbers: Iterable[int] | None = None) -> None:
         """By default, every version."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_COLOURING = r"\x1b\[[0-9;]*m"
+COLOURING = r"\x1b\[[0-9;]*m"
 INVISIBLE = "\x7f-\x9f\u202a-\u202e\u2066-\u2069"
 
 
@@ -13,4 +13,4 @@ def printable(text: str, *, keeps_lines: bool = False) -> str:
     if text.isprintable():
         return text
     controls = f"[\x00-\x08\x0b-\x1f{INVISIBLE}" + ("]" if keeps_lines else "\n]")
-    return re.sub(controls, lambda found: ascii(found[0])[1:-1], re.sub(_COLOURING, "", text))
+    return re.sub(controls, lambda found: ascii(found[0])[1:-1], re.sub(COLOURING, "", text))

@@ -1,4 +1,4 @@
-"""Times swamp beside xargs and doit, and against itself at scale. Exits 1 if a "must" is missed.
+"""Times swamp beside its peers, and against itself at scale. Exits 1 if a "must" is missed.
 
 python tests/benchmarks/compare.py [--rounds N] [PART ...]
 """
@@ -12,7 +12,11 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("", "hosts", "serve")]
+
+import reading
 import served
+import ways_in
 import workloads
 
 OLD_RUNS = 5000
@@ -66,13 +70,15 @@ def fresh(scratch, workload, *arguments):
 
 def peers(scratch, rounds):
     tools = {"swamp": workloads.swamp, "doit": workloads.doit, "xargs": workloads.floor}
-    large = Results(rounds, {name: fresh(scratch, tool, 1000) for name, tool in tools.items()})
+    durable = tools | {"dbos": workloads.dbos}
+    large = Results(rounds, {name: fresh(scratch, tool, 1000) for name, tool in durable.items()})
     yield large.ratio("run, 1,000 steps, to xargs", "run", "swamp", "xargs")
-    yield large.ratio("run, 1,000 steps, to doit", "run", "swamp", "doit", 2, 1)
-    yield large.ratio("retry of 1 in 1,000, to doit", "retry", "swamp", "doit", 3, 1)
+    yield large.ratio("run, 1,000 steps, to doit", "run", "swamp", "doit", 1.5, 1)
+    yield large.ratio("run, 1,000 steps, to DBOS", "run", "swamp", "dbos", 0.5, 0.3)
+    yield large.ratio("retry of 1 in 1,000, to doit", "retry", "swamp", "doit", 1.5, 1)
     small = Results(3 * rounds, {name: fresh(scratch, tool, 5) for name, tool in tools.items()})
     for phase in ("run", "retry", "refusal"):
-        yield small.ratio(f"{phase}, 5 steps, to doit", phase, "swamp", "doit", 2.5, 1)
+        yield small.ratio(f"{phase}, 5 steps, to doit", phase, "swamp", "doit", 1.5, 1)
 
 
 def scale(scratch, rounds):
@@ -83,7 +89,25 @@ def scale(scratch, rounds):
         for phase in ("run", "retry"):
             yield results.ratio(f"{phase}, {shape}, 10,000 to 1,000", phase, 10_000, 1000, 12, 10)
         peak = max(peak, results.peak_megabytes())
-    yield Row("peak memory, 10,000 steps", "the most of any shape", peak, 400, 150, " MB")
+    yield Row("peak memory, 10,000 steps", "the most of any shape", peak, 200, 120, " MB")
+
+
+def reads(scratch, rounds):
+    for shape in reading.SHAPES:
+        sizes = {n: fresh(scratch, reading.run, shape, n) for n in (300, 3000)}
+        results = Results((rounds + 1) // 2, sizes)
+        yield results.ratio(f"reading {shape}, 3,000 steps to 300", "run", 3000, 300, 12, 10)
+
+
+def ways(scratch, rounds):
+    folders = {count: Path(tempfile.mkdtemp(dir=scratch)) for count in (5, 5000)}
+    for count, folder in folders.items():
+        ways_in.prepare(folder, count)
+    contenders = {count: partial(ways_in.every_way, folder) for count, folder in folders.items()}
+    results = Results((rounds + 1) // 2, contenders)
+    for count, (operation, way) in list(results.samples):
+        if count == 5:
+            yield results.ratio(f"{operation}, {way}, 5,000 steps to 5", (operation, way), 5000, 5)
 
 
 def history(scratch, rounds):
@@ -195,7 +219,7 @@ def hosts(scratch, rounds):
 def main():
     parts = {
         part.__name__: part
-        for part in (peers, scale, history, typescript, expressions, dashboard, hosts)
+        for part in (peers, scale, reads, ways, history, typescript, expressions, dashboard, hosts)
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}; by default, all")

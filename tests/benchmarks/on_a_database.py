@@ -2,20 +2,15 @@
 
 import os
 import resource
-import sys
 import time
 from contextlib import closing, contextmanager
-from pathlib import Path
 from unittest import mock
 
 import psutil
 import workloads
-from workloads import SWAMP, Sample, timed
-
-sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("", "hosts", "serve")]
-
 from fleet import KEY, ON_GPU, Fleet
 from serving import Server, send
+from workloads import SWAMP, Sample, timed
 
 from builders import job, nested, shell, traced
 from project import eventually

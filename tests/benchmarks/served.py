@@ -82,13 +82,18 @@ def watched_run(folder, pages, count=3000):
                 poller.join()
 
 
+def sign_in(connection, origin):
+    """Gives the cookie."""
+    form = {"Origin": f"http://{origin}", "Content-Type": "application/x-www-form-urlencoded"}
+    connection.request("POST", "/dashboard", f"token={TOKEN}", form)
+    with connection.getresponse() as answer:
+        return answer.read() or answer.headers["Set-Cookie"].partition(";")[0]
+
+
 def _poll(url, path, delay, is_over):
     origin, since = urlsplit(url).netloc, "0"
     with closing(http.client.HTTPConnection(origin)) as connection:
-        form = {"Origin": f"http://{origin}", "Content-Type": "application/x-www-form-urlencoded"}
-        connection.request("POST", "/dashboard", f"token={TOKEN}", form)
-        with connection.getresponse() as answer:
-            cookie = answer.read() or answer.headers["Set-Cookie"].partition(";")[0]
+        cookie = sign_in(connection, origin)
         is_over.wait(delay)
         while not is_over.wait(1):
             connection.request(

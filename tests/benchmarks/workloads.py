@@ -30,6 +30,33 @@ def task_step():
 """
 
 
+# Two workflows of plain steps, which is quicker than its queues.
+_DBOS = """\
+import subprocess
+from dbos import DBOS
+
+DBOS(config={{"name": "bench", "system_database_url": "sqlite:///dbos.sqlite"}})
+
+@DBOS.step()
+def step(n):
+    script = {script!r}.replace("@", str(n))
+    done = subprocess.run(script, shell=True, capture_output=True, check=True)
+    return done.stdout, done.stderr
+
+@DBOS.workflow()
+def lane(first):
+    for n in range(first, {count}, 2):
+        step(n)
+
+DBOS.launch()
+try:
+    for handle in [DBOS.start_workflow(lane, first) for first in (0, 1)]:
+        handle.get_result()
+finally:
+    DBOS.destroy()
+"""
+
+
 class Sample(NamedTuple):
     seconds: float
     megabytes: float
@@ -81,6 +108,13 @@ def doit(folder, count):
     retry, nothing_to_do = timed(command, folder, 0), timed(command, folder, 0)
     check_calls(folder, count, retries=1)
     return {"run": run, "retry": retry, "refusal": nothing_to_do}
+
+
+def dbos(folder, count):
+    (folder / "flow.py").write_text(_DBOS.format(count=count, script=script(count)))
+    run = timed([sys.executable, "flow.py"], folder, 1)
+    check_calls(folder, count, retries=0)
+    return {"run": run}
 
 
 def swamp(folder, count, shape="flat"):

@@ -163,7 +163,7 @@ def test_a_key_that_is_not_built_is_refused_by_name_at_every_level(project, leve
         ("'a'.contains()", "gives contains the wrong number of arguments"),
         ("input.size", 'the name "input", which does not exist (did you mean "inputs"?)'),
         ("[1].map(x, y)", 'the name "y"'),
-        ("workers.count", "there are no workers"),
+        ("workers.count", "give the step a target or labels"),
         ("inputs.verison", 'did you mean "version"'),
         ("run.inputs.?Version", 'did you mean "version"'),
         ("vault.get('a', 'b' + 'c')", "plain text"),

@@ -24,7 +24,6 @@ from mishaps import (
 
 from builders import gate, job, nested, probe, shell, traced
 from project import eventually
-from swamp_shell.execute import loop
 
 IN_FLIGHT = ("deep", "fan-a", "fan-b")
 READY = 'touch "$TRACE/ready"'
@@ -142,7 +141,7 @@ def test_a_reader_that_has_stalled_does_not_keep_steps_from_being_ended(project)
 
 
 def test_a_python_method_that_ignores_a_stop_is_left_unknown(project, monkeypatch):
-    monkeypatch.setattr(loop, "_PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("swamp_core.limits.STOP_PATIENCE_SECONDS", 0.1)
     project.define(job("main", probe("deaf")))
     project.block("deaf")
     with ThreadPoolExecutor() as pool:

@@ -96,3 +96,17 @@ def test_the_secrets_in_a_record_and_log_of_swamps_stay_out_of_a_dump(fleet):
     assert "the pin is ***" in fleet.b.cli("history", "logs", "flow").stdout
     assert fleet.a.json("resume", "flow", "--input", "pin=left-in-clear")["status"] == "succeeded"
     assert "left-in-clear" not in fleet.server.dump(fleet.url)
+
+
+def test_data_that_was_removed_stays_removed_and_an_unknown_secret_stays_behind(fleet):
+    fleet.define(job("main", shell("a", "echo a")))
+    with on_files(fleet.a):
+        fleet.a.cli("run", "flow")
+    (raw,) = fleet.a.root.glob(".swamp/data/**/log/1/raw")
+    raw.write_text("a rotated-secret")
+    raw.with_name("masked").write_text("a ***")
+    first = fleet.a.ask("datastore", "import", status=1)
+    assert first["versions"] == 1 and "a secret that no vault has" in first["leftOut"][0]
+    assert "rotated-secret" not in fleet.server.dump(fleet.url)
+    fleet.query("DELETE FROM data_versions")
+    assert fleet.a.ask("datastore", "import", status=1)["versions"] == 0

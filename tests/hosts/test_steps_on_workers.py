@@ -170,3 +170,15 @@ def test_a_worker_that_cannot_begin_a_step_fails_it_with_the_cause(fleet):
 def test_a_wrong_placement_is_an_error_in_the_file(project, step, cause):
     project.define(job("main", step))
     assert cause in project.cli("validate", "flow", status=1).stdout
+
+
+def test_steps_that_write_one_ephemeral_name_at_once_keep_their_own_outputs(fleet):
+    fleet.c.worker()
+    fleeting = [{"specName": "result", "lifetime": "ephemeral"}]
+    writers = [
+        shell(name, f"echo {name}", model="one", dataOutputOverrides=fleeting, **ON_GPU)
+        for name in "ab"
+    ]
+    both = expr("steps.a.outputs.stdout + steps.b.outputs.stdout")
+    fleet.define(job("main", *writers, shell("read", f"echo {both}", needs=["a", "b"])))
+    assert "read | ab" in fleet.a.cli("run", "flow").stdout

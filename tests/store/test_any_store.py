@@ -59,7 +59,7 @@ def runs(request, tmp_path):
     """Gives the store as a new request would see it."""
     if request.param == "postgres":
         connect = request.getfixturevalue("connect")
-        return lambda: connect().runs()
+        return lambda: connect().runs(lambda run: run)
     if request.param == "files":
         return lambda: FileRunStore(Layout(str(tmp_path)))
     return cache(MemoryRunStore)

@@ -61,3 +61,20 @@ def test_the_index_of_tags_follows_writes_and_removals(tmp_path, meanwhile):
     (tmp_path / ".swamp/data/t/m/a/latest").write_text("1")
     assert red() == [was_red, later]
     reader.close()
+
+
+def test_a_version_is_found_by_tag_again_once_its_job_has_written_again(tmp_path):
+    store = FileDataStore(Layout(str(tmp_path)), None)
+    store.index_tags()
+
+    def write(run_id, step, **tags):
+        about = {"content_type": "text/plain", "lifetime": "1d", "garbage_collection": 1}
+        owner = {"workflowRunId": run_id, "jobName": "main", "stepName": step}
+        new = NewVersion(key=DataKey("t", "m", "a"), tags=tags, owner=owner, **about)
+        return store.write(new, lambda _: [b""])
+
+    red, _ = write("one", "a", c="red"), write("two", "a")
+    assert store.select(wanted := DataVersions("current", tag=("c", "red"))) == []
+    write("one", "b")
+    assert store.select(wanted) == [red]
+    store.close()

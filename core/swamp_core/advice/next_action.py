@@ -25,6 +25,7 @@ from swamp_core.definition.workflow import StepKey
 from swamp_core.refusals import Refusal, RetryOutlook, Situation
 from swamp_core.run.record import RunRef
 from swamp_core.run.view import RunView
+from swamp_core.values import counted
 
 Explain: TypeAlias = Callable[[Refusal], Explanation]
 
@@ -112,7 +113,7 @@ def _after_failure(
         return
     yield (advice := _to_retry(run, retry))
     if retry.repeats:
-        steps = f"{retry.repeats:,} step{'s' * (retry.repeats != 1)}"
+        steps = counted(retry.repeats, "step")
         yield Advice(f"That repeats {steps} that had succeeded; --dry-run shows which.")
     yield from _inputs_again(inputs)
     yield from about_handlers(retry.handlers)

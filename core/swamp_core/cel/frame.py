@@ -29,7 +29,7 @@ class Outside(Protocol):
 
 
 class Frame:
-    """It never outlives one `evaluate`."""
+    """It never outlives one evaluation."""
 
     __slots__ = ("loops", "names", "outside", "variables")
 

@@ -9,7 +9,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core import questions
 from swamp_core.control.approved_prompts import check_approvals_above
-from swamp_core.control.recovery import Stopped, assess, recover
+from swamp_core.control.recovery import StoppedFamily, assess, recover
 from swamp_core.control.resume import ResumeOptions, ResumePlan, plan_resume
 from swamp_core.control.situation import check_status, situation_of
 from swamp_core.definition.workflow import StepKey, Workflow
@@ -44,7 +44,7 @@ def plan_asked_resume(
     workflow: Workflow,
     run: Run,
     options: ResumeOptions,
-    stopped: Stopped,
+    stopped: StoppedFamily,
     by: str,
     world: World,
     now: Instant,

@@ -29,7 +29,7 @@ def plan_finally(before: Run, ended: Run, world: World) -> Result[Launch, Told]:
     has_finally = workflow.finally_jobs if workflow else ended.has_finally
     if ended.status not in ("failed", "cancelled") or ended.is_closed or not has_finally:
         return Failure(Told())
-    names = {job.name for job in workflow.finally_jobs} if workflow else set()
+    names = workflow.finally_job_names if workflow else set()
     begun = [job for job in ended.jobs if job.job_name in names and job.status != "pending"]
     if before.outcome:
         return Failure(_did_not_run(ended, "they had been stopped part-way."))
@@ -72,7 +72,7 @@ def _did_not_run(run: Run, why: str) -> Told:
 def told_after(run: Run, world: World) -> Told:
     """Once they have run."""
     workflow = current_workflow(run, world)
-    if not (workflow and (names := {job.name for job in workflow.finally_jobs})):
+    if not (workflow and (names := workflow.finally_job_names)):
         return Told()
     steps = [(key, step) for key, step in run.steps() if key.job in names]
     troubles = tuple(

@@ -29,8 +29,8 @@ def digest_of_run(run: Run) -> str:
     return digest([run.status, run.attempt_count, steps], salt=run.id)
 
 
-def is_the_same(version: Version, other: Version | None) -> bool:
-    return other is not None and version.metadata == other.metadata
+def digest_of_version(version: Version) -> str:
+    return digest(version.metadata, salt="")
 
 
 def why_it_stays(

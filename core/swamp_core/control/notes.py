@@ -19,7 +19,7 @@ from swamp_core.run.record import Run
 from swamp_core.run.summary import RunSummary
 from swamp_core.run.templates import templates_of
 from swamp_core.run.view import why_it_never_started
-from swamp_core.values import Value
+from swamp_core.values import Value, counted
 from swamp_core.world import World
 
 
@@ -76,7 +76,7 @@ def closing_notes(run: Run, had_failed: frozenset[StepKey], world: World) -> Ite
         yield f"The outcome of {key} is unknown."
     stopped_by = Counter(s.skipped_after for _, s in run.steps_in("skipped") if s.skipped_after)
     for failed, count in stopped_by.items():
-        iterations = f"{count:,} iteration{'s' * (count != 1)}"
+        iterations = counted(count, "iteration")
         yield f"{iterations} never started: {why_it_never_started(failed)}."
     for key, step in nested_steps(run, world) if had_failed else ():
         if step.status == "skipped" and key in had_failed and not step.skipped_after:

@@ -50,7 +50,7 @@ class Assessment(Value):
     needs_acknowledgement: bool
 
 
-class Stopped(Value):
+class StoppedFamily(Value):
     """A run, and those below it that stopped with it, each parent before its children."""
 
     runs: Mapping[RunRef, Observation] = {}

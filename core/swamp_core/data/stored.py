@@ -50,6 +50,11 @@ class Metadata(Value, kw_only=True):
     def is_deleted(self) -> bool:
         return self.lifecycle == "deleted"
 
+    @property
+    def writer(self) -> tuple[str, str]:
+        """Its run and job."""
+        return self.owner("workflowRunId"), self.owner("jobName")
+
     def owner(self, field: str) -> str:
         return str(self.owner_definition.get(field, ""))
 
@@ -71,10 +76,7 @@ def current_among(versions: Sequence[Version], latest: Version) -> list[Version]
     by_step = {
         version.metadata.owner("stepName"): version
         for version in versions
-        if all(
-            version.metadata.owner(field) == latest.metadata.owner(field)
-            for field in ("workflowRunId", "jobName")
-        )
+        if version.metadata.writer == latest.metadata.writer
     }
     return sorted(by_step.values(), key=lambda version: version.number)
 

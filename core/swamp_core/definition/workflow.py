@@ -190,6 +190,10 @@ class Workflow(Value):
     def finally_jobs(self) -> tuple[Job, ...]:
         return tuple(job for job in self.jobs if job.is_finally)
 
+    @property
+    def finally_job_names(self) -> frozenset[str]:
+        return frozenset(job.name for job in self.finally_jobs)
+
     def located_steps(self) -> Iterator[tuple[str, str, Step]]:
         """Each step with its key path and the name of its job."""
         for job_index, job in enumerate(self.jobs):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from functools import partial
 
 from swamp_core.cel.values import ABSENT, LazyMap, NoValue, ambiguous
@@ -91,7 +92,7 @@ def readable_part(outputs: object) -> tuple[object, list[str]]:
             missing.append(value.reason)
             return ABSENT
         if not isinstance(value, LazyMap):
-            return value
+            return deepcopy(value)  # A large one is shared with later readers.
         return {key: item for key in value if (item := plain(value[key])) is not ABSENT}
 
     found = plain(outputs)

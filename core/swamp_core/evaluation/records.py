@@ -94,15 +94,18 @@ def record(version: Version, world: World, *, resolves_secrets: bool = True) -> 
 
 
 def file_record(version: Version, world: World) -> Document:
+    """Its path is asked for only if it is read, since a store may have to make a copy."""
     metadata = version.metadata
-    return {
-        "id": metadata.id,
-        "version": metadata.version,
-        "createdAt": metadata.created_at,
-        "path": world.ask(questions.DataAddress(version.key, version.number)),
-        "size": metadata.size,
-        "contentType": metadata.content_type,
-    }
+    return LazyMap.of(
+        {
+            "id": lambda: metadata.id,
+            "version": lambda: metadata.version,
+            "createdAt": lambda: metadata.created_at,
+            "path": lambda: world.ask(questions.DataPath(version.key, version.number)),
+            "size": lambda: metadata.size,
+            "contentType": lambda: metadata.content_type,
+        }
+    )
 
 
 def text_of(version: Version, world: World, *, resolves_secrets: bool = True) -> str | NoValue:

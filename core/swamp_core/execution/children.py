@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import uuid
 from functools import partial
 
 from returns.result import Result, Success
@@ -18,7 +17,7 @@ from swamp_core.instants import Instant
 from swamp_core.refusals import Refusal
 from swamp_core.run.record import ChildLink, Run, StepRun
 from swamp_core.validation.checks import load_workflow, nesting_error
-from swamp_core.values import Document, Value, digest, leaves
+from swamp_core.values import Document, Value, digest, leaves, uuid_from
 
 _TARGET = ""  # No input has this name, so the digest of the child's workflow can stand under it.
 
@@ -114,7 +113,7 @@ def _digests(values: Document, salt: str) -> dict[str, str]:
 def _new_run_id(parent: Run, key: StepKey) -> str:
     """As random as the attempt's own id, from which it is derived."""
     seed = digest(list(key), salt=f"{parent.id}:{parent.journal_id}")
-    return str(uuid.UUID(seed[:32], version=4))
+    return uuid_from(seed)
 
 
 def _new_child(

@@ -43,7 +43,9 @@ def no_worker_came(step: StepKey, placement: Placement) -> Raised:
 def outcome_without_a_result(step: StepKey, status: DeliveryStatus) -> Raised | WorkerLost:
     if status.stage != "refused":
         return WorkerLost(step)
-    return not_run(step, status.worker, "the call was changed on the way")
+    return not_run(
+        step, status.worker, "the call was changed on the way, or is from another release"
+    )
 
 
 def not_run(step: StepKey, worker: str | None, why: str) -> Raised:

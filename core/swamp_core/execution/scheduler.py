@@ -109,7 +109,7 @@ def conclude(state: State, now: Instant, world: World) -> Run:
         return transitions.suspend_run(_with_clocks_started(run, state.run, now))
     if run.outcome in ("failed", "cancelled"):
         return transitions.end_run(run, now, run.outcome)
-    to_come = () if run.outcome else {job.name for job in state.program.workflow.finally_jobs}
+    to_come = () if run.outcome else state.program.workflow.finally_job_names
     jobs_passed = all(
         j.status in ("succeeded", "skipped") or j.job_name in to_come for j in run.jobs
     )

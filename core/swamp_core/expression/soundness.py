@@ -12,7 +12,7 @@ from swamp_core.values import did_you_mean
 _NAMESPACES = {name.partition(".")[0] for name in OUTSIDE_FUNCTIONS}
 _HINTS = {
     "fromJSON": "write bytes(text).json()",
-    "workers": "there are no workers",
+    "workers": "give the step a target or labels",
     "secrets": "write vault.get(VAULT, KEY)",
 }
 

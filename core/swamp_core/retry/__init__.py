@@ -1,6 +1,6 @@
 """Which steps run again. `plan.plan_retry` is the way in.
 
-1. `checks` makes the specification's four checks. The entry templates are then the steps that
+1. `checks` makes the four checks of a retry. The entry templates are then the steps that
    failed, or their forEach, less those of `marking`. With `--from` or `--only`, `from_step` gives
    what was chosen.
 2. `structure` makes sure that the workflow still has the shape of the run.

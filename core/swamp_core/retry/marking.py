@@ -41,7 +41,7 @@ def mark(
 ) -> Result[Marked, Refusal]:
     if marking is None or not marking.names:
         return Success(Marked(run))
-    stored, last = dict(run.steps()), {job.name for job in workflow.finally_jobs}
+    stored, last = dict(run.steps()), workflow.finally_job_names
 
     def checked(key: StepKey) -> Result[tuple[StepKey, StepKey], Refusal]:
         template = templates.of(key.job, stored[key])

@@ -31,7 +31,7 @@ def inputs_needed_again(
     if not missing:
         return ()
     templates = templates_of(workflow, run)
-    last = {job.name for job in workflow.finally_jobs}
+    last = workflow.finally_job_names
     unfinished: list[StepKey] = [
         key
         for key, steps in templates.members(run).items()

@@ -1,6 +1,6 @@
 """The named changes to steps, jobs and runs.
 
-`replace` is not type-checked, so its uses on records are gathered here, behind the table.
+`replace` is not type-checked, so changes of status are gathered here, behind the table.
 """
 
 from __future__ import annotations

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Iterable
 
 from msgspec import field
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from swamp_core.definition.workflow import StepKey
 from swamp_core.run.record import Past, Pasts, Run, StepRun
-from swamp_core.values import Value, digest
+from swamp_core.values import Value, digest, uuid_from
 
 
 class StepTry(Value):
@@ -28,7 +27,7 @@ def try_of(run: Run, key: StepKey, started: StepRun, call: str = "") -> StepTry:
     """`call` tells a `model.method` of its guard or assert from the step's own."""
     past = run.past_of(key)
     seed = digest([*run.callers, key, past.key_changes, call], salt=run.root.run_id)
-    as_uuid = str(uuid.UUID(seed[:32], version=4))  # The form that most services accept.
+    as_uuid = uuid_from(seed)  # The form that most services accept.
     return StepTry(run.id, key.step, past.tries + started.tries_made, as_uuid)
 
 

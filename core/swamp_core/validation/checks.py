@@ -106,7 +106,7 @@ class _Checker:
         for _, step in workflow.steps():
             if isinstance(step.task, MethodTask) and step.task.model_type:
                 self.steps.types_by_model[step.task.model] = step.task.model_type
-        last = {job.name for job in workflow.finally_jobs}
+        last = workflow.finally_job_names
         for path, job, step in workflow.located_steps():
             yield from self.steps.step(step, file, path, inputs, is_finally=job in last)
             if job in last and isinstance(step.task, WorkflowTask) and self._asks(step.task, set()):

@@ -26,7 +26,7 @@ NO_GATE_IN_FINALLY = "a finally job cannot wait at a gate"
 
 def control_problems(draft: Draft) -> Iterator[Problem]:
     templates = cache(lambda: templates_of(draft.workflow))
-    last = {job.name for job in draft.workflow.finally_jobs}
+    last = draft.workflow.finally_job_names
     for index, job in enumerate(draft.workflow.jobs):
         at = f"jobs[{index}]"
         if job.is_finally and job.depends_on:

@@ -29,7 +29,7 @@ class _Order:
     def __init__(self, workflow: Workflow) -> None:
         self.templates = templates_of(workflow)
         self.jobs = Ancestry(workflow.jobs)
-        self.last = {job.name for job in workflow.finally_jobs}
+        self.last = workflow.finally_job_names
         self.steps = {job.name: Ancestry(job.steps) for job in workflow.jobs}
 
     def doubt(self, reader: StepKey, name: str) -> str | None:

@@ -19,6 +19,7 @@ from swamp_core.values import Document, did_you_mean
 from swamp_shell.calling.called import Called
 from swamp_shell.calling.model_data import ModelData
 from swamp_shell.calling.site import Site, SiteConsole
+from swamp_shell.encoding import json_bytes
 from swamp_shell.methods.context import (
     CallFailed,
     CommandFailed,
@@ -29,7 +30,6 @@ from swamp_shell.methods.context import (
     MethodStopped,
 )
 from swamp_shell.methods.model_type import ModelType, Output
-from swamp_shell.shortages import as_json
 from swamp_shell.storage import DataUnreadable
 
 
@@ -108,7 +108,7 @@ def _stored(output: Output, data: ModelData) -> list[Handle]:
     if clash := output.resources.keys() & output.files.keys():
         raise CallFailed(f'"{min(clash)}" names both a resource and a file')
     if output.files:
-        as_json(output.resources)  # If that fails, no file is left without them.
+        json_bytes(output.resources)  # If that fails, no file is left without them.
     files = [data.write_file(name, name, each, None) for name, each in output.files.items()]
     return [
         *(data.write_resource(n, n, each, None) for n, each in output.resources.items()),

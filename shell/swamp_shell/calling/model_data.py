@@ -24,9 +24,9 @@ from swamp_core.values import Document, as_text
 from swamp_shell.calling.site import Site
 from swamp_shell.clock import now
 from swamp_shell.data_reads import json_content, newest
+from swamp_shell.encoding import json_bytes
 from swamp_shell.methods.context import CallFailed, EngineFault, Handle
 from swamp_shell.methods.model_type import ModelType
-from swamp_shell.shortages import as_json
 from swamp_shell.store import swamp_caches
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class ModelData:
     def write_resource(
         self, spec_name: str, name: str, given: object, asked: Override | None
     ) -> Handle:
-        raw = as_json(given)
+        raw = json_bytes(given)
         if not raw.startswith(b"{"):
             raise CallFailed(f'The resource "{name}" must be a struct or a mapping')
         content = msgspec.json.decode(raw)
@@ -98,7 +98,7 @@ class ModelData:
                     vault_named(self._call.model, spec_name, spec), key, value
                 )
                 content = replaced(content, place, vaulted.reference(vault, key))
-            return [as_json(content)]
+            return [json_bytes(content)]
 
         # A run's history is for good, so it gets no copy of what is likely a secret.
         is_inline = len(raw) <= LARGEST_INLINE_BYTES and not (
@@ -124,11 +124,6 @@ class ModelData:
             raise failure.cause from None
         return self._noted(Handle(version))
 
-    def write_as_planned(self, new: NewVersion, content: bytes) -> Handle:
-        """For what we derive ourselves, and have masked."""
-        with self._storing(new.key):
-            return Handle(self._store.write(new, lambda _: [content]))
-
     def delete_resource(self, name: str) -> None:
         with self._storing(key := self._key(name)):
             self._store.remove(key)
@@ -142,15 +137,18 @@ class ModelData:
                 new, marker = writes.deletion_marker(
                     last, content, self._call.method, now(), self._site.provenance
                 )
-                handle = self.write_as_planned(new, as_json(marker))
-                markers.append(Handle(handle.stored, marker))
+                markers.append(self._write_marker(new, marker))
         return markers
+
+    def _write_marker(self, new: NewVersion, marker: Document) -> Handle:
+        with self._storing(new.key):
+            return Handle(self._store.write(new, lambda _: [json_bytes(marker)]), marker)
 
     def _planned(
         self, kind: Kind, spec_name: str, name: str, asked: Override | None
     ) -> tuple[Spec, NewVersion]:
         spec = _required(writes.find_spec(self._specs, kind, spec_name))
-        if self._specs is not None:  # A type with no specs has always been free in its names.
+        if self._specs is not None:  # A type with no specs may use any name.
             _required(writes.check_name(name).alt(self._secrets.redactor("message").text))
         step = next((each for each in self._call.overrides if each.spec_name == spec_name), None)
         own = msgspec.structs.replace(asked, spec_name=spec_name) if asked else Override(spec_name)

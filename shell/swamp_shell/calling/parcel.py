@@ -14,7 +14,7 @@ from swamp_core.secrecy.kinds import Secret
 from swamp_core.values import Value
 from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_call import StepResult
-from swamp_shell.shortages import as_json
+from swamp_shell.encoding import json_bytes
 from swamp_shell.store.ephemeral import HeldVersion
 from swamp_shell.workspace import Workspace
 
@@ -41,7 +41,7 @@ class Receipt(Value):
 
 
 def parcel_for(key: StepKey, call: MethodCall, placement: Placement, site: Site) -> Parcel:
-    workspace, encoded = site.workspace, as_json(call)
+    workspace, encoded = site.workspace, json_bytes(call)
     assert workspace.database, "a run with a placement is refused without one"
     copies, held = (
         list(workspace.database.file_copies.versions.items()),
@@ -65,17 +65,17 @@ def unpacked(parcel: Parcel, workspace: Workspace) -> MethodCall:
     """The call as this host makes it. The workspace learns what came with it."""
     workspace.secrets.learn_all(parcel.secrets)
     workspace.data.hold(parcel.ephemeral)
-    encoded = as_json(parcel.call) if parcel.files else b""
+    encoded = json_bytes(parcel.call) if parcel.files else b""
     for path, version in parcel.files.items():
         encoded = encoded.replace(_in_json(path), _in_json(workspace.data.path(*version)))
     return msgspec.json.decode(encoded, type=MethodCall) if encoded else parcel.call
 
 
-def receipt_for(result: StepResult, workspace: Workspace) -> Receipt:
-    held = workspace.data.held()
+def receipt_for(parcel: Parcel, result: StepResult, workspace: Workspace) -> Receipt:
+    held = [each for each in workspace.data.held() if each not in parcel.ephemeral]
     secrets = workspace.secrets.known.to_send_with(b"".join(each.content for each in held))
     return Receipt(result, secrets, held)
 
 
 def _in_json(text: str) -> bytes:
-    return as_json(text)[1:-1]
+    return json_bytes(text)[1:-1]

@@ -11,7 +11,7 @@ import msgspec
 
 from swamp_core import limits
 from swamp_core.instants import Instant, seconds_of
-from swamp_core.values import Document, deep_merge, kind_of
+from swamp_core.values import Document, deep_merge, kind_of, nested
 from swamp_shell.clock import moment_since
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
@@ -52,10 +52,7 @@ def parse_input(option: str, flag: str = "--input") -> Document:
         text = _file_text(text[1:], what)
     elif text.startswith("\\@"):
         text = text[1:]
-    nested: Document = {path[-1]: _json(text, what) if key.endswith(":json") else text}
-    for name in reversed(path[:-1]):
-        nested = {name: nested}
-    return nested
+    return nested(tuple(path), _json(text, what) if key.endswith(":json") else text)
 
 
 def parse_json_map(text: str, flag: str) -> Document:

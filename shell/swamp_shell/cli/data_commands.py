@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Option
 
-from swamp_core.values import Document, as_text
+from swamp_core.values import Document, as_text, counted
 from swamp_shell.cli import render
 from swamp_shell.cli.groups import root
 from swamp_shell.cli.options import command, command_group
@@ -155,4 +155,4 @@ def gc(
 
 def _amount(collected: Collected) -> str:
     count = collected.versions_deleted
-    return f"{count} version{'s' * (count != 1)} of data ({collected.bytes_reclaimed:,} bytes)"
+    return f"{counted(count, 'version')} of data ({collected.bytes_reclaimed:,} bytes)"

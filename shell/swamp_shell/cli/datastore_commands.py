@@ -8,7 +8,7 @@ from swamp_shell.cli.groups import root
 from swamp_shell.cli.options import command, command_group
 from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
-from swamp_shell.operations.hosts import Imported, ImportRepository, InitDatastore, Migrated
+from swamp_shell.operations.datastore import Imported, ImportRepository, InitDatastore, Migrated
 from swamp_shell.text import printable
 
 datastore_group = command_group("Manage the database that SWAMP_DATASTORE names.")

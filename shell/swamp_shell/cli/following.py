@@ -13,7 +13,7 @@ from swamp_shell.cli.render import closing_summary
 from swamp_shell.cli.session import Session
 from swamp_shell.events import Event, Listener, Report, Started, Suspended
 from swamp_shell.operations.request import Caller, Request
-from swamp_shell.stop import Stop
+from swamp_shell.stop import Stop, heeded_signals
 
 
 def follow(
@@ -91,17 +91,13 @@ def _listener(session: Session, is_text: bool) -> Iterator[Listener]:
 
 @contextmanager
 def stopping_on_signals(stop: Stop) -> Iterator[None]:
-    """A signal that was set to be ignored, as by `nohup`, stays ignored."""
-    handlers = {
-        signal.SIGINT: lambda *_: stop.cancel("Ctrl-C"),
-        signal.SIGTERM: lambda *_: stop.interrupt(),
-        signal.SIGHUP: lambda *_: stop.interrupt(),
-    }
-    previous = {
-        number: signal.signal(number, handler)
-        for number, handler in handlers.items()
-        if signal.getsignal(number) is not signal.SIG_IGN
-    }
+    def heed(number: int, _: object) -> None:
+        if number == signal.SIGINT:
+            stop.cancel("Ctrl-C")
+        else:
+            stop.interrupt()
+
+    previous = {number: signal.signal(number, heed) for number in heeded_signals()}
     try:
         yield
     finally:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from swamp_core.instants import duration
 from swamp_core.run.record import RunStatus
-from swamp_core.values import as_text, leaves
+from swamp_core.values import as_text, counted, leaves
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import parse_age, parse_inputs, parse_since, parse_tags
 from swamp_shell.cli.groups import history_group
@@ -97,7 +97,7 @@ def prune(
     def as_lines(done: Pruning, _: Channel) -> Iterator[str]:
         yield from (printable(f"{run.run_id}  {run.workflow_name}") for run in done.removed)
         count = len(done.removed)
-        yield f"{'Would remove' if dry_run else 'Removed'} {count} run{'s' * (count != 1)}."
+        yield f"{'Would remove' if dry_run else 'Removed'} {counted(count, 'run')}."
 
     session.answer(Prune(parse_age(older_than), workflow, keep, dry_run), as_lines)
 

@@ -11,7 +11,7 @@ from swamp_core.data.reports import ReportResult
 from swamp_core.instants import duration, milliseconds_between
 from swamp_core.run.changes import decision_in_words
 from swamp_core.run.view import JobView, RunView, StepView
-from swamp_core.values import Document, as_text, leaves
+from swamp_core.values import Document, as_text, counted, leaves
 from swamp_shell.cli.terminal import AGAIN, LOOKS, Channel
 from swamp_shell.clock import now
 from swamp_shell.events import Report
@@ -76,7 +76,7 @@ def fields(document: Document) -> Iterator[str]:
 
 
 def run_tree(run: RunView, out: Channel) -> Iterator[str]:
-    attempts = f"{run.attempts} attempt{'s' * (run.attempts != 1)}"
+    attempts = counted(run.attempts, "attempt")
     yield f"{_headline(run, out)} ({', '.join(filter(None, (duration(run.duration), attempts)))})"
     if run.cancel_reason:
         yield printable(f"Reason: {run.cancel_reason}")

@@ -19,8 +19,9 @@ from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
 from swamp_shell.clock import now
 from swamp_shell.datastore import KEY_VARIABLE
-from swamp_shell.operations.hosts import ListWorkers, datastore_of
-from swamp_shell.stop import Stop
+from swamp_shell.operations.datastore import datastore_of
+from swamp_shell.operations.workers import ListWorkers
+from swamp_shell.stop import Stop, heeded_signals
 from swamp_shell.workspace import guarded
 
 worker_group = command_group("Run steps for the owners of runs on other hosts.")
@@ -60,9 +61,8 @@ def connect(
             session.out.say(f"{now()} {text}")
 
     os.environ["SWAMP_WORKER"] = traits.name
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda *_: stop.cancel())
+    for number in heeded_signals():
+        signal.signal(number, lambda *_: stop.cancel())
     session.accept(guarded(lambda: work(layout, datastore, traits, slots, stop, say)))
 
 

@@ -1,1 +1,1 @@
-"""Performing the scheduler's effects. `attempt.Attempt` is the one execution loop."""
+"""Performing the scheduler's effects. `loop.Loop` is the one execution loop."""

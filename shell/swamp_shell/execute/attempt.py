@@ -38,7 +38,7 @@ from swamp_shell.execute.loop import Loop
 from swamp_shell.execute.saving import save
 from swamp_shell.shortages import out_of_memory
 from swamp_shell.stop import Stop
-from swamp_shell.storage import KeyNeeded, OwnedRun
+from swamp_shell.storage import KeyNeeded, OwnedRun, loaded_if_owned
 from swamp_shell.workspace import Workspace
 
 
@@ -107,7 +107,7 @@ def abandon(abandoned: Abandoned, context: AttemptContext) -> Told:
     below = replace(context, audience=lambda _: None, depth=context.depth + 1)
     for ref in abandoned.children:
         with workspace.runs.own(ref) as owned:
-            seen = or_none(owned.bind(lambda run: run.load()))
+            seen = loaded_if_owned(owned)
             if seen and seen.run.status == "suspended":  # Else someone has gone on with it.
                 commit = cancelled(seen.run, workspace.user, abandoned.reason, now())
                 told += end_at_rest(owned.unwrap(), seen.run, commit, below, abandon_children_of)[1]

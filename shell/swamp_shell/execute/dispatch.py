@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import msgspec
 
+from swamp_core import limits
 from swamp_core.control.left_on_workers import told_of_unconfirmed_stops
 from swamp_core.control.told import Told
 from swamp_core.definition.placement import Placement
@@ -26,14 +27,14 @@ from swamp_shell.calling.parcel import Parcel, Receipt, parcel_for
 from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_call import StepResult
 from swamp_shell.calling.step_output import Source
+from swamp_shell.encoding import json_bytes
 from swamp_shell.postgres import queue
-from swamp_shell.shortages import as_json
 from swamp_shell.stop import Stop
 from swamp_shell.workspace import Workspace
 
 _POLL_SECONDS = 0.1
 _LOOK_SECONDS = 1  # No notice tells of a worker that is lost.
-_PATIENCE_SECONDS = 6
+_PATIENCE_SECONDS = limits.STOP_PATIENCE_SECONDS - 1  # Before the loop gives up on this thread.
 
 
 class Dispatch:
@@ -59,7 +60,7 @@ class Dispatch:
         self._id = delivery
 
     def send(self, call: MethodCall, placement: Placement, site: Site) -> StepResult | Outcome:
-        parcel = as_json(parcel_for(self._step, call, placement, site))
+        parcel = json_bytes(parcel_for(self._step, call, placement, site))
         with self._deliveries.news_of(self._id) as news:
             self._deliveries.send(
                 self._id, self._run_id, self._step, parcel, placement.queue_timeout

@@ -13,6 +13,7 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from swamp_core import limits
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution import signals
 from swamp_core.execution.attempt_ends import Ended, concluded, cut_short
@@ -34,8 +35,6 @@ from swamp_shell.stop import StopRequest
 from swamp_shell.storage import OwnedRun
 
 _POLL_SECONDS = 0.1
-# A Python method cannot be killed. One that ignores a stop is left behind, its step unknown.
-_PATIENCE_SECONDS = 7
 
 RunChild: TypeAlias = Callable[[StepKey, Launch | signals.ContinueChild], Signal]
 
@@ -154,7 +153,7 @@ class Loop:
             self._halt()
         if self.stop.request and self.patience_ends is None:
             self._halt()
-            self.patience_ends = time.monotonic() + _PATIENCE_SECONDS
+            self.patience_ends = time.monotonic() + limits.STOP_PATIENCE_SECONDS
 
     def _halt(self) -> None:
         self._advance(signals.Halt())

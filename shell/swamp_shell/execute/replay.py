@@ -24,7 +24,7 @@ class _Where(TypedDict):
     job_step_count: int | None
 
 
-class Replay:
+class EventsFromLog:
     def __init__(self, run: Run, began: Instant) -> None:
         self._run, self._began = run, began
         self._reader = LogReader(run)

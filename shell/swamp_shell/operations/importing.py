@@ -7,15 +7,16 @@ from contextlib import ExitStack
 from itertools import islice
 
 from swamp_core.advice.wording import explain
-from swamp_core.control.importing import digest_of_run, families, is_the_same, why_it_stays
+from swamp_core.control.importing import digest_of_run, digest_of_version, families, why_it_stays
 from swamp_core.data.stored import DataKey, Version
 from swamp_core.data.vaulted import references
 from swamp_core.results import all_of, is_successful, or_none
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
-from swamp_shell.data_reads import every_version, json_content
-from swamp_shell.operations.reading import Reader
-from swamp_shell.postgres import imported_runs, run_logs
+from swamp_shell.data_reads import json_content
+from swamp_shell.operations.reading import RunLoader
+from swamp_shell.postgres import imports, run_logs
+from swamp_shell.postgres.database import Database
 from swamp_shell.storage import DataUnreadable
 from swamp_shell.workspace import Workspace
 
@@ -23,13 +24,12 @@ _LOG_LINES_AT_ONCE = 1000
 
 
 class Importer:
-    def __init__(self, local: Workspace, shared: Workspace) -> None:
-        assert shared.database, "it has a datastore"
+    def __init__(self, local: Workspace, shared: Workspace, database: Database) -> None:
         self._local = local
-        self._database = shared.database
+        self._database = database
         self._secrets = shared.secrets
-        self._runs = shared.database.runs(local.fit_to_show)
-        self._data = shared.database.data(shared.layout, shared.secrets)
+        self._runs = database.runs(local.fit_to_show)
+        self._data = database.data(shared.layout, shared.secrets)
         self._without_their_data: set[str] = set()
         self.runs = self.versions = self.already_there = 0
         self.left_out: list[str] = []
@@ -45,7 +45,7 @@ class Importer:
             self._copy_data(key, is_unreachable=key.model_id in other_ids)
         for family in families(listing.runs):
             self._copy_family(family, digests)
-        imported_runs.make_durable(self._database.session)
+        imports.make_durable(self._database.session)
 
     def _digest(self, ref: RunRef) -> str | None:
         seen = or_none(self._local.runs.load(ref))
@@ -53,9 +53,7 @@ class Importer:
 
     def _copy_models(self) -> Iterator[str]:
         """Gives the ids of those that are left out."""
-        for model in self._local.model_files.everything():
-            if model.file:
-                continue
+        for model in self._local.model_files.automatic_ones():
             if self._secrets.redactor("data").finds_in(model.global_arguments):
                 why = "its globalArguments hold a secret"
             elif self._database.automatic_models.create(model).id != model.id:
@@ -67,24 +65,34 @@ class Importer:
         self.left_out += self._local.model_files.problems()
 
     def _copy_data(self, key: DataKey, *, is_unreachable: bool) -> None:
-        name = f"The data {key.model_type}/{key.model_id}/{key.name}"
-        versions = every_version(self._local.data, key)
-        stored = {each.number: each for each in every_version(self._data, key)}
-        if is_unreachable or not all(is_the_same(v, stored.get(v.number, v)) for v in versions):
-            why = "its model is left out" if is_unreachable else "the datastore has other versions"
-            self._leave_out(
-                f"{name}: {why}", [v for v in versions if not is_the_same(v, stored.get(v.number))]
-            )
-            return
-        for version in (each for each in versions if each.number not in stored):
+        """A version that was imported and has been removed since is not brought back."""
+        session, own = self._database.session, self._local.data
+        done = imports.versions(session, key)
+        numbers = own.versions(key)
+        is_taken = is_unreachable or bool(
+            set(self._data.versions(key)) & set(numbers) - done.keys()
+        )
+        for number in numbers:
+            version = None
             try:
-                self._copy_version(version)
+                if (version := own.find(key, number)) is None or done.get(
+                    number
+                ) == digest_of_version(version):
+                    continue
+                if is_taken or number in done:
+                    raise DataUnreadable(
+                        "the datastore has other data of that name, or lacks its model"
+                    )
+                with session.transaction():
+                    self._copy_version(version)
+                    imports.add_version(session, key, number, digest_of_version(version))
+                self.versions += 1
             except DataUnreadable as error:
-                self._leave_out(f"{name}: {error}", [version])
-
-    def _leave_out(self, why: str, versions: list[Version]) -> None:
-        self.left_out.append(why)
-        self._without_their_data |= {each.metadata.owner("workflowRunId") for each in versions}
+                why = f"The data {key.model_type}/{key.model_id}/{key.name}: {error}"
+                self.left_out += [why] if self.left_out[-1:] != [why] else []
+                self._without_their_data |= (
+                    {version.metadata.owner("workflowRunId")} if version else set()
+                )
 
     def _copy_version(self, version: Version) -> None:
         data = self._local.data
@@ -93,16 +101,22 @@ class Importer:
             if not is_successful(value := self._local.secrets.look_up(vault, key)):
                 raise DataUnreadable(value.failure())
             self._database.fields.write(vault, key, value.unwrap())
-        with open(data.address(version.key, version.number), "rb") as file:
+        if content is None and self._hides_more_than_we_can(version):
+            raise DataUnreadable("it holds a secret that no vault has now")
+        with open(data.path(version.key, version.number), "rb") as file:
             self._data.add(version, file)
-        self.versions += 1
+
+    def _hides_more_than_we_can(self, version: Version) -> bool:
+        data = self._local.data
+        raw, shown = data.content(version.key, version.number), data.shown_content(version)
+        return shown != raw and shown != b"".join(self._secrets.redactor("data").stream([raw]))
 
     def _copy_family(self, family: list[RunRef], digests: dict[RunRef, str | None]) -> None:
         """A run and its children go together, or not at all."""
         session, root = self._database.session, family[0].run_id
-        earlier = imported_runs.digests(session, [ref.run_id for ref in family])
+        earlier = imports.runs(session, [ref.run_id for ref in family])
         with ExitStack() as locks:
-            found = all_of(map(Reader(self._local, locks).read, family))
+            found = all_of(map(RunLoader(self._local, locks).read, family))
             if not is_successful(found):
                 self.left_out.append(f"Run {root}: {explain(found.failure()).message}")
             elif why := why_it_stays(found.unwrap(), digests, earlier, self._without_their_data):
@@ -125,7 +139,7 @@ class Importer:
         history = self._local.runs.history(run.ref)
         if not is_successful(history):
             raise DataUnreadable(history.failure().reason)
-        imported_runs.add(self._database.session, run.id, digest_of_run(run))
+        imports.add_run(self._database.session, run.id, digest_of_run(run))
         self._runs.put(run, history.unwrap().changes)
         lines = self._log_of(run)
         while some := b"".join(islice(lines, _LOG_LINES_AT_ONCE)):

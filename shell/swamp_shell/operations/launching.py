@@ -70,7 +70,7 @@ def execute_and_report(
         return Failure(StorageFailed(describe(lost.cause), opened.run.ref))
     if listener.error:
         raise listener.error
-    if workspace.layout.settings.get("autoGc"):
+    if workspace.layout.collects_automatically:
         from swamp_shell.operations.retention import collect_if_automatic
 
         collect_if_automatic(workspace)

@@ -10,14 +10,14 @@ from returns.result import Failure, Result, Success
 from swamp_core.advice.command import Advice
 from swamp_core.control.pruning import Prunable, plan_prune
 from swamp_core.refusals import Refusal
-from swamp_core.results import all_of, or_none
+from swamp_core.results import all_of
 from swamp_core.run.record import RunRef
 from swamp_core.run.summary import RunSummary, summarise
 from swamp_core.values import Value
 from swamp_shell.clock import ago
 from swamp_shell.operations.finding import find_workflow
 from swamp_shell.operations.request import Caller, Count, Reply, Request
-from swamp_shell.storage import OwnedRun
+from swamp_shell.storage import OwnedRun, loaded_if_owned
 from swamp_shell.workspace import Workspace
 
 DEFAULT_KEPT = 10
@@ -93,5 +93,5 @@ def _removed(family: list[RunSummary], workspace: Workspace) -> bool:
 
 
 def _is_unchanged(owned: Result[OwnedRun, Refusal], chosen: RunSummary) -> bool:
-    seen = or_none(owned.bind(lambda run: run.load()))
+    seen = loaded_if_owned(owned)
     return seen is not None and summarise(seen.run) == chosen

@@ -7,7 +7,7 @@ from functools import partial
 
 from returns.result import Result
 
-from swamp_core.control.recovery import Stopped, stopped_with
+from swamp_core.control.recovery import StoppedFamily, stopped_with
 from swamp_core.refusals import Refusal
 from swamp_core.results import all_of
 from swamp_core.run.observation import Observation
@@ -17,7 +17,7 @@ from swamp_shell.storage import OwnedRun
 from swamp_shell.workspace import Workspace
 
 
-class Reader:
+class RunLoader:
     """Loads runs for a command. With `locks`, it owns each until those are closed."""
 
     def __init__(self, workspace: Workspace, locks: ExitStack | None) -> None:
@@ -31,13 +31,13 @@ class Reader:
         owned = own(self._workspace, ref, self._locks)
         return owned.bind(lambda run: load_owned(self.owners.setdefault(ref.run_id, run), ref))
 
-    def stopped_with(self, root: Observation) -> Result[Stopped, Refusal]:
+    def stopped_with(self, root: Observation) -> Result[StoppedFamily, Refusal]:
         """The run, and the descendants that are to be recovered with it."""
         from swamp_shell.processes import is_alive
 
-        def gathered(refs: list[RunRef], below: list[Observation]) -> Stopped:
+        def gathered(refs: list[RunRef], below: list[Observation]) -> StoppedFamily:
             alive = {p for seen in (root, *below) for p in seen.processes if is_alive(p)}
-            return Stopped({root.run.ref: root, **dict(zip(refs, below, strict=True))}, alive)
+            return StoppedFamily({root.run.ref: root, **dict(zip(refs, below, strict=True))}, alive)
 
         return Result.do(
             gathered(refs, below)

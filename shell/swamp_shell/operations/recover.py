@@ -11,7 +11,7 @@ from returns.result import Result, Success
 from swamp_core.advice.command import to_finish_recovery
 from swamp_core.control.recovery import (
     Assessment,
-    Stopped,
+    StoppedFamily,
     assess,
     check_recoverable,
     recover,
@@ -21,7 +21,7 @@ from swamp_core.run.history import Commit
 from swamp_shell.clock import now
 from swamp_shell.execute.saving import save
 from swamp_shell.operations.finding import find_run, find_workflow
-from swamp_shell.operations.reading import Reader
+from swamp_shell.operations.reading import RunLoader
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.storage import OwnedRun
 from swamp_shell.workspace import Workspace
@@ -41,7 +41,7 @@ class Recover(Request[Reply[Assessment]]):
 
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Assessment], Refusal]:
         with ExitStack() as locks:
-            reader = Reader(workspace, None if self.assess_only else locks)
+            reader = RunLoader(workspace, None if self.assess_only else locks)
             return Result.do(
                 reply
                 for workflow in find_workflow(workspace, self.workflow_id_or_name)
@@ -53,7 +53,7 @@ class Recover(Request[Reply[Assessment]]):
             )
 
     def _act(
-        self, stopped: Stopped, owners: Mapping[str, OwnedRun], workspace: Workspace
+        self, stopped: StoppedFamily, owners: Mapping[str, OwnedRun], workspace: Workspace
     ) -> Result[Reply[Assessment], Refusal]:
         tree = list(stopped.to_recover().values())
         assessment = assess(tree, stopped.alive)

@@ -66,7 +66,7 @@ def perform(
     runs: RunStore | None = None,
     data: DataStore | None = None,
 ) -> Result[T, Refusal]:
-    """In a workspace of its own. By default, runs and data are the repository's files."""
+    """In a workspace of its own. By default, runs and data are where the layout says."""
     with open_workspace(layout, caller, model_types, runs, data) as workspace:
         return guarded(lambda: request.perform(workspace, caller))
 

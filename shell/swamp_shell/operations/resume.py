@@ -18,7 +18,7 @@ from swamp_core.control.notes import (
     Resumption,
     resumption_of,
 )
-from swamp_core.control.recovery import Stopped
+from swamp_core.control.recovery import StoppedFamily
 from swamp_core.control.resume import ResumeOptions, ResumePlan
 from swamp_core.control.shown_plan import check_as_shown, digest_of_plan
 from swamp_core.control.told import Told
@@ -37,7 +37,7 @@ from swamp_shell.execute.context import AttemptContext, ProgressLost
 from swamp_shell.execute.saving import save
 from swamp_shell.operations.finding import checked_workflow, find_run, load, load_owned, own
 from swamp_shell.operations.launching import announce, context_for, execute_and_report
-from swamp_shell.operations.reading import Reader
+from swamp_shell.operations.reading import RunLoader
 from swamp_shell.operations.request import Caller, Reply, Request
 from swamp_shell.storage import OwnedRun
 from swamp_shell.store.files import describe
@@ -95,7 +95,7 @@ class Resume(_ResumeRequest, Request[Report]):
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Report, Refusal]:
         """Own, load, plan, save, execute. Nothing is saved before the plan is made."""
         with ExitStack() as locks, ExitStack() as until_saved:
-            below = Reader(workspace, until_saved)
+            below = RunLoader(workspace, until_saved)
             ended: Result[Report, Refusal] = Result.do(
                 report
                 for options in self._options(workspace)
@@ -136,7 +136,7 @@ class PreviewResume(_ResumeRequest, Request[Reply[Preview]]):
             for workflow in checked_workflow(workspace, self.workflow_id_or_name)
             for ref in find_run(workspace, workflow.ref, self.run_id, options.purpose)
             for seen in load(workspace, ref)
-            for plan, about in _plan(workspace, workflow, seen, options, Reader(workspace, None))
+            for plan, about in _plan(workspace, workflow, seen, options, RunLoader(workspace, None))
             for _ in workspace.decide(partial(check_as_shown, plan, about, self.plan_digest))
         )
 
@@ -146,7 +146,7 @@ def _plan(
     workflow: Workflow,
     seen: Observation,
     options: ResumeOptions,
-    below: Reader,
+    below: RunLoader,
 ) -> Result[tuple[ResumePlan, Resumption], Refusal]:
     recovers = options.purpose == "resume --acknowledge-unknown"
     others, user = workspace.runs.listing(workflow.id).runs, workspace.user
@@ -157,7 +157,7 @@ def _plan(
                 partial(resumption_of, plan.launch, others, data_kept_by(plan.launch))
             ),
         )
-        for stopped in (below.stopped_with(seen) if recovers else Success(Stopped()))
+        for stopped in (below.stopped_with(seen) if recovers else Success(StoppedFamily()))
         for plan in workspace.decide(
             partial(plan_asked_resume, workflow, seen.run, options, stopped, user, now=now())
         )
@@ -165,7 +165,7 @@ def _plan(
 
 
 def _save(
-    owned: OwnedRun, plan: ResumePlan, below: Reader, held: ExitStack, context: AttemptContext
+    owned: OwnedRun, plan: ResumePlan, below: RunLoader, held: ExitStack, context: AttemptContext
 ) -> Result[tuple[Launch, Told], Refusal]:
     """Then lets go of what was `held` only for the plan."""
     workspace = context.workspace

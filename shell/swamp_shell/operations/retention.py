@@ -37,7 +37,7 @@ class CollectGarbage(Request[Reply[Collected]]):
 
 def collect_if_automatic(workspace: Workspace) -> None:
     """With `autoGc: true`. What cannot be collected now is left for `data gc` to explain."""
-    if workspace.layout.settings.get("autoGc") is True:
+    if workspace.layout.collects_automatically:
         guarded(lambda: _collect(workspace, dry_run=False))
 
 

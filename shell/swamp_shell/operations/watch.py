@@ -15,7 +15,7 @@ from swamp_core.run.history import as_an_attempt_left_it
 from swamp_core.run.record import Run
 from swamp_shell.events import Report
 from swamp_shell.execute.attempt import Executed
-from swamp_shell.execute.replay import Replay
+from swamp_shell.execute.replay import EventsFromLog
 from swamp_shell.operations.finding import load, locate
 from swamp_shell.operations.launching import announce, report_on
 from swamp_shell.operations.logs import log_lines
@@ -51,7 +51,7 @@ class _Watcher:
         self.run, self.workspace, self.caller = run, workspace, caller
         self.number = run.attempt_count
         attempts = timeline_of(history.changes, run).attempts[: self.number]
-        self.replay = Replay(run, (attempts[-1].started_at if attempts else None) or "")
+        self.replay = EventsFromLog(run, (attempts[-1].started_at if attempts else None) or "")
         self.position, _ = log_span(history.changes, self.number) or (0, None)
 
     def until_it_ends(self) -> Result[Run, Refusal]:

@@ -45,7 +45,8 @@ class AutomaticModelTable:
             model = replace(model, is_upgraded=False)
             is_first = self._session.run(
                 "INSERT INTO automatic_models SELECT %s, %s, %s, %s"
-                " WHERE is_current(%s) AND in_haste() ON CONFLICT DO NOTHING RETURNING true",
+                " WHERE require_awaited(%s) AND without_sync()"
+                " ON CONFLICT DO NOTHING RETURNING true",
                 [segment(model.name), model.type, model.id, _encoded(model), self._delivery],
             )
             if is_first:
@@ -58,7 +59,7 @@ class AutomaticModelTable:
         model = replace(model, type_version=type_version, global_arguments=global_arguments)
         self._session.run(
             "UPDATE automatic_models SET definition = %s"
-            " WHERE name = %s AND model_type = %s AND is_current(%s)",
+            " WHERE name = %s AND model_type = %s AND require_awaited(%s)",
             [_encoded(model), segment(model.name), model.type, self._delivery],
         )
         self._remember(model)

@@ -20,8 +20,9 @@ from swamp_core.questions import DataVersions
 from swamp_core.secrecy.kinds import Secret
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import digest
+from swamp_shell.postgres.hashing import hash_of
 from swamp_shell.postgres.sealing import Sealer
-from swamp_shell.postgres.session import Session, hash_of
+from swamp_shell.postgres.session import Session
 from swamp_shell.secret_keeper import SecretKeeper
 from swamp_shell.storage import Content, DataUnreadable
 from swamp_shell.store import files
@@ -87,9 +88,7 @@ class DataTables:
         secrets: Redactor | None = None,
     ) -> Version:
         """It is as durable as the result of its step, whose commit comes later."""
-        name_id, number = self._claim(
-            new.key, "greatest(data_names.last_number + 1, %s)", new.after + 1
-        )
+        name_id, number = self._next_number(new.key, new.after)
         measure = Measure()
         with SpooledTemporaryFile(_CHUNK, dir=self._layout.path(".swamp")) as spool:
             for chunk in map(measure, content(number)):
@@ -113,13 +112,17 @@ class DataTables:
             may_hold_declared=self._sealer.has_a_key or not is_masked_already,
         )
 
+    def reserve(self, key: DataKey, after: int) -> int:
+        return self._next_number(key, after)[1]
+
     def remove(self, key: DataKey, numbers: Iterable[int] | None = None) -> None:
         """Its numbers are not used again."""
         chosen = (
-            f"name_id = {_NAME} AND (%s::bigint[] IS NULL OR number = ANY(%s)) AND is_current(%s)"
+            f"name_id = {_NAME} AND (%s::bigint[] IS NULL OR number = ANY(%s))"
+            " AND require_awaited(%s)"
         )
         parameters = [
-            *_spelt(key),
+            *_key_columns(key),
             *[None if numbers is None else list(numbers)] * 2,
             self._delivery,
         ]
@@ -161,7 +164,7 @@ class DataTables:
 
     def versions(self, key: DataKey) -> list[int]:
         query = f"SELECT number FROM data_versions WHERE name_id = {_NAME} ORDER BY number"
-        return [number for (number,) in self._session.run(query, _spelt(key))]
+        return [number for (number,) in self._session.run(query, _key_columns(key))]
 
     def latest(self, key: DataKey) -> int | None:
         version = self.find(key)
@@ -171,7 +174,7 @@ class DataTables:
         which = "ORDER BY number DESC LIMIT 1" if number is None else "AND number = %s"
         rows = self._session.run(
             f"SELECT metadata FROM data_versions WHERE name_id = {_NAME} {which}",
-            _spelt(key) if number is None else [*_spelt(key), number],
+            _key_columns(key) if number is None else [*_key_columns(key), number],
         )
         return Version(key, _METADATA.decode(rows[0][0])) if rows else None
 
@@ -184,7 +187,7 @@ class DataTables:
         return b"".join(redactor.stream(chunks))
 
     def address(self, key: DataKey, number: int) -> str:
-        return f"datastore:{'/'.join(_spelt(key))}/{number}/raw"
+        return f"datastore:{'/'.join(_key_columns(key))}/{number}/raw"
 
     def path(self, key: DataKey, number: int) -> str:
         """Of a copy."""
@@ -198,12 +201,15 @@ class DataTables:
                     os.replace(temporary, path)
         return path
 
+    def _next_number(self, key: DataKey, after: int) -> tuple[int, int]:
+        return self._claim(key, "greatest(data_names.last_number + 1, %s)", after + 1)
+
     def _claim(self, key: DataKey, next_number: str, least: int) -> tuple[int, int]:
         ((name_id, number),) = self._session.run(
             "INSERT INTO data_names (model_type, model_id, name, last_number)"
-            " SELECT %s, %s, %s, %s WHERE in_haste() ON CONFLICT (model_type, model_id, name)"
+            " SELECT %s, %s, %s, %s WHERE without_sync() ON CONFLICT (model_type, model_id, name)"
             f" DO UPDATE SET last_number = {next_number} RETURNING id, last_number",
-            [*_spelt(key), least, least],
+            [*_key_columns(key), least, least],
         )
         return name_id, number
 
@@ -213,20 +219,22 @@ class DataTables:
         """The version's own row comes last, so that none is ever half there."""
         key, number, metadata = version.key, version.number, version.metadata
         held = self._secrets_in(content, may_hold_declared)
-        sealed = self._sealer.seal(msgspec.json.encode(held), _named(key, number)) if held else None
+        sealed = (
+            self._sealer.seal(msgspec.json.encode(held), _seal_label(key, number)) if held else None
+        )
         part, last = 0, b""
         for part, chunk in enumerate(_chunks_of(content)):
             if part:
                 self._session.run(
-                    "INSERT INTO data_chunks SELECT %s, %s, %s, %s WHERE in_haste()"
+                    "INSERT INTO data_chunks SELECT %s, %s, %s, %s WHERE without_sync()"
                     " ON CONFLICT (name_id, number, part) DO UPDATE SET content = excluded.content",
                     [name_id, number, part - 1, last],
                 )
-            last = self._sealer.seal(chunk, _named(key, number, part)) if held else chunk
-        run_id, job = metadata.owner("workflowRunId"), metadata.owner("jobName")
+            last = self._sealer.seal(chunk, _seal_label(key, number, part)) if held else chunk
+        run_id, job = metadata.writer
         self._session.run(
             "INSERT INTO data_versions SELECT %s, %s, %s, %s::bigint[], %s, %s, %s, %s"
-            " WHERE is_current(%s) AND in_haste()",
+            " WHERE require_awaited(%s) AND without_sync()",
             [
                 *(name_id, number, hash_of(run_id, job) if run_id else None),
                 f"{{{','.join(str(hash_of(*tag)) for tag in metadata.tags.items())}}}",
@@ -244,16 +252,16 @@ class DataTables:
 
     def _read(self, key: DataKey, number: int) -> tuple[list[Secret], Iterator[bytes]]:
         """The request learns the secrets, which may be another host's, so that it masks them."""
-        gone = DataUnreadable(f"{_named(key, number)} is gone")
+        gone = DataUnreadable(f"{_seal_label(key, number)} is gone")
         rows = self._session.run(
             "SELECT name_id, secrets, chunks, last_chunk FROM data_versions"
             f" WHERE name_id = {_NAME} AND number = %s",
-            [*_spelt(key), number],
+            [*_key_columns(key), number],
         )
         if not rows:
             raise gone
         ((name_id, sealed, count, last),) = rows
-        listed = self._sealer.open(sealed, _named(key, number)) if sealed else b"[]"
+        listed = self._sealer.open(sealed, _seal_label(key, number)) if sealed else b"[]"
         self._secrets.learn_all(held := msgspec.json.decode(listed, type=list[Secret]))
 
         def chunk(part: int) -> bytes:
@@ -262,18 +270,18 @@ class DataTables:
             if not found:
                 raise gone
             stored: bytes = found[0][0]
-            return self._sealer.open(stored, _named(key, number, part)) if held else stored
+            return self._sealer.open(stored, _seal_label(key, number, part)) if held else stored
 
         return held, map(chunk, range(count + 1))
 
 
-def _spelt(key: DataKey) -> list[str]:
+def _key_columns(key: DataKey) -> list[str]:
     """As on files, so that any text can name data, and an import keeps its names."""
     return [key.model_type, segment(key.model_id), segment(key.name)]
 
 
-def _named(key: DataKey, number: int, part: int | None = None) -> str:
-    whole = f"version {number} of the data {'/'.join(_spelt(key))}"
+def _seal_label(key: DataKey, number: int, part: int | None = None) -> str:
+    whole = f"version {number} of the data {'/'.join(_key_columns(key))}"
     return whole if part is None else f"part {part} of {whole}"
 
 

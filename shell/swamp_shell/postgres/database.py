@@ -31,7 +31,7 @@ class Database:
         self.automatic_models = AutomaticModelTable(self.session, delivery)
         self.file_copies = FileCopies()
 
-    def runs(self, fit_to_show: Callable[[Run], Run] = lambda run: run) -> RunTables:
+    def runs(self, fit_to_show: Callable[[Run], Run]) -> RunTables:
         return RunTables(self.session, self.sealer, self.deliveries, fit_to_show)
 
     def data(self, layout: Layout, secrets: SecretKeeper) -> DataTables:

@@ -16,14 +16,15 @@ import msgspec
 from swamp_core.definition.workflow import StepKey
 from swamp_core.run.changes import ProcessStarted
 from swamp_core.run.delivery import DeliveryStatus
+from swamp_shell.postgres.hashing import hash_of
 from swamp_shell.postgres.sealing import Sealer
-from swamp_shell.postgres.session import Session, hash_of
+from swamp_shell.postgres.session import Session
 from swamp_shell.postgres.this_host import process_space
 
 _OUTPUT_ROWS_AT_ONCE = 32
 
 
-def named(part: Literal["call", "output", "result"], delivery: str) -> str:
+def seal_label(part: Literal["call", "output", "result"], delivery: str) -> str:
     return f"the {part} of delivery {delivery}"
 
 
@@ -50,14 +51,14 @@ class Deliveries:
 
     def send(self, delivery: str, run_id: str, step: StepKey, parcel: bytes, wait: float) -> None:
         """It can be taken for `wait` seconds, and only while this attempt's owner lives."""
-        sealed = self._sealer.seal(parcel, named("call", delivery))
+        sealed = self._sealer.seal(parcel, seal_label("call", delivery))
         self._session.run(
             "WITH earlier AS (DELETE FROM deliveries WHERE (run_id, step) = (%(run)s, %(step)s)"
             " RETURNING 1)"
-            " INSERT INTO deliveries (id, run_id, step, attempt, expires_at, channel, parcel)"
-            " SELECT %(id)s, id, %(step)s, attempt, now() + make_interval(secs => %(wait)s),"
+            " INSERT INTO deliveries (id, run_id, step, attempt_lock, expires_at, channel, parcel)"
+            " SELECT %(id)s, id, %(step)s, attempt_lock, now() + make_interval(secs => %(wait)s),"
             " %(channel)s, %(parcel)s FROM runs"
-            " WHERE id = %(run)s AND (SELECT count(*) FROM earlier) >= 0 AND in_haste()",
+            " WHERE id = %(run)s AND (SELECT count(*) FROM earlier) >= 0 AND without_sync()",
             {
                 **{"id": delivery, "run": run_id, "step": hash_of(*step), "wait": float(wait)},
                 **{"channel": self._channel, "parcel": sealed},
@@ -66,7 +67,7 @@ class Deliveries:
 
     def parcel(self, delivery: str) -> bytes | None:
         rows = self._session.run("SELECT parcel FROM deliveries WHERE id = %s", [delivery])
-        return self._sealer.open(rows[0][0], named("call", delivery)) if rows else None
+        return self._sealer.open(rows[0][0], seal_label("call", delivery)) if rows else None
 
     def adopt(self, delivery: str) -> None:
         query = "UPDATE deliveries SET channel = %s WHERE id = %s"
@@ -85,7 +86,7 @@ class Deliveries:
         """A worker that has just ended it may have left since, and is not lost."""
         is_suspected = False
         while rows := self._session.run(
-            "SELECT stage, is_held(life), worker, host, process_space, process, result"
+            "SELECT stage, is_held(worker_lock), worker, host, process_space, process, result"
             " FROM deliveries WHERE id = %s",
             [delivery],
         ):
@@ -99,19 +100,19 @@ class Deliveries:
         return None
 
     def opened_result(self, delivery: str, sealed: bytes) -> bytes:
-        return self._sealer.open(sealed, named("result", delivery))
+        return self._sealer.open(sealed, seal_label("result", delivery))
 
     def take_output(self, delivery: str) -> Iterator[bytes]:
         """Each piece once, whoever owns the run."""
         while True:
             rows = self._session.run(
-                "DELETE FROM delivery_output WHERE delivery = %(id)s AND in_haste() AND number IN"
-                " (SELECT number FROM delivery_output WHERE delivery = %(id)s"
+                "DELETE FROM delivery_output WHERE delivery = %(id)s AND without_sync()"
+                " AND number IN (SELECT number FROM delivery_output WHERE delivery = %(id)s"
                 f" ORDER BY number LIMIT {_OUTPUT_ROWS_AT_ONCE}) RETURNING number, content",
                 {"id": delivery},
             )
             for _, sealed in sorted(rows):
-                yield self._sealer.open(sealed, named("output", delivery))
+                yield self._sealer.open(sealed, seal_label("output", delivery))
             if len(rows) < _OUTPUT_ROWS_AT_ONCE:
                 return
 

@@ -93,7 +93,7 @@ class OwnedRunRows:
 
     def note_process(self, started: ProcessStarted) -> None:
         self._require_an_attempt()
-        self._session.run(f"{_APPEND} WHERE in_haste()", [self._id, encode_lines([started])])
+        self._session.run(f"{_APPEND} WHERE without_sync()", [self._id, encode_lines([started])])
 
     def loss(self) -> OSError | None:
         return self._session.loss()

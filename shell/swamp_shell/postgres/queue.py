@@ -18,7 +18,8 @@ from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 
 from swamp_shell.datastore import Datastore
-from swamp_shell.postgres.session import Connection, Session, connection_settings
+from swamp_shell.postgres.connecting import Connection, connection_settings
+from swamp_shell.postgres.session import Session
 
 _TASK = "deliver"
 _POLL_SECONDS = 0.1

@@ -13,7 +13,7 @@ _LENGTH = (
 def add_to_log(session: Session, run_id: str, lines: bytes) -> None:
     """Of two writers at once, one finds its position taken, and takes the next."""
     query = (
-        f"INSERT INTO logs SELECT %(run)s, {_LENGTH}, %(lines)s WHERE in_haste()"
+        f"INSERT INTO logs SELECT %(run)s, {_LENGTH}, %(lines)s WHERE without_sync()"
         " ON CONFLICT DO NOTHING RETURNING true"
     )
     while lines and not session.run(query, {"run": run_id, "lines": lines}):

@@ -23,15 +23,15 @@ from swamp_core.run.observation import Journal, Observation, Whereabouts, observ
 from swamp_core.run.record import AT_REST, Run, RunRef
 from swamp_core.run.search import Filter
 from swamp_core.run.summary import RunSummary, summarise
+from swamp_shell.encoding import json_bytes
 from swamp_shell.postgres import run_logs
 from swamp_shell.postgres.deliveries import Deliveries
+from swamp_shell.postgres.hashing import hash_of
 from swamp_shell.postgres.owned_run import CancelRequests, OwnedRunRows
 from swamp_shell.postgres.sealing import Sealer, is_sealed
-from swamp_shell.postgres.session import Session, hash_of
+from swamp_shell.postgres.session import Session
 from swamp_shell.postgres.this_host import host_name, process_space
-from swamp_shell.shortages import as_json
-from swamp_shell.storage import CancelRequest, History, KeyNeeded, OwnedRun
-from swamp_shell.store.history_file import decoded_changes
+from swamp_shell.storage import CancelRequest, History, KeyNeeded, OwnedRun, decoded_changes
 from swamp_shell.store.layout import RUN_PREFIX, segment
 
 _POLL_SECONDS = 0.02
@@ -47,7 +47,7 @@ FROM change
 ON CONFLICT (id) DO UPDATE SET
     workflow_name = excluded.workflow_name, status = excluded.status, summary = excluded.summary,
     record = excluded.record, last_saved_change = excluded.last_saved_change,
-    attempt = excluded.attempt, host = coalesce(excluded.host, runs.host),
+    attempt_lock = excluded.attempt_lock, host = coalesce(excluded.host, runs.host),
     process_space = excluded.process_space, cancel_request = NULL
 """
 
@@ -82,9 +82,9 @@ class RunTables:
 
     def put(self, run: Run, changes: Sequence[Change], attempt: int | None = None) -> None:
         """For the run's owner. A delivery that the run no longer waits for goes with it."""
-        shown, record = self._fit_to_show(run), as_json(encode_run(run))
+        shown, record = self._fit_to_show(run), json_bytes(encode_run(run))
         if not run.is_redacted:  # swamp began it, and may have left secrets anywhere in it.
-            record = self._sealer.seal(record, _named(run.id))
+            record = self._sealer.seal(record, _seal_label(run.id))
         self._session.run(
             _PUT,
             {
@@ -95,7 +95,7 @@ class RunTables:
                 "name": segment(run.workflow_name),
                 "status": run.status,
                 "started": run.started_at or "",
-                "summary": as_json(summarise(shown)),
+                "summary": json_bytes(summarise(shown)),
                 "record": record,
                 "attempt": attempt,
                 "host": host_name() if attempt else None,
@@ -107,7 +107,7 @@ class RunTables:
         """An owner that has just finished has let go of its lock, and has not crashed."""
         suspected = None
         while rows := self._session.run(
-            "SELECT record, attempt, is_held(attempt), host, process_space,"
+            "SELECT record, attempt_lock, is_held(attempt_lock), host, process_space,"
             " (SELECT string_agg(lines, '' ORDER BY number) FROM changes"
             " WHERE run_id = id AND number > last_saved_change)"
             " FROM runs WHERE id = %s AND workflow_id = %s",
@@ -176,7 +176,7 @@ class RunTables:
     def ask_to_cancel(self, run: RunRef, request: CancelRequest | None) -> None:
         self._session.run(
             "UPDATE runs SET cancel_request = %s WHERE id = %s",
-            [None if request is None else as_json(request), segment(run.run_id)],
+            [None if request is None else json_bytes(request), segment(run.run_id)],
         )
 
     def add_to_log(self, run: RunRef, text: str) -> None:
@@ -193,7 +193,7 @@ class RunTables:
 
     def _decoded(self, record: bytes, run_id: str) -> Result[Run, str]:
         try:
-            opened = self._sealer.open(record, _named(run_id)) if is_sealed(record) else record
+            opened = self._sealer.open(record, _seal_label(run_id)) if is_sealed(record) else record
             return decode_run(msgspec.json.decode(opened))
         except (KeyNeeded, msgspec.DecodeError) as error:
             return Failure(str(error))
@@ -233,5 +233,5 @@ class RunTables:
             before, size = list(rows[-1][1:]), min(4 * size, _LARGEST_PAGE)
 
 
-def _named(run_id: str) -> str:
+def _seal_label(run_id: str) -> str:
     return f"the record of run {run_id}"

@@ -5,7 +5,9 @@ from __future__ import annotations
 from importlib import resources
 
 from swamp_shell.postgres import migrations, queue
-from swamp_shell.postgres.session import SCHEMA, Session, hash_of, schema_problem, schema_version
+from swamp_shell.postgres.connecting import SCHEMA, schema_problem, schema_version
+from swamp_shell.postgres.hashing import hash_of
+from swamp_shell.postgres.session import Session
 
 _OLDEST_SERVER = 14  # The first with idle_session_timeout.
 

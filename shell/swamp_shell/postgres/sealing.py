@@ -23,7 +23,10 @@ def is_sealed(document: bytes) -> bool:
 
 
 class Sealer:
-    """`what` names the thing, and is authenticated with it, so that none can pass for another."""
+    """`what` names the thing, and is authenticated with it, so that none can pass for another.
+
+    To reword a `seal_label` would therefore make what is stored unreadable.
+    """
 
     def __init__(self, key: str | None) -> None:
         self._key = key

@@ -34,9 +34,14 @@ class SensitiveFieldTable:
 
     def write(self, vault: str, key: str, value: str) -> None:
         self._session.run(
-            "INSERT INTO sensitive_fields SELECT %s, %s, %s WHERE is_current(%s)"
+            "INSERT INTO sensitive_fields SELECT %s, %s, %s WHERE require_awaited(%s)"
             " ON CONFLICT (vault, key) DO UPDATE SET value = excluded.value",
-            [vault, key, self._sealer.seal(value.encode(), _named(vault, key)), self._delivery],
+            [
+                vault,
+                key,
+                self._sealer.seal(value.encode(), _seal_label(vault, key)),
+                self._delivery,
+            ],
         )
 
     def every_value(self) -> list[str]:
@@ -45,10 +50,10 @@ class SensitiveFieldTable:
 
     def _opened(self, vault: str, key: str, sealed: bytes) -> Result[str, str]:
         try:
-            return Success(self._sealer.open(sealed, _named(vault, key)).decode())
+            return Success(self._sealer.open(sealed, _seal_label(vault, key)).decode())
         except KeyNeeded as error:
             return Failure(str(error))
 
 
-def _named(vault: str, key: str) -> str:
+def _seal_label(vault: str, key: str) -> str:
     return f'The sensitive field "{key}" of "{vault}"'

@@ -7,8 +7,6 @@ A session that has held a lock therefore never connects again.
 
 from __future__ import annotations
 
-import hashlib
-import hmac
 import os
 import select
 import socket
@@ -16,52 +14,20 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import TupleRow
 
-from swamp_shell.datastore import KEY_VARIABLE, LEASE_VARIABLE, URL_VARIABLE, Datastore
-from swamp_shell.postgres.migrations import VERSION
+from swamp_shell.datastore import LEASE_VARIABLE, Datastore
+from swamp_shell.postgres.connecting import Connection, connect, connection_settings, database_name
 from swamp_shell.shortages import start_thread
 
-SCHEMA = "swamp"
-Connection: TypeAlias = psycopg.Connection[TupleRow]
 Parameters: TypeAlias = Sequence[object] | Mapping[str, object]
 
-_CONNECT_SECONDS = 10
 _PINGS_IN_A_LEASE = 5
 _OWN_SHARE_OF_A_LEASE = 0.9  # So that we give up before anyone can take over.
 _POLL_MS = 200
-
-
-def hash_of(*parts: str) -> int:
-    """For a lock's key or an index, which take any text this way."""
-    encoded = repr(parts).encode(errors="surrogatepass")
-    return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
-
-
-def connection_settings(datastore: Datastore) -> dict[str, Any]:
-    """The address's own settings win. Raises OSError."""
-    try:
-        given = conninfo_to_dict(datastore.url)
-    except psycopg.Error:  # Its words may quote the password.
-        raise OSError(f"{URL_VARIABLE} is not a valid postgresql:// address") from None
-    lease_ms = round(datastore.lease * 1000)
-    # A prepared statement keeps the plan that it got while a table was small.
-    ours = (
-        f"-c search_path={SCHEMA} -c enable_seqscan=off -c jit=off -c tcp_user_timeout={lease_ms}"
-    )
-    return {
-        "application_name": "swamp",
-        "connect_timeout": _CONNECT_SECONDS,
-        "tcp_user_timeout": lease_ms,
-        "keepalives_idle": max(1, round(datastore.lease / 2)),
-        **given,
-        "options": f"{given.get('options', '')} {ours}",
-        "client_encoding": "UTF8",
-    }
 
 
 class Session:
@@ -98,7 +64,9 @@ class Session:
                 raise OSError(*loss.args)
             asked_at = time.monotonic()
             try:
-                self._connection = self._connection or self._connect()
+                self._connection = self._connection or connect(
+                    self.datastore, is_checked=self._checks_schema
+                )
                 yield self._connection
             except psycopg.Error as error:
                 raise self._failure(error) from None
@@ -109,7 +77,8 @@ class Session:
         limit = self.datastore.lease * _OWN_SHARE_OF_A_LEASE
         if self._socket and not self._loss and time.monotonic() > self._heard_at + limit:
             lease = f"{self.datastore.lease:g} s ({LEASE_VARIABLE})"
-            self._lose(OSError(f"this process was out of touch with {self._name} for {lease}"))
+            name = database_name(self.datastore)
+            self._lose(OSError(f"this process was out of touch with {name} for {lease}"))
         return self._loss
 
     def try_lock(self, key: int) -> bool:
@@ -156,34 +125,11 @@ class Session:
         if self._socket:
             self._socket.close()
 
-    @property
-    def _name(self) -> str:
-        given = connection_settings(self.datastore)
-        place = ":".join(str(given[part]) for part in ("host", "port") if part in given)
-        return f"the database {place}/{given.get('dbname', '')}"
-
-    def _connect(self) -> Connection:
-        settings = connection_settings(self.datastore)
-        connection = psycopg.connect(autocommit=True, prepare_threshold=0, **settings)
-        try:
-            if self._checks_schema and (found := schema_version(connection)) != VERSION:
-                raise OSError(f"{self._name} {schema_problem(found)}")
-            if (
-                self._checks_schema
-                and (key := self.datastore.key)
-                and not _is_its_key(connection, key)
-            ):
-                raise OSError(f"{self._name} is used with another {KEY_VARIABLE} than this host's")
-        except BaseException:
-            connection.close()
-            raise
-        return connection
-
     def _failure(self, error: psycopg.Error) -> OSError:
         words = error.diag.message_primary or str(error).partition("\n")[0]
         if password := connection_settings(self.datastore).get("password"):
             words = words.replace(password, "***")
-        failure = OSError(f"{self._name} failed: {words}")
+        failure = OSError(f"{database_name(self.datastore)} failed: {words}")
         if self._connection and self._connection.closed:
             if self._socket:
                 self._lose(failure)
@@ -229,28 +175,3 @@ class Session:
                 with self._mutex, suppress(OSError):
                     if readable.poll(0):
                         self.run("SELECT 1")
-
-
-def _is_its_key(connection: Connection, key: str) -> bool:
-    """The first that is used becomes it."""
-    ours = hmac.digest(os.fsencode(key), b"swamp key check", "sha256")
-    while not (
-        rows := connection.execute("SELECT digest FROM key_check", prepare=False).fetchall()
-    ):
-        connection.execute("INSERT INTO key_check VALUES (true, %s) ON CONFLICT DO NOTHING", [ours])
-    return bool(rows[0][0] == ours)
-
-
-def schema_version(connection: Connection) -> int:
-    """0 if there is no schema."""
-    if connection.execute("SELECT to_regclass('migrations')", prepare=False).fetchall()[0][0]:
-        found = connection.execute("SELECT max(version) FROM migrations", prepare=False)
-        return int(found.fetchall()[0][0] or 0)
-    return 0
-
-
-def schema_problem(found: int) -> str:
-    if found > VERSION:
-        return f"has schema {found}, and this release knows only {VERSION}: upgrade this host"
-    state = f"has schema {found}, and this release needs {VERSION}" if found else "is not set up"
-    return f"{state}.\nTo bring it up to date:  swamp datastore init"

@@ -15,9 +15,9 @@ from swamp_core.advice.wording import explain
 from swamp_shell.operations.detach import Detach, detached
 from swamp_shell.operations.request import Request
 from swamp_shell.serve import protocol
-from swamp_shell.serve.host import Host, ServedRun, read_only
 from swamp_shell.serve.pings import keep_pinging
 from swamp_shell.serve.protocol import Attach, BadFrame, ClientFrame, ServerFrame, error_frame
+from swamp_shell.serve.request_runner import RequestRunner, ServedRun, read_only
 from swamp_shell.serve.tokens import Member, Tokens
 from swamp_shell.stop import Stop
 from swamp_shell.store.files import describe
@@ -33,10 +33,10 @@ class _Addressed(msgspec.Struct):
 
 class Connection:
     def __init__(
-        self, socket: web.WebSocketResponse, host: Host, member: Member, tokens: Tokens
+        self, socket: web.WebSocketResponse, runner: RequestRunner, member: Member, tokens: Tokens
     ) -> None:
         self._socket = socket
-        self._host = host
+        self._runner = runner
         self._member = member
         self._tokens = tokens
         self._answers: dict[str, asyncio.Task[None]] = {}
@@ -88,7 +88,7 @@ class Connection:
                 addressed.type if isinstance(addressed.type, str) else "",
             )
             if self._is_revoked:
-                self._host.log.note(self._member, kind, "refused:unauthorized")
+                self._runner.log.note(self._member, kind, "refused:unauthorized")
                 return await self._dismiss(*{*self._answers, request_id})
             if len(data if isinstance(data, bytes) else data.encode()) > protocol.LARGEST_FRAME:
                 raise BadFrame(protocol.TOO_LARGE)
@@ -99,7 +99,7 @@ class Connection:
             code, message = "invalid_request", "It nests past the limit."
         except OSError as error:
             code, message = "server_error", describe(error)
-        self._host.log.note(self._member, kind, f"refused:{code}")
+        self._runner.log.note(self._member, kind, f"refused:{code}")
         return await self._send(error_frame(request_id, code, message))
 
     async def _dispatch(self, frame: ClientFrame) -> None:
@@ -113,15 +113,15 @@ class Connection:
             self._answer(frame.id, self._attach(frame.id, msgspec.convert(frame.payload, Attach)))
         elif isinstance(request := protocol.request_in(frame), Detach):
             inner = protocol.request_to_detach(request)
-            served = self._host.start(inner, self._member, request.timeout)
+            served = self._runner.start(inner, self._member, request.timeout)
             self._answer(frame.id, self._detached(frame, inner, served))
         elif protocol.is_streamed(request):
-            served = self._host.start(request, self._member)
+            served = self._runner.start(request, self._member)
             self._stops[frame.id] = served.stop
             self._watches |= {frame.id} if request.changes_nothing else set()
             self._answer(frame.id, self._stream(frame.id, served, after_seq=0))
         else:
-            self._stops[frame.id] = Stop(within=self._host.stop)
+            self._stops[frame.id] = Stop(within=self._runner.stop)
             self._answer(frame.id, self._reply(frame, request))
         return None
 
@@ -129,7 +129,7 @@ class Connection:
         if (stop := self._stops.get(frame.id)) is None:
             return
         is_allowed = frame.id in self._watches or not self._member.read_only
-        self._host.log.note(self._member, frame.type, "ok" if is_allowed else "refused:read_only")
+        self._runner.log.note(self._member, frame.type, "ok" if is_allowed else "refused:read_only")
         if is_allowed:
             stop.cancel(frame.reason, self._member.name)
         else:
@@ -150,7 +150,7 @@ class Connection:
         self._answers[request_id].add_done_callback(forget)
 
     async def _reply(self, frame: ClientFrame, request: Request[Any]) -> ServerFrame:
-        result = await self._host.ask(request, self._member, self._stops[frame.id])
+        result = await self._runner.ask(request, self._member, self._stops[frame.id])
         return protocol.reply_frame(frame, request, result)
 
     async def _detached(
@@ -160,9 +160,9 @@ class Connection:
         return protocol.reply_frame(frame, request, opening.map(detached))
 
     async def _attach(self, request_id: str, attach: Attach) -> ServerFrame:
-        served = self._host.runs.get(attach.run_id)
+        served = self._runner.runs.get(attach.run_id)
         outcome = "ok" if served else "refused:not_found"
-        self._host.log.note(self._member, "run.attach", outcome, run=attach.run_id)
+        self._runner.log.note(self._member, "run.attach", outcome, run=attach.run_id)
         if served is None:
             message = "This server has no live or recent run with that id; see its history instead."
             return error_frame(request_id, "not_found", message)

@@ -23,11 +23,12 @@ from swamp_shell.operations.request import Reply
 from swamp_shell.serve.connection import Connection
 from swamp_shell.serve.dashboard.addresses import HOME
 from swamp_shell.serve.dashboard.app import Dashboard
-from swamp_shell.serve.host import Host
 from swamp_shell.serve.protocol import LARGEST_FRAME
 from swamp_shell.serve.request_log import RequestLog
+from swamp_shell.serve.request_runner import RequestRunner
 from swamp_shell.serve.settings import Settings
 from swamp_shell.serve.tokens import Member, Tokens
+from swamp_shell.stop import heeded_signals
 from swamp_shell.store.layout import Layout
 
 _HEALTH = "/health"
@@ -52,51 +53,50 @@ def serve(
 async def _serve(
     layout: Layout, settings: Settings, log: RequestLog, announce: Callable[[Listening], None]
 ) -> Result[None, Refusal]:
-    host = Host(layout, log)
-    routes = _Routes(host, Tokens(layout, settings.token))
-    stopping = _stop_on_signals(host)
-    runner = web.AppRunner(
+    runner = RequestRunner(layout, log)
+    routes = _Routes(runner, Tokens(layout, settings.token))
+    stopping = _stop_on_signals(runner)
+    app_runner = web.AppRunner(
         routes.application(), access_log=None, shutdown_timeout=_FAREWELL_SECONDS / 4
     )
-    await runner.setup()
+    await app_runner.setup()
     try:
-        site = web.TCPSite(runner, settings.host, settings.port, ssl_context=settings.tls)
+        site = web.TCPSite(app_runner, settings.host, settings.port, ssl_context=settings.tls)
         try:
             await site.start()
         except OSError as error:
             where = f"{settings.host}:{settings.port}"
             return Failure(BadRequest(f"The server cannot listen on {where}: {error.strerror}"))
         name = f"[{settings.host}]" if ":" in settings.host else settings.host
-        url = f"{'wss' if settings.tls else 'ws'}://{name}:{runner.addresses[0][1]}"
+        url = f"{'wss' if settings.tls else 'ws'}://{name}:{app_runner.addresses[0][1]}"
         announce(Listening(url, f"http{url.removeprefix('ws')}{HOME}", settings.token_file))
         await stopping.wait()
         await site.stop()
-        await host.drain()
+        await runner.drain()
         await asyncio.gather(*(each.flush(_FAREWELL_SECONDS) for each in routes.connections))
     finally:
-        await runner.cleanup()
+        await app_runner.cleanup()
     return Success(None)
 
 
-def _stop_on_signals(host: Host) -> asyncio.Event:
+def _stop_on_signals(runner: RequestRunner) -> asyncio.Event:
     stopping = asyncio.Event()
 
     def stop(number: signal.Signals) -> None:
         if number == signal.SIGINT:
-            host.stop.cancel("Ctrl-C on the server")
+            runner.stop.cancel("Ctrl-C on the server")
         else:
-            host.stop.interrupt()
+            runner.stop.interrupt()
         stopping.set()
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+    for number in heeded_signals():
+        asyncio.get_running_loop().add_signal_handler(number, stop, number)
     return stopping
 
 
 class _Routes:
-    def __init__(self, host: Host, tokens: Tokens) -> None:
-        self._host = host
+    def __init__(self, runner: RequestRunner, tokens: Tokens) -> None:
+        self._runner = runner
         self._tokens = tokens
         self.connections: set[Connection] = set()
 
@@ -105,7 +105,7 @@ class _Routes:
         application.router.add_get(_HEALTH, self._health)
         application.router.add_get("/", self._socket)
         application.router.add_post("/api/v1/cancel/workflow-run/{id}", self._cancel)
-        application.add_subapp(HOME, Dashboard(self._host, self._tokens).application())
+        application.add_subapp(HOME, Dashboard(self._runner, self._tokens).application())
         return application
 
     @web.middleware
@@ -117,7 +117,7 @@ class _Routes:
         if scheme.lower() == "bearer" and (member := self._tokens.holder_of(offered.strip())):
             _MEMBER.set(member)
             return await handler(request)
-        self._host.log.note(None, "connect", "refused:unauthorized")
+        self._runner.log.note(None, "connect", "refused:unauthorized")
         body = {"error": "A valid token is required."}
         return web.json_response(body, status=401, headers={"WWW-Authenticate": "Bearer"})
 
@@ -128,7 +128,7 @@ class _Routes:
         # A frame somewhat past the limit is still read, so that it can be refused in words.
         socket = web.WebSocketResponse(max_msg_size=2 * LARGEST_FRAME, compress=False)
         await socket.prepare(request)
-        connection = Connection(socket, self._host, _MEMBER.get(), self._tokens)
+        connection = Connection(socket, self._runner, _MEMBER.get(), self._tokens)
         self.connections.add(connection)
         try:
             await connection.serve()
@@ -141,7 +141,7 @@ class _Routes:
         result: Result[Reply[Cancellation], Refusal] = Failure(RunNotFound(run_id))
         # A prefix is for people; a program gives the whole id.
         if re.fullmatch(UUID, run_id) or member.read_only:
-            result = await self._host.ask(Cancel(run_id=run_id), member)
+            result = await self._runner.ask(Cancel(run_id=run_id), member)
         if is_successful(result):
             return web.json_response(
                 {"status": "cancelled", "executionType": "workflow-run", "executionId": run_id}

@@ -54,7 +54,7 @@ class AutomaticModelFiles:
 
     def everything(self) -> list[Model]:
         self._read_arrivals()
-        return [model for _, model in self._stored.values()]
+        return [model for _, model in list(self._stored.values())]
 
     def problems(self) -> list[str]:
         return self._folder.unreadable

@@ -75,6 +75,9 @@ class FileDataStore:
             folder = os.path.dirname(folder)
         return version
 
+    def reserve(self, key: DataKey, after: int) -> int:
+        return max(after, self.latest(key) or 0) + 1
+
     def remove(self, key: DataKey, numbers: Iterable[int] | None = None) -> None:
         """By default, every version. Metadata goes first, so that none is ever half there."""
         folder = self._folder(key)

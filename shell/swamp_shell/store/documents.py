@@ -11,7 +11,7 @@ import re
 import msgspec
 
 from swamp_core import limits
-from swamp_shell.shortages import as_json
+from swamp_shell.encoding import json_bytes
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
 
@@ -69,7 +69,7 @@ def load_stored(content: bytes) -> object:
 
 
 def dump(document: object) -> bytes:
-    content = msgspec.json.format(as_json(document), indent=2) + b"\n"
+    content = msgspec.json.format(json_bytes(document), indent=2) + b"\n"
     if not content.isascii() or b"\x7f" in content:
         content = re.sub(
             _NOT_RAW_IN_YAML, lambda c: f"\\u{ord(c[0]):04x}", content.decode()

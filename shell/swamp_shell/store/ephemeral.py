@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from swamp_core.data.stored import DataKey, Version
 from swamp_core.data.writes import NewVersion
@@ -54,10 +54,13 @@ class WithEphemeralData:
             new = replace(new, after=max(self._held[new.key])) if new.key in self._held else new
             return self._lasting.write(new, content, durably=durably, secrets=secrets)
         with self._numbering:
-            number, measure = (self.latest(new.key) or 0) + 1, Measure()
+            number, measure = self.reserve(new.key, new.after), Measure()
             raw = measure(b"".join(content(number)))
             self.hold([HeldVersion(version := measure.described(new, number), raw)])
         return version
+
+    def reserve(self, key: DataKey, after: int) -> int:
+        return self._lasting.reserve(key, max(after, *self._held.get(key, [0])))
 
     def remove(self, key: DataKey, numbers: Iterable[int] | None = None) -> None:
         self._lasting.remove(key, numbers)
@@ -73,7 +76,13 @@ class WithEphemeralData:
         return list(dict.fromkeys((*self._lasting.all_keys(), *self._held)))
 
     def select(self, wanted: DataVersions) -> list[Version]:
-        return select_by_reading(self, wanted) if self._held else self._lasting.select(wanted)
+        lasting = self._lasting.select(wanted)
+        held = [k for k in list(self._held) if wanted.model in (None, (k.model_type, k.model_id))]
+        if not held:
+            return lasting
+        others = (version for version in lasting if version.key not in self._held)
+        found = (*others, *select_by_reading(self, wanted, held))
+        return sorted(found, key=lambda version: astuple(version.key))
 
     def versions(self, key: DataKey) -> list[int]:
         return sorted({*self._lasting.versions(key), *self._held.get(key, ())})

@@ -13,10 +13,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from swamp_core.run.changes import Change
 from swamp_core.run.journal import decoded_line, encode_lines
 from swamp_core.values import Value
-from swamp_shell.storage import History
+from swamp_shell.storage import History, decoded_changes
 from swamp_shell.store import files
 
 FORMAT = 1
@@ -98,12 +97,6 @@ def read_history(content: bytes, digest: str) -> tuple[History, Position]:
             position = _position_after(saved, digest)
     counted = [batches.get(number, [b""]) for number in range(1, position.batches + 1)]
     return decoded_changes(line for batch in counted for line in batch), position
-
-
-def decoded_changes(lines: Iterable[bytes]) -> History:
-    decoder: msgspec.json.Decoder[Change] = msgspec.json.Decoder(Change)
-    changes = [decoded_line(decoder, line) for line in lines]
-    return History([each for each in changes if each is not None], None not in changes)
 
 
 def _saved(line: bytes) -> Saved | None:

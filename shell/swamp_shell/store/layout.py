@@ -38,6 +38,10 @@ class Layout(Value):
     datastore: Datastore | None = None
     """If it has one, that has its runs, data and automatic definitions."""
 
+    @property
+    def collects_automatically(self) -> bool:
+        return self.settings.get("autoGc") is True
+
     def path(self, relative: str) -> str:
         return relative if relative.startswith("/") else f"{self.root}/{relative}"
 

@@ -63,6 +63,9 @@ class ModelFiles:
         by_name = {model.name: model for model in (*self._automatic.everything(), *self.filed())}
         return [by_name[name] for name in sorted(by_name)]
 
+    def automatic_ones(self) -> list[Model]:
+        return self._automatic.everything()
+
     def known(self, name_or_id: str) -> Result[Model | None, str]:
         """While a file cannot be read, it may be the model that is missed."""
         if name_or_id in self._by_key():

@@ -17,11 +17,11 @@ from swamp_core.run.journal import encode_lines, may_have_a_journal, may_have_cr
 from swamp_core.run.observation import Journal, Observation, observe
 from swamp_core.run.record import Run, RunRef
 from swamp_core.values import Value
-from swamp_shell.storage import History
+from swamp_shell.storage import History, decoded_changes
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import load_stored
-from swamp_shell.store.history_file import Snapshot, decoded_changes, digest_of, read_history
+from swamp_shell.store.history_file import Snapshot, digest_of, read_history
 from swamp_shell.store.journal_file import progress_in, read_journal
 from swamp_shell.store.layout import Layout
 from swamp_shell.store.run_index import stamp_of

@@ -53,6 +53,8 @@ class TagIndex:
         self._changes: IO[bytes] | None = None
         self._catalog: object = None
         self._keys: dict[tuple[str, str], set[DataKey]] = {}
+        self._writers: dict[DataKey, tuple[str, str]] = {}
+        """When another job writes a name, its own older versions become current again."""
 
     def keys_with(self, tag: tuple[str, str]) -> list[DataKey]:
         """At least those of which a current version has it. Raises OSError."""
@@ -79,7 +81,10 @@ class TagIndex:
             return False
         for key, number in changes:
             written = self._store.find(key, number) if number else None
-            self._add([written] if written else current_versions(self._store, key))
+            is_more_of_the_same = written and self._writers.get(key) == written.metadata.writer
+            self._add(
+                [written] if written and is_more_of_the_same else current_versions(self._store, key)
+            )
         return os.fstat(self._changes.fileno()).st_nlink > 0
 
     def _start_afresh(self) -> None:
@@ -95,5 +100,6 @@ class TagIndex:
 
     def _add(self, versions: Iterable[Version]) -> None:
         for version in versions:
+            self._writers[version.key] = version.metadata.writer
             for tag in version.metadata.tags.items():
                 self._keys.setdefault(tag, set()).add(version.key)

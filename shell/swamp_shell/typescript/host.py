@@ -15,11 +15,11 @@ from swamp_core.values import Document, Value
 from swamp_shell.methods.context import CallFailed, Stream
 from swamp_shell.methods.pipes import OutputPipes, Sink
 from swamp_shell.store import files
+from swamp_shell.text import COLOURING
 from swamp_shell.typescript.imports import ImportMap, as_document
 from swamp_shell.typescript.runtime import BRIDGE, QUIET_FLAGS, deno
 
 _READ_BYTES = 1024 * 1024
-_COLOURS = r"\x1b\[[0-9;]*m"
 
 
 class Done(Value):
@@ -136,4 +136,4 @@ class Host:
 
 def plain(text: str) -> str:
     """Deno colours its errors even on a pipe."""
-    return re.sub(_COLOURS, "", text).strip()
+    return re.sub(COLOURING, "", text).strip()

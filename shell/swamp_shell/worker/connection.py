@@ -10,8 +10,10 @@ from contextlib import closing, suppress
 
 from returns.result import Failure, Result, Success
 
+from swamp_core import limits
 from swamp_core.definition.placement import WorkerTraits
 from swamp_core.refusals import BadRequest, Refusal
+from swamp_core.values import counted
 from swamp_shell.datastore import Datastore
 from swamp_shell.postgres import queue
 from swamp_shell.postgres.session import Session
@@ -20,12 +22,11 @@ from swamp_shell.shortages import start_thread
 from swamp_shell.stop import Stop
 from swamp_shell.store.files import describe
 from swamp_shell.store.layout import Layout
-from swamp_shell.worker.taken_call import Bench, take_and_call
+from swamp_shell.worker.taken_call import ConnectedWorker, take_and_call
 
 _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 1
 _REPORT_SECONDS = 1
-_PATIENCE_SECONDS = 7
 
 
 def work(
@@ -47,9 +48,11 @@ def work(
                         return Failure(BadRequest(f"{taken}. Give another --name.", "name_taken"))
                     raise OSError(taken)
                 has_joined, last_trouble = True, ""
-                say(f"Worker {traits.name} is connected, with {slots} slot{'s' * (slots != 1)}.")
-                bench = Bench(layout, traits, frozenset(traits.queues()), session, rows, say)
-                _Shift(bench, slots, stop).run()
+                say(f"Worker {traits.name} is connected, with {counted(slots, 'slot')}.")
+                worker = ConnectedWorker(
+                    layout, traits, frozenset(traits.queues()), session, rows, say
+                )
+                _WorkerSession(worker, slots, stop).run()
         except OSError as error:
             if not has_joined:
                 raise
@@ -59,11 +62,11 @@ def work(
     return Success(None)
 
 
-class _Shift:
+class _WorkerSession:
     """The life of one session. When that is lost, so are its steps, and they are ended."""
 
-    def __init__(self, bench: Bench, slots: int, stop: Stop) -> None:
-        self._bench = bench
+    def __init__(self, worker: ConnectedWorker, slots: int, stop: Stop) -> None:
+        self._worker = worker
         self._slots = slots
         self._stop = stop
         self._is_over = False
@@ -71,7 +74,7 @@ class _Shift:
         self._taking = threading.Lock()
 
     def run(self) -> None:
-        rows, taker, reported_at = self._bench.rows, start_thread(self._take_tickets), 0.0
+        rows, taker, reported_at = self._worker.rows, start_thread(self._take_tickets), 0.0
         try:
             while not self._stop.request:
                 if time.monotonic() > reported_at + _REPORT_SECONDS:
@@ -81,7 +84,9 @@ class _Shift:
                 self._stop_the_unwanted()
             self._take_no_more()
             if self._calls and not self._stop.insistent:
-                self._bench.say("Finishing the steps in hand. A second signal stops them part-way.")
+                self._worker.say(
+                    "Finishing the steps in hand. A second signal stops them part-way."
+                )
             while self._calls and not self._stop.insistent:
                 self._stop_the_unwanted()
         finally:
@@ -90,7 +95,7 @@ class _Shift:
         rows.leave()
 
     def _take_tickets(self) -> None:
-        datastore, queues = self._bench.session.datastore, sorted(self._bench.queues)
+        datastore, queues = self._worker.session.datastore, sorted(self._worker.queues)
         queue.take_tickets(datastore, queues, self._slots, self._on_ticket, lambda: self._is_over)
 
     def _on_ticket(self, delivery: str) -> None:
@@ -101,7 +106,7 @@ class _Shift:
             stop = self._calls[delivery] = Stop()
         try:
             with suppress(OSError):  # The loss of the session is told once.
-                take_and_call(self._bench, delivery, stop)
+                take_and_call(self._worker, delivery, stop)
         except Exception:
             traceback.print_exc()
         finally:
@@ -110,7 +115,7 @@ class _Shift:
     def _stop_the_unwanted(self) -> None:
         time.sleep(_POLL_SECONDS)
         if calls := self._calls.copy():
-            for delivery in calls.keys() - self._bench.rows.still_wanted(calls):
+            for delivery in calls.keys() - self._worker.rows.still_wanted(calls):
                 calls[delivery].interrupt()
 
     def _take_no_more(self) -> None:
@@ -121,6 +126,6 @@ class _Shift:
         self._take_no_more()
         for stop in self._calls.copy().values():
             stop.interrupt()
-        gives_up_at = time.monotonic() + _PATIENCE_SECONDS
+        gives_up_at = time.monotonic() + limits.STOP_PATIENCE_SECONDS
         while self._calls and time.monotonic() < gives_up_at:
             time.sleep(_POLL_SECONDS)

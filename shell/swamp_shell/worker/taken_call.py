@@ -20,13 +20,13 @@ from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_call import StepResult, call_for_step
 from swamp_shell.calling.step_output import Source, StepOutput
 from swamp_shell.calling.supervisor import Supervisor
+from swamp_shell.encoding import json_bytes
 from swamp_shell.events import Event
 from swamp_shell.execute.watchdog import watching
 from swamp_shell.operations.request import Caller, open_workspace
 from swamp_shell.postgres.database import Database
 from swamp_shell.postgres.session import Session
 from swamp_shell.postgres.workers import WorkerRows
-from swamp_shell.shortages import as_json
 from swamp_shell.stop import Stop
 from swamp_shell.storage import KeyNeeded
 from swamp_shell.store.files import describe
@@ -36,8 +36,8 @@ from swamp_shell.workspace import Workspace
 _ENDINGS = {Returned: "succeeded", Raised: "failed"}
 
 
-class Bench(Value):
-    """What a connected worker makes its calls with."""
+class ConnectedWorker(Value):
+    """What it makes its calls with."""
 
     layout: Layout
     traits: WorkerTraits
@@ -47,41 +47,40 @@ class Bench(Value):
     say: Callable[[str], None]
 
 
-def take_and_call(bench: Bench, delivery: str, stop: Stop) -> None:
+def take_and_call(worker: ConnectedWorker, delivery: str, stop: Stop) -> None:
     """Once it is taken, anything but a result leaves its outcome unknown. Raises OSError."""
     try:
-        encoded = bench.rows.take(delivery)
-    except KeyNeeded:
-        encoded = b""
-    if encoded is None:
-        return
-    parcel = msgspec.json.decode(encoded, type=Parcel) if encoded else None
-    if parcel is None or parcel.placement.queue not in bench.queues:
-        bench.rows.end(delivery, "refused")
-        bench.say("Refused a call that was changed on the way.")
+        if (encoded := worker.rows.take(delivery)) is None:
+            return
+        parcel = msgspec.json.decode(encoded, type=Parcel)
+    except (KeyNeeded, msgspec.DecodeError):
+        parcel = None
+    if parcel is None or parcel.placement.queue not in worker.queues:
+        worker.rows.end(delivery, "refused")
+        worker.say("Refused a call that was changed on the way, or is from another release.")
         return
     label = f"{'/'.join(parcel.step)} of run {parcel.provenance.owner['workflowRunId']}"
     receipt, ending = None, "stopped part-way"
     try:
-        bench.say(f"{label} started")
-        database = Database(bench.session.datastore, bench.session, delivery)
+        worker.say(f"{label} started")
+        database = Database(worker.session.datastore, worker.session, delivery)
         with open_workspace(
-            bench.layout, Caller(lambda _: None, stop), database=database
+            worker.layout, Caller(lambda _: None, stop), database=database
         ) as workspace:
-            result = _call(bench, delivery, parcel, workspace, stop)
+            result = _call(worker, delivery, parcel, workspace, stop)
             if not isinstance(result.outcome, GaveUp | NeverCalled):
-                receipt = as_json(receipt_for(result, workspace))
+                receipt = json_bytes(receipt_for(parcel, result, workspace))
                 ending = _ENDINGS[type(result.outcome)]
     except OSError as error:
         ending += f": {describe(error)}"
-        bench.rows.send_output(delivery, as_json(["warning", f"(the worker {ending})"]))
+        worker.rows.send_output(delivery, json_bytes(["warning", f"(the worker {ending})"]))
     finally:
-        bench.rows.end(delivery, "ended" if receipt else "stopped", receipt)
-    bench.say(f"{label} {ending}")
+        worker.rows.end(delivery, "ended" if receipt else "stopped", receipt)
+    worker.say(f"{label} {ending}")
 
 
 def _call(
-    bench: Bench, delivery: str, parcel: Parcel, workspace: Workspace, stop: Stop
+    worker: ConnectedWorker, delivery: str, parcel: Parcel, workspace: Workspace, stop: Stop
 ) -> StepResult:
     key, model_type = parcel.step, parcel.call.model.type
     try:
@@ -92,15 +91,15 @@ def _call(
     except OSError as error:
         checked = Failure(describe(error))
     if not is_successful(checked):
-        return StepResult(not_run(key, bench.traits.name, checked.failure()))
-    output = _SentOutput(parcel, workspace, partial(bench.rows.send_output, delivery))
-    supervisor = Supervisor(partial(bench.rows.note_process, delivery), stop)
+        return StepResult(not_run(key, worker.traits.name, checked.failure()))
+    output = _SentOutput(parcel, workspace, partial(worker.rows.send_output, delivery))
+    supervisor = Supervisor(partial(worker.rows.note_process, delivery), stop)
     about = (parcel.provenance, parcel.skips, parcel.workflow_reports)
     with watching(stop, supervisor, lambda: None):
         return call_for_step(key, call, Site(workspace, output, supervisor, *about, step=call.step))
 
 
-class _Nobody:
+class _NoAudience:
     def tell(self, event: Event) -> None:
         pass
 
@@ -113,10 +112,12 @@ class _SentOutput(StepOutput):
 
     def __init__(self, parcel: Parcel, workspace: Workspace, send: Callable[[bytes], None]) -> None:
         call = parcel.call
-        super().__init__(parcel.step, call.model.name, call.method, _Nobody(), workspace.secrets)
+        super().__init__(
+            parcel.step, call.model.name, call.method, _NoAudience(), workspace.secrets
+        )
         self._send = send
 
     def pass_on(self, level: Source, text: str) -> None:
         super().pass_on(level, text)
         with suppress(OSError):  # If the session is lost, the step is about to be ended.
-            self._send(as_json([level, text]))
+            self._send(json_bytes([level, text]))

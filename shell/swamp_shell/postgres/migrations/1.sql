@@ -1,4 +1,4 @@
--- `attempt` and `life` columns hold the keys of advisory locks: while one is held, its holder lives.
+-- A `_lock` column holds the key of an advisory lock: while that is held, its holder lives.
 
 CREATE TABLE runs (
     id text COLLATE "C" PRIMARY KEY,
@@ -9,7 +9,7 @@ CREATE TABLE runs (
     summary bytea NOT NULL,
     record bytea NOT NULL,
     last_saved_change bigint NOT NULL,  -- Later changes are the progress of an attempt.
-    attempt bigint,
+    attempt_lock bigint,
     host text,
     process_space text,
     cancel_request bytea
@@ -33,7 +33,14 @@ CREATE TABLE logs (
     PRIMARY KEY (run_id, position)
 );
 
--- A row outlives its run, so that a second import cannot bring back one that was pruned.
+-- A row of these two outlives what it names, so that a second import cannot bring that back.
+CREATE TABLE imported_versions (
+    name bigint,  -- A hash.
+    number bigint,
+    digest text NOT NULL,
+    PRIMARY KEY (name, number)
+);
+
 CREATE TABLE imported_runs (
     id text PRIMARY KEY,
     digest text NOT NULL
@@ -94,9 +101,8 @@ CREATE TABLE key_check (
 
 CREATE TABLE workers (
     name text PRIMARY KEY,
-    life bigint NOT NULL,
+    worker_lock bigint NOT NULL,
     host text NOT NULL,
-    process_space text NOT NULL,
     platform text NOT NULL,
     labels jsonb NOT NULL,
     slots integer NOT NULL,
@@ -108,19 +114,19 @@ CREATE TABLE deliveries (
     run_id text COLLATE "C" NOT NULL,
     step bigint NOT NULL,  -- A hash of its job and name. A step's next delivery replaces this one.
     stage text NOT NULL DEFAULT 'queued',
-    attempt bigint NOT NULL,
+    attempt_lock bigint NOT NULL,
     expires_at timestamptz NOT NULL,
     channel text NOT NULL,  -- On which its owner listens.
     parcel bytea NOT NULL,
     worker text,
-    life bigint,
+    worker_lock bigint,
     host text,
     process_space text,
     process bytea,
     result bytea,
     UNIQUE (run_id, step)
 );
-CREATE INDEX deliveries_by_worker ON deliveries (life) WHERE stage IN ('running', 'stopping');
+CREATE INDEX deliveries_by_worker ON deliveries (worker_lock) WHERE stage IN ('running', 'stopping');
 
 CREATE TABLE delivery_output (
     delivery text REFERENCES deliveries ON DELETE CASCADE,
@@ -134,11 +140,11 @@ CREATE FUNCTION is_held(key bigint) RETURNS boolean LANGUAGE sql VOLATILE
 RETURN key IS NOT NULL AND NOT pg_try_advisory_xact_lock_shared(key);
 
 -- The commit does not wait for the disk. Any later one that does wait covers it.
-CREATE FUNCTION in_haste() RETURNS boolean LANGUAGE sql VOLATILE
+CREATE FUNCTION without_sync() RETURNS boolean LANGUAGE sql VOLATILE
 RETURN set_config('synchronous_commit', 'off', true) IS NOT NULL;
 
 -- The fence of a worker's write. An owner passes null, since its session is its fence.
-CREATE FUNCTION is_current(delivery text) RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
+CREATE FUNCTION require_awaited(delivery text) RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     IF delivery IS NOT NULL THEN
         PERFORM FROM deliveries WHERE id = delivery AND stage IN ('running', 'stopping') FOR SHARE;

@@ -27,7 +27,7 @@ from swamp_shell.serve.dashboard.refreshing import Refresher
 from swamp_shell.serve.dashboard.rendering import html_of
 from swamp_shell.serve.dashboard.sessions import SESSION_SECONDS, Sessions
 from swamp_shell.serve.dashboard.visit import Page, Visit
-from swamp_shell.serve.host import Ask, Host
+from swamp_shell.serve.request_runner import Ask, RequestRunner
 from swamp_shell.serve.tokens import Member, Tokens
 from swamp_shell.store.files import describe
 
@@ -65,8 +65,8 @@ _REFRESH = "X-Drawn-Since"
 
 
 class Dashboard:
-    def __init__(self, host: Host, tokens: Tokens) -> None:
-        self._host = host
+    def __init__(self, runner: RequestRunner, tokens: Tokens) -> None:
+        self._runner = runner
         self._tokens = tokens
         self._sessions = Sessions(tokens)
         self._refresher = Refresher()
@@ -91,7 +91,7 @@ class Dashboard:
                 ask(GetOutline(entry.id))
 
         self._warming = asyncio.create_task(
-            self._host.read(read_all, Member(None, ""), is_logged=False)
+            self._runner.read(read_all, Member(None, ""), is_logged=False)
         )
 
     async def _handle(
@@ -99,7 +99,7 @@ class Dashboard:
     ) -> web.StreamResponse:
         try:
             if request.method == "POST" and not _is_from_our_origin(request):
-                self._host.log.note(None, "dashboard", "refused:other_origin")
+                self._runner.log.note(None, "dashboard", "refused:other_origin")
                 return _notice("That request came from another site, so nothing was done.", 403)
             form = await _form_of(request)
             if "token" in form:
@@ -116,18 +116,20 @@ class Dashboard:
             return _notice(describe(error), 500)
         visit = Visit(request.match_info.get("run", ""), request.query, form)
         if action := its_actions.get(form.get("do", "")):
-            if is_successful(done := await action(visit, self._host, member)):
+            if is_successful(done := await action(visit, self._runner, member)):
                 return _go_to(done.unwrap())
             visit = replace(visit, refusal=explain(done.failure()))
         if request.method == "GET" and _REFRESH in request.headers:
             return await self._refresh(screen, visit, member, request)
         draw = partial(_drawn, screen, visit, member, _origin_of(request))
-        html, status, _ = await self._host.read(draw, member, is_logged=True)
+        html, status, _ = await self._runner.read(draw, member, is_logged=True)
         return _page(html, status)
 
     def _sign_in(self, request: web.Request, token: str) -> web.Response:
         member = self._tokens.holder_of(token.strip())
-        self._host.log.note(member, "dashboard.sign-in", "ok" if member else "refused:unauthorized")
+        self._runner.log.note(
+            member, "dashboard.sign-in", "ok" if member else "refused:unauthorized"
+        )
         if member is None:
             return _page(html_of("sign_in", why="That token is not valid here."), 401)
         response = _go_to(request.raw_path)
@@ -148,7 +150,7 @@ class Dashboard:
         async def draw() -> tuple[str, float]:
             anyone = Member(None, "", member.read_only)
             drawing = partial(_drawn, screen, visit, anyone, _origin_of(request))
-            html, _, cost = await self._host.read(drawing, member, is_logged=False)
+            html, _, cost = await self._runner.read(drawing, member, is_logged=False)
             return html, cost
 
         text = request.headers[_REFRESH]

@@ -21,7 +21,7 @@ from swamp_shell.serve.dashboard.forms import fields_of
 from swamp_shell.serve.dashboard.nodes import cards_of
 from swamp_shell.serve.dashboard.timeline import rows_of
 from swamp_shell.serve.dashboard.visit import Page, Visit
-from swamp_shell.serve.host import Ask
+from swamp_shell.serve.request_runner import Ask
 
 PAGE_SIZE = 50
 LOG_LINES = 1000

@@ -20,7 +20,7 @@ from swamp_shell.serve.dashboard.addresses import run_address
 from swamp_shell.serve.dashboard.forms import PREFIX, inputs_in
 from swamp_shell.serve.dashboard.nodes import Plan, cards_of
 from swamp_shell.serve.dashboard.visit import Page, Visit
-from swamp_shell.serve.host import Ask
+from swamp_shell.serve.request_runner import Ask
 
 _MOST_OFFERED = 200
 _MOST_TICKED = 12

@@ -47,7 +47,7 @@ class ServedRun:
             self.opening.set_result(result)
 
 
-class Host:
+class RequestRunner:
     def __init__(self, layout: Layout, log: RequestLog) -> None:
         self._layout = layout
         self._loop = asyncio.get_running_loop()
@@ -60,7 +60,7 @@ class Host:
     async def ask(
         self, request: Request[T], member: Member, stop: Stop | None = None
     ) -> Result[T, Refusal]:
-        """It is carried out even if the caller stops waiting. `stop` must be within the host's."""
+        """It is carried out even if the caller stops waiting. `stop` must be within our own."""
         caller = Caller(lambda _: None, stop or self.stop, "api", member.name)
         return await asyncio.shield(self._perform(request, member, caller))
 

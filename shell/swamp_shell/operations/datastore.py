@@ -1,26 +1,34 @@
-"""`datastore init` and `import`, and `worker list`."""
+"""`datastore init` and `import`."""
 
 from __future__ import annotations
 
 from contextlib import closing
+from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 from returns.result import Failure, Result, Success
 
 from swamp_core.refusals import BadRequest, Refusal
-from swamp_core.values import Document, Value
+from swamp_core.values import Value
 from swamp_shell.datastore import URL_VARIABLE, Datastore
 from swamp_shell.operations.request import Caller, Reply, Request, open_workspace
 from swamp_shell.store.layout import Layout
 from swamp_shell.workspace import Workspace
 
+if TYPE_CHECKING:
+    from swamp_shell.postgres.database import Database
+
+_NO_DATASTORE = BadRequest(
+    f"That needs a datastore: set {URL_VARIABLE} to a postgresql:// address.", "no_datastore"
+)
+
 
 def datastore_of(layout: Layout) -> Result[Datastore, Refusal]:
-    if layout.datastore:
-        return Success(layout.datastore)
-    why = f"That needs a datastore: set {URL_VARIABLE} to a postgresql:// address."
-    return Failure(BadRequest(why, "no_datastore"))
+    return Success(layout.datastore) if layout.datastore else Failure(_NO_DATASTORE)
+
+
+def database_of(workspace: Workspace) -> Result[Database, Refusal]:
+    return Success(workspace.database) if workspace.database else Failure(_NO_DATASTORE)
 
 
 class Migrated(Value):
@@ -52,28 +60,13 @@ class Imported(Value):
 
 class ImportRepository(Request[Reply[Imported]]):
     def perform(self, workspace: Workspace, caller: Caller) -> Result[Reply[Imported], Refusal]:
-        def copy(_: Datastore) -> Reply[Imported]:
+        def copy(database: Database) -> Reply[Imported]:
             from swamp_shell.operations.importing import Importer
 
             with open_workspace(replace(workspace.layout, datastore=None), caller) as local:
-                importer = Importer(local, workspace)
+                importer = Importer(local, workspace, database)
                 importer.copy_everything()
             counts = (importer.runs, importer.versions, importer.already_there)
             return Reply(Imported(*counts, tuple(importer.left_out)))
 
-        return datastore_of(workspace.layout).map(copy)
-
-
-class ListWorkers(Request[Reply[list[Document]]]):
-    only_reads = True
-
-    def perform(
-        self, workspace: Workspace, caller: Caller
-    ) -> Result[Reply[list[Document]], Refusal]:
-        def listed(_: Datastore) -> Reply[list[Document]]:
-            from swamp_shell.postgres.workers import list_workers
-
-            assert workspace.database, "it has a datastore"
-            return Reply(msgspec.to_builtins(list_workers(workspace.database.session)))
-
-        return datastore_of(workspace.layout).map(listed)
+        return database_of(workspace).map(copy)
