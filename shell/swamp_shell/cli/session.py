@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 import typer
@@ -15,6 +16,7 @@ from swamp_core.advice.wording import explain
 from swamp_core.refusals import Refusal
 from swamp_core.results import is_successful
 from swamp_core.secrecy.kinds import redactor_for
+from swamp_core.secrecy.redactor import Redactor
 from swamp_shell.cli.terminal import Channel, Terminal
 from swamp_shell.operations.request import Caller, Reply, Request, perform
 from swamp_shell.stop import Stop
@@ -95,7 +97,11 @@ class Session(typer.Context):
 
     def masked(self, data: object) -> object:
         """Stored data, for a terminal. `--json` gives it as it is."""
-        return redactor_for(os.environ).value(data)
+        return self._redactor.value(data)
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        return redactor_for(os.environ)
 
     def confirm(self, question: str, otherwise: str) -> None:
         """Ends the command unless a person says yes. `otherwise` is for when there is none."""
