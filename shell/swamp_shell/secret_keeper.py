@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 from returns.result import Failure, Result, Success
@@ -30,8 +30,7 @@ class SecretKeeper:
         self._fields = fields
         self._lock = threading.Lock()
         self._every_secret: list[str] | None = None
-        self.known = KnownSecrets()
-        self.learn("likely", likely_secrets(environment))
+        self.known = _secrets_among(tuple(environment.items()))
 
     def learn(self, kind: Kind, value: object) -> None:
         for text in texts_in(value, kind):
@@ -113,3 +112,12 @@ class SecretKeeper:
         from swamp_shell.vaults.vault_files import Vaults
 
         return Vaults(self._layout)
+
+
+@lru_cache(maxsize=1)
+def _secrets_among(variables: tuple[tuple[str, str], ...]) -> KnownSecrets:
+    """A server or a worker asks for every request."""
+    known = KnownSecrets()
+    for text in texts_in(likely_secrets(dict(variables)), "likely"):
+        known = known.with_secret("likely", text)
+    return known

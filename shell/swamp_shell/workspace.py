@@ -68,13 +68,14 @@ class Workspace:
         self._user = user
         self.layout = layout
         self._stop = stop
-        self._variables = {k: v for k, v in os.environ.items() if k not in _HIDDEN_VARIABLES}
+        variables = os.environ.copy()
+        self._variables = {k: v for k, v in variables.items() if k not in _HIDDEN_VARIABLES}
         # A process that inherits our own starts a good deal sooner.
         self.environment: Mapping[str, str] = (
-            os.environ if len(self._variables) == len(os.environ) else self._variables
+            os.environ if len(self._variables) == len(variables) else self._variables
         )
         self.database = database = database or _database_of(layout)
-        self.secrets = SecretKeeper(layout, os.environ, database.fields if database else None)
+        self.secrets = SecretKeeper(layout, variables, database.fields if database else None)
         self.types = Registry(model_types, lambda: open_extensions(self))
         self._parsed = parsed = ParsedFiles(layout)
         remembered = memory.definitions if memory else Remembered()

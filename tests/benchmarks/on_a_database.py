@@ -23,8 +23,8 @@ def local_steps(folder, server, count):
     settings = {"SWAMP_DATASTORE": server.new_database(), "SWAMP_WORKER_KEY": KEY} if server else {}
     with mock.patch.dict(os.environ, settings):
         if server:
-            workloads.make_repository(folder, 1, "flat")
-            timed([SWAMP, "datastore", "init"], folder, 0)
+            workloads.make_repository(folder / "other", 1, "flat")
+            timed([SWAMP, "datastore", "init"], folder / "other", 0)
         return workloads.swamp(folder, count)
 
 
@@ -61,13 +61,13 @@ def most_connections(folder, server, runs, children):
     """While a server has that many live runs, a command fans out, and the workers are connected."""
     counted = "SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'"
     with _fleet(folder, server) as fleet:
-        fleet.define(job("main", traced("held")), name="held")
+        fleet.define(job("main", traced("held", "exec sleep 3600")), name="held")
         fleet.define(job("main", shell("s", "true", **ON_GPU)), name="child")
         fleet.define(job("main", nested("call", "child", each=str(list(range(children))))))
         for n in range(WORKERS):
             fleet.b.worker(f"w{n}", "--slots", str(SLOTS))
-        fleet.block("held")
-        with Server(fleet.c).connect() as socket:
+        holder = Server(fleet.c)
+        with holder.connect() as socket:
             for n in range(runs):
                 send(socket, "workflow.run", f"r{n}", workflowIdOrName="held")
             eventually(lambda: fleet.calls["held"] == runs, 120)
@@ -77,4 +77,6 @@ def most_connections(folder, server, runs, children):
             time.sleep(0.1)
         assert owner.returncode == 0, owner.output.read_text()[-2000:]
         assert len(fleet.a.json("history", "search", "--status", "running")["results"]) == runs
+        holder.process.terminate()
+        holder.process.wait()
         return most

@@ -19,6 +19,8 @@ class DeliveryStatus(Value):
     process: ProcessStarted | None = None
     """Its latest, if that was on this host."""
     result: bytes | None = None
+    has_output: bool = False
+    """That no owner has taken yet."""
 
 
 def whereabouts_of(status: DeliveryStatus | None) -> Whereabouts:

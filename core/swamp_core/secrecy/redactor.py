@@ -44,9 +44,9 @@ class Redactor(Value):
         return Redactor((*self.short, *short), (*self.long, *dict.fromkeys(long)))
 
     def text(self, text: str) -> str:
-        if not self:
+        if not (self and self._is_anywhere_in(content := _encoded(text))):
             return text
-        return self.feed(Held(), _encoded(text), is_last=True)[0].decode(errors="surrogatepass")
+        return self.feed(Held(), content, is_last=True)[0].decode(errors="surrogatepass")
 
     def value(self, value: object, own_keys: Collection[str] = ()) -> object:
         """Masks the strings in it, and any key but `own_keys`."""
@@ -94,6 +94,13 @@ class Redactor(Value):
             ready, held = self.feed(held, chunk)
             yield ready
         yield self.feed(held, b"", is_last=True)[0]
+
+    def _is_anywhere_in(self, content: bytes) -> bool:
+        """Far quicker than to find out where."""
+        joined = content.translate(None, _LINE_BREAKS)
+        return any(map(joined.__contains__, self.long)) or any(
+            map(content.__contains__, self.short)
+        )
 
     def _search(self, content: bytes) -> tuple[list[tuple[int, int]], int]:
         """Where the secrets are, and where the earliest one that is cut short may begin."""

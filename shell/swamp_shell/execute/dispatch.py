@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 
 import msgspec
 
@@ -33,7 +34,8 @@ from swamp_shell.stop import Stop
 from swamp_shell.workspace import Workspace
 
 _POLL_SECONDS = 0.1
-_LOOK_SECONDS = 1  # No notice tells of a worker that is lost.
+_LOOK_SECONDS = 1  # A notice tells only of output and of an end.
+_LOOKS_FOR_A_TICKET = 3  # A worker may have died with it, before it took the call.
 _PATIENCE_SECONDS = limits.STOP_PATIENCE_SECONDS - 1  # Before the loop gives up on this thread.
 
 
@@ -61,11 +63,16 @@ class Dispatch:
 
     def send(self, call: MethodCall, placement: Placement, site: Site) -> StepResult | Outcome:
         parcel = json_bytes(parcel_for(self._step, call, placement, site))
-        with self._deliveries.news_of(self._id) as news:
+        with self._following(site) as news:
             self._deliveries.send(
                 self._id, self._run_id, self._step, parcel, placement.queue_timeout
             )
-            return self._until_taken(placement, site, news) or self._until_it_ends(site, news)
+            taken = self._until_taken(placement, site, news)
+            return (
+                self._until_it_ends(taken, site, news)
+                if isinstance(taken, DeliveryStatus)
+                else taken
+            )
 
     def call_left_on_a_worker(self) -> MethodCall | None:
         """None if no worker has taken it, and now none can."""
@@ -77,58 +84,67 @@ class Dispatch:
         return parcel.call
 
     def adopt(self, site: Site) -> StepResult | Outcome:
-        with self._deliveries.news_of(self._id) as news:
+        with self._following(site) as news:
             self._deliveries.adopt(self._id)
             site.output.pass_on("info", "(an earlier attempt sent this step; it is not repeated)")
-            return self._until_it_ends(site, news)
+            return self._until_it_ends(self._status(news), site, news)
 
     def _until_taken(
         self, placement: Placement, site: Site, news: threading.Event
-    ) -> Outcome | None:
-        """None once a worker has it."""
+    ) -> DeliveryStatus | Outcome:
         ticket = queue.post_ticket(self._session, placement.queue, self._id)
-        deadline, has_said = time.monotonic() + placement.queue_timeout, False
-        while not _wait(news, min(_LOOK_SECONDS, deadline - time.monotonic()), self._is_halted):
-            if (is_stopped := self._is_halted()) or time.monotonic() >= deadline:
-                if not self._deliveries.withdraw(self._id):
-                    return None
+        deadline = time.monotonic() + placement.queue_timeout
+        for look in count():
+            _wait(news, min(_LOOK_SECONDS, deadline - time.monotonic()), self._is_halted)
+            is_over = (is_halted := self._is_halted()) or time.monotonic() >= deadline
+            if is_over and self._deliveries.withdraw(self._id):
                 queue.cancel_ticket(self._session, ticket)
                 return (
-                    NeverCalled(self._step) if is_stopped else no_worker_came(self._step, placement)
+                    NeverCalled(self._step) if is_halted else no_worker_came(self._step, placement)
                 )
-            if not queue.is_waiting(self._session, ticket):  # Its worker may have died with it.
-                if (status := self._deliveries.status(self._id)) and status.stage != "queued":
-                    return None
-                ticket = queue.post_ticket(self._session, placement.queue, self._id)
-            if not has_said:
+            if (status := self._status(news)).stage != "queued":
+                break
+            if look == 0:
                 site.output.pass_on("info", f"(waiting for {placement.in_words()})")
-                has_said = True
-        return None
+            elif look % _LOOKS_FOR_A_TICKET == 0 and not queue.is_waiting(self._session, ticket):
+                ticket = queue.post_ticket(self._session, placement.queue, self._id)
+        return status
 
-    def _until_it_ends(self, site: Site, news: threading.Event) -> StepResult | Outcome:
+    def _until_it_ends(
+        self, status: DeliveryStatus, site: Site, news: threading.Event
+    ) -> StepResult | Outcome:
         """A cancel stops the step. An interrupt leaves it going on, for a resume to adopt."""
-        gives_up_at, has_said = None, False
-        with site.supervisor.ending_with(self._stop_it_if_cancelled):
-            while True:
-                self._stop_it_if_cancelled()
-                news.clear()
-                status = self._deliveries.status(self._id)
-                assert status, "a delivery that was taken stays while its step waits"
-                if not has_said:
-                    site.output.pass_on(
-                        "info", f'(on the worker "{status.worker}" of {status.host})'
-                    )
-                    has_said = True
+        gives_up_at = None
+        site.output.pass_on("info", f'(on the worker "{status.worker}" of {status.host})')
+        while True:
+            if status.has_output:
                 self._show_output(site)
-                if status.stage not in ("running", "stopping"):
-                    return self._result(status, site)
-                if (request := self._stop.request) is None:
-                    _wait(news, _LOOK_SECONDS, lambda: self._stop.request is not None)
-                    continue
+            if status.stage not in ("running", "stopping"):
+                return self._result(status, site)
+            if (request := self._stop.request) is None:
+                _wait(news, _LOOK_SECONDS, lambda: self._stop.request is not None)
+            else:
                 gives_up_at = gives_up_at or time.monotonic() + _PATIENCE_SECONDS
                 if not request.is_cancel or time.monotonic() > gives_up_at:
                     return GaveUp(self._step)
+                self._stop_it_if_cancelled()
                 news.wait(_POLL_SECONDS)
+            status = self._status(news)
+
+    def _status(self, news: threading.Event) -> DeliveryStatus:
+        news.clear()
+        status = self._deliveries.status(self._id)
+        assert status, "only its owner removes a delivery"
+        return status
+
+    @contextmanager
+    def _following(self, site: Site) -> Iterator[threading.Event]:
+        """The watchdog stops it too, since a stalled terminal can block this thread."""
+        with (
+            self._deliveries.news_of(self._id) as news,
+            site.supervisor.ending_with(self._stop_it_if_cancelled),
+        ):
+            yield news
 
     def _stop_it_if_cancelled(self) -> None:
         if (request := self._stop.request) and request.is_cancel:
@@ -159,13 +175,11 @@ class Dispatch:
         return StepResult(outcome, result.reports, tuple(handles))
 
 
-def _wait(news: threading.Event, seconds: float, gives_up: Callable[[], bool]) -> bool:
-    """True if there is news."""
+def _wait(news: threading.Event, seconds: float, gives_up: Callable[[], bool]) -> None:
     until = time.monotonic() + seconds
     while not gives_up() and (left := until - time.monotonic()) > 0:
         if news.wait(min(left, _POLL_SECONDS)):
-            return True
-    return False
+            return
 
 
 def stop_deliveries(run: Run, workspace: Workspace, stop: Stop) -> Told:

@@ -86,16 +86,19 @@ class Deliveries:
         """A worker that has just ended it may have left since, and is not lost."""
         is_suspected = False
         while rows := self._session.run(
-            "SELECT stage, is_held(worker_lock), worker, host, process_space, process, result"
+            "SELECT stage, is_held(worker_lock), worker, host, process_space, process, result,"
+            " EXISTS (SELECT FROM delivery_output WHERE delivery = id)"
             " FROM deliveries WHERE id = %s",
             [delivery],
         ):
-            ((stage, is_alive, worker, host, space, process, result),) = rows
+            ((stage, is_alive, worker, host, space, process, result, has_output),) = rows
             is_lost = stage in ("running", "stopping") and not is_alive
             if is_suspected or not is_lost:
                 is_here = process and space == process_space()
                 started = msgspec.json.decode(process, type=ProcessStarted) if is_here else None
-                return DeliveryStatus("lost" if is_lost else stage, worker, host, started, result)
+                return DeliveryStatus(
+                    "lost" if is_lost else stage, worker, host, started, result, has_output
+                )
             is_suspected = True
         return None
 

@@ -11,11 +11,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 
 import procrastinate
 from procrastinate.exceptions import ConnectorException, NoResult, ProcrastinateException
 from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
+from psycopg import AsyncConnection
+from psycopg_pool import AsyncConnectionPool
 
 from swamp_shell.datastore import Datastore
 from swamp_shell.postgres.connecting import Connection, connection_settings
@@ -60,7 +63,7 @@ def take_tickets(
 ) -> None:
     """Calls `on_ticket` in up to `slots` threads. Returns when it stops or fails, and they end."""
     connector = procrastinate.PsycopgConnector(
-        kwargs=connection_settings(datastore), min_size=1, max_size=1
+        pool_factory=_one_connection, kwargs=connection_settings(datastore)
     )
     app, threads = procrastinate.App(connector=connector), ThreadPoolExecutor(slots)
 
@@ -91,6 +94,16 @@ def take_tickets(
 
     with threads, suppress(asyncio.CancelledError, ProcrastinateException):
         asyncio.run(work())
+
+
+def _one_connection(*, check: object, **settings: Any) -> AsyncConnectionPool:
+    """With no check, transaction or wait for the disk: if it fails, the worker starts afresh."""
+
+    async def configure(connection: AsyncConnection) -> None:
+        await connection.set_autocommit(True)
+        await connection.execute("SET synchronous_commit = off")
+
+    return AsyncConnectionPool(min_size=1, configure=configure, **settings)
 
 
 @cache

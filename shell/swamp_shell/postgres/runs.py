@@ -224,8 +224,8 @@ class RunTables:
             rows = self._session.run(
                 "SELECT summary, started_at, id FROM runs"
                 f" WHERE {' AND '.join([*chosen, '(started_at, id) < (%s, %s)'])}"
-                " ORDER BY started_at DESC, id DESC LIMIT %s",
-                [*chosen.values(), *before, size],
+                f" ORDER BY started_at DESC, id DESC LIMIT {size}",
+                [*chosen.values(), *before],
             )
             yield from (_SUMMARY.decode(row[0]) for row in rows)
             if len(rows) < size:

@@ -40,6 +40,8 @@ class Session:
         self._connection: Connection | None = None
         self._socket: socket.socket | None = None
         """A second handle on the connection, once it is a fence."""
+        self._cursors: dict[str, tuple[str, psycopg.Cursor[TupleRow]]] = {}
+        """A cursor that is given the very same query again keeps its adapters."""
         self._threads: list[threading.Thread] = []
         self._held: set[int] = set()
         self._heard_at = 0.0
@@ -49,7 +51,10 @@ class Session:
     def run(self, query: str, parameters: Parameters = ()) -> list[TupleRow]:
         """One statement, committed by itself unless it is inside `transaction`."""
         with self.connection() as connection:
-            cursor = connection.execute(query, parameters, binary=True)
+            if (entry := self._cursors.get(query)) is None:
+                entry = self._cursors[query] = query, connection.cursor(binary=True)
+            same_query, cursor = entry
+            cursor.execute(same_query, parameters)
             return cursor.fetchall() if cursor.rownumber is not None else []
 
     @contextmanager
@@ -134,7 +139,7 @@ class Session:
             if self._socket:
                 self._lose(failure)
             else:
-                self._connection = None
+                self._connection, self._cursors = None, {}
         return self._loss or failure
 
     def _lose(self, why: OSError) -> None:

@@ -83,7 +83,7 @@ class WorkerRows:
             "UPDATE deliveries SET stage = 'running', worker = %s, worker_lock = %s, host = %s,"
             " process_space = %s WHERE id = %s AND stage = 'queued'"
             " AND clock_timestamp() < expires_at AND is_held(attempt_lock)"
-            " RETURNING parcel, pg_notify(channel, id)",
+            " RETURNING parcel",
             [self._traits.name, self._lock, host_name(), process_space(), delivery],
         )
         return self._sealer.open(rows[0][0], seal_label("call", delivery)) if rows else None
