@@ -1,73 +1,140 @@
-"""Breaks a temporary copy of the core, one fault at a time, and expects the properties to fail.
+"""Tries mutmut's mutants of the core against the tests, in temporary copies of the checkout."""
 
-Run it as `python properties/mutation_check.py [TEXT]`; TEXT picks the faults that contain it.
-"""
-
+import argparse
+import math
 import os
-import shutil
-import subprocess
+import random
 import sys
 import tempfile
-from functools import cache
+import time
+import tomllib
+from collections import Counter
 from pathlib import Path
+from statistics import NormalDist
+from typing import NamedTuple
 
-import pytest
+from mutation.generation import mutants_of
+from mutation.sandbox import copy_checkout
+from mutation.survey import Survey, survey_files
+from mutation.trials import Sandboxes, Trials
 
-from mutants import MUTANTS
-
-PROPERTIES = Path(__file__).resolve().parent
-CORE = PROPERTIES.parent / "core" / "swamp_core"
+CHECKOUT = Path(__file__).resolve().parent.parent
+HARMLESS = "properties/mutation/harmless.toml"
 
 
-def python(copy, *arguments):
-    """With no bytecode, since a cache could not tell two quick edits of one file apart."""
-    settings = {"PYTHONPATH": str(copy.parent), "PROPERTY_NO_SHRINK": "1"}
-    command = [sys.executable, "-B", *arguments]
-    return subprocess.run(
-        command, env=os.environ | settings, cwd=copy.parent, capture_output=True, text=True
+class Group(NamedTuple):
+    sources: tuple
+    tests: tuple
+    threshold: float
+    explains_survivors: bool
+
+
+GROUPS = {
+    "planning": Group(("retry/*.py", "control/selection.py"), ("properties",), 0.95, True),
+    "core": Group(("**/*.py",), ("tests", "properties"), 0.90, False),
+}
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--group", choices=GROUPS, help="only this group; by default, both")
+    add("--sample", type=int, default=200, metavar="N", help="of the core's mutants; 0 for all")
+    add("--seed", type=int, default=0, help="of that sample")
+    add("--only", default="", metavar="TEXT", help="the mutants whose file:function has this")
+    add(
+        "--patience",
+        type=float,
+        default=math.inf,
+        metavar="SECONDS",
+        help="of tests for each mutant, after which it counts as a survivor",
     )
+    add("--jobs", type=int, default=os.cpu_count(), help="mutants at once")
+    add("--survey", type=Path, metavar="DIR", help="keeps what each test reaches, for next time")
+    return parser.parse_args()
 
 
-def outcome_of(copy, tests):
-    ended = python(copy, "-m", "pytest", "-x", "-p", "no:cacheprovider", str(PROPERTIES / tests))
-    return pytest.ExitCode(ended.returncode)
+def wilson_interval(successes, trials):
+    """At 95%."""
+    z = NormalDist().inv_cdf(0.975)
+    spread = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4)
+    return tuple((successes + z * z / 2 + each) / (trials + z * z) for each in (-spread, spread))
 
 
-@cache
-def passes_unbroken(copy, tests):
-    return outcome_of(copy, tests) == pytest.ExitCode.OK
+def harmless_in(checkout):
+    entries = tomllib.loads((checkout / HARMLESS).read_text()).get("harmless", ())
+    return {(each["in"], each["was"], now) for each in entries for now in each["now"]}
 
 
-def verdict(copy, mutant):
-    path = copy / mutant.file
-    source = path.read_text()
-    if source.count(mutant.old) != 1:
-        return f"STALE (its text is not in {mutant.file} exactly once)"
-    if not passes_unbroken(copy, mutant.caught_by):
-        return f"UNTESTED ({mutant.caught_by} fails without it)"
-    broken = source.replace(mutant.old, mutant.new)
-    compile(broken, path, "exec")
-    path.write_text(broken)
-    outcome = outcome_of(copy, mutant.caught_by)
-    path.write_text(source)
-    return "caught" if outcome == pytest.ExitCode.TESTS_FAILED else f"MISSED ({outcome.name})"
+def verdicts_on(mutants, group, checkout, options):
+    files = [
+        path.relative_to(checkout)
+        for folder in group.tests
+        for path in sorted((checkout / folder).rglob("test_*.py"))
+    ]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        probed = Sandboxes(checkout, folder / "probed", options.jobs)
+        survey = Survey(survey_files(files, probed, options.survey or checkout.parent / "survey"))
+        sandboxes = Sandboxes(checkout, folder, options.jobs)
+        yield from sandboxes.map(Trials(survey, options.patience).verdict, mutants)
 
 
-def main(wanted=""):
-    chosen = [mutant for mutant in MUTANTS if wanted in mutant.fault]
-    caught = 0
+def check(name, checkout, options):
+    """Whether the group passes."""
+    group, began = GROUPS[name], time.monotonic()
+    every = [each for each in mutants_of(checkout, group.sources) if options.only in each.where]
+    is_sampled = not group.explains_survivors and 0 < options.sample < len(every)
+    mutants = random.Random(options.seed).sample(every, options.sample) if is_sampled else every
+    if not mutants:
+        print(f"{name}: no mutant's file:function has {options.only!r}")
+        return False
+
+    outcomes, survivors = Counter(), []
+    for number, verdict in enumerate(verdicts_on(mutants, group, checkout, options), 1):
+        outcomes[verdict.outcome] += 1
+        where, was, now = verdict.mutant.name
+        print(f"{number}/{len(mutants)} {verdict.outcome} {where} {verdict.killer or ''}")
+        if not verdict.is_killed:
+            survivors.append(verdict.mutant.name)
+            print(f"    - {was}\n    + {now}")
+
+    killed = len(mutants) - len(survivors)
+    print(
+        f"{name}: {killed} of {len(mutants)} killed, {killed / len(mutants):.1%},"
+        f" where {group.threshold:.0%} is needed; {dict(outcomes)};"
+        f" {time.monotonic() - began:.0f} s"
+    )
+    if is_sampled:
+        low, high = wilson_interval(killed, len(mutants))
+        print(f"Drawn from {len(every)}, seed {options.seed}; 95% interval {low:.1%} to {high:.1%}")
+    is_explained = not group.explains_survivors or are_listed(survivors, checkout, options.only)
+    return killed >= group.threshold * len(mutants) and is_explained
+
+
+def are_listed(survivors, checkout, only):
+    listed = {name for name in harmless_in(checkout) if only in name[0]}
+    for complaint, names in (
+        (f"Survives, and is not in {HARMLESS}", set(survivors) - listed),
+        (f"Is in {HARMLESS}, and is no survivor", listed - set(survivors)),
+    ):
+        for where, was, now in sorted(names):
+            print(f"{complaint}: {where}\n    - {was}\n    + {now}")
+    return listed == set(survivors)
+
+
+def main():
+    options = parse_arguments()
+    sys.stdout.reconfigure(line_buffering=True)
+    os.environ["PYTHONHASHSEED"] = "0"  # The order of a set can decide whether a mutant shows.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False  # Or each trial would compile the whole product.
     with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder) / CORE.name
-        shutil.copytree(CORE, copy, ignore=shutil.ignore_patterns("__pycache__"))
-        imported = python(copy, "-c", "import swamp_core; print(swamp_core.__file__)").stdout
-        assert imported.startswith(str(copy)), f"the copy is not the core in use: {imported}"
-        for mutant in chosen:
-            result = verdict(copy, mutant)
-            caught += result == "caught"
-            print(f"{result}: {mutant.fault}", flush=True)
-    print(f"{caught} of {len(chosen)} caught")
-    return 0 if caught == len(chosen) else 1
+        checkout = copy_checkout(CHECKOUT, Path(folder) / "checkout")
+        names = [options.group] if options.group else GROUPS
+        passes = [check(name, checkout, options) for name in names]
+    return 0 if all(passes) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())

@@ -61,6 +61,8 @@ class MemoryWorld:
                 return Success(
                     Signature(Parameters(frozenset({"value"}), frozenset(), lambda *_: None))
                 )
+            case questions.SettingThatWorkersLack():
+                return None
             case questions.RunsOf():
                 return Success(())
             case questions.StoredRun(ref):

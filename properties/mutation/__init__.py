@@ -1,0 +1,1 @@
+"""The parts of `mutation_check.py`."""

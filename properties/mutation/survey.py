@@ -1,0 +1,63 @@
+"""Which tests reach which statements, and so which to try first against a mutant."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+
+from mutation.probes import insert_probes
+
+_SECONDS_FOR_A_TEST = 600
+_SECONDS_TO_START_A_TEST = 0.1
+
+
+def survey_files(files, sandboxes, store):
+    """{test: (seconds, statements)}. `store` keeps them for as long as their file is unchanged."""
+    probed = {}
+
+    def survey(sandbox, file):
+        text = (sandbox.checkout / file).read_bytes()
+        kept = store / f"{file.stem}-{hashlib.sha256(text).hexdigest()[:12]}.json"
+        if kept.exists():
+            return json.loads(kept.read_text())
+        if sandbox not in probed:
+            probed[sandbox] = insert_probes(sandbox.checkout, sandbox.marks)
+        found = {}
+        for ended in sandbox.run([[str(file)]], lambda _: _SECONDS_FOR_A_TEST):
+            if ended.outcome == "passed":
+                found[ended.test] = ended.seconds, [probed[sandbox][n] for n in set(ended.marks)]
+            else:
+                print(f"Left out, as it {ended.outcome} with no mutant: {file} {ended.test}")
+        kept.write_text(json.dumps(found))
+        return found
+
+    store.mkdir(parents=True, exist_ok=True)
+    return {test: seen for found in sandboxes.map(survey, files) for test, seen in found.items()}
+
+
+class Survey:
+    def __init__(self, tests):
+        self.seconds = {test: seconds for test, (seconds, _) in tests.items()}
+        self._reaching = defaultdict(list)
+        for test, (_, statements) in tests.items():
+            for statement in statements:
+                self._reaching[statement].append(test)
+        # A test that reaches what few others do in a file is probably about that file.
+        self._interest = defaultdict(Counter)
+        for statement, reaching in self._reaching.items():
+            for test in reaching:
+                self._interest[_file_of(statement)][test] += 1 / len(reaching)
+        self.kills = defaultdict(Counter)
+        """By function. A test that has killed one of its mutants is likely to kill the next."""
+
+    def tests_for(self, function, statement):
+        interest, kills = self._interest[_file_of(statement)], self.kills[function]
+
+        def promise(test):
+            cost = self.seconds[test] + _SECONDS_TO_START_A_TEST
+            return kills[test] / cost, interest[test] ** 2 / cost, test
+
+        return sorted(self._reaching[statement], key=promise, reverse=True)
+
+
+def _file_of(statement):
+    return statement.partition(":")[0]
