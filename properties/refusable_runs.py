@@ -147,7 +147,7 @@ def only_names_no_iteration(it):
 
 @earns(refusals.ChildRefused)
 def a_gate_waits_in_a_child(it):
-    """Last of these: the reference model cannot take a child past a gate."""
+    """Last of these, as it edits the record."""
     it.case.documents["gated"] = workflow(job("main", gate("inner")), name="gated")
     it.rerun_with(nested("call", "gated", {"who": "call"}), approve=None)
     for waiting, _ in it.run.steps_in("waiting_approval"):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from returns.pipeline import is_successful
 from returns.result import Success
 
-from reference import BARE, Call, Reference, fails
+from reference import BARE, Ask, Call, Reference, fails
 from swamp_core import questions
 from swamp_core.control.approval import decide
 from swamp_core.control.finally_jobs import plan_finally
@@ -35,9 +35,13 @@ class MemoryWorld:
     """Answers the core's questions from workflows and runs, with no data and no vault."""
 
     def __init__(self, documents):
+        self.runs, self.consulted = {}, []
+        self.define(documents)
+
+    def define(self, documents):
         drafts = [parse_workflow(document) for document in documents.values()]
         self.drafts = {key: d for d in drafts for key in (d.workflow.name, d.workflow.id)}
-        self.runs, self.consulted, self._settled = {}, [], {}
+        self._settled = {}
 
     def decide(self, decision):
         facts = Facts(self._settled)
@@ -102,6 +106,11 @@ class Simulation:
         seconds, milliseconds = divmod(next(self.ticks), 1000)
         return f"2026-01-01T00:00:{seconds:02}.{milliseconds:03}Z"
 
+    def reload(self):
+        """After an edit to the case's documents, which the reference model shares."""
+        self.world.define(self.model.documents)
+        self.workflow = self.world.decide(partial(load_workflow, "flow")).unwrap()
+
     def plan(self, ask=BARE):
         fields = fields_of(ask)
         options = ResumeOptions(acknowledges_unknown=fields.pop("acknowledge_unknown"), **fields)
@@ -114,27 +123,31 @@ class Simulation:
         self.model.reset(ask)
         self.expected_calls += self.model.attempt(self.failing)
 
-    def decide(self, gate, approve):
-        (job, step), decision = gate, ApprovalDecision(approve)
+    def child(self, caller):
+        return self.world.runs[dict(self.run.steps())[caller].child.run_id]
+
+    def decide(self, caller, gate, approve):
+        run, (job, step) = self.child(caller) if caller else self.run, gate
+        workflow = self.world.drafts[run.workflow_id].workflow
         decided = self.world.decide(
-            partial(decide, self.workflow, self.run, step, job, decision, now=self.now())
-        )
-        last = self.world.decide(partial(plan_finally, self.run, decided.unwrap().run))
-        self.run = self.world.runs[self.run.id] = decided.unwrap().run
+            partial(decide, workflow, run, step, job, ApprovalDecision(approve), now=self.now())
+        ).unwrap()
+        last = self.world.decide(partial(plan_finally, run, decided.run))
+        self.world.runs[run.id] = decided.run
         if is_successful(last):
-            opened = finally_commit(decided.unwrap(), pid=1, journal_id=self._id()).run
-            ended = self._loop(replace(last.unwrap(), run=opened), [], [])
-            self.run = self.world.runs[self.run.id] = ended.run
-        self.expected_calls += self.model.decide(gate, approve, self.failing)
+            opened = finally_commit(decided, pid=1, journal_id=self._id()).run
+            self.world.runs[run.id] = self._loop(replace(last.unwrap(), run=opened), [], []).run
+        self.run = self.world.runs[self.run.id]
+        self.expected_calls += self.model.decide(caller, gate, approve, self.failing)
 
     def finish(self, approve=True):
         """Approves every gate until the run ends, or rejects the first."""
         while self.run.status == "suspended":
-            gates = self.model.having("waiting_approval")
-            for gate in gates if approve else gates[:1]:
-                self.decide(gate, approve)
-            if approve:
-                self.resume()
+            gates = self.model.gates() if not self.model.rejected_below() else []
+            for caller, gate in gates if approve else gates[:1]:
+                self.decide(caller, gate, approve)
+            if self.run.status == "suspended":
+                self.resume(Ask(inputs={n: self.model.inputs[n] for n in self.model.withheld}))
         return self
 
     def execute(self, launch):
@@ -183,8 +196,9 @@ class Simulation:
                 return signals.Granted(key)
             case signals.Wait(key):
                 return signals.Waited(key)
-            case signals.Call(key, signals.MethodCall(model, step=step)):
-                self.calls.append(Call(model.name, step.number, step.idempotency_key))
+            case signals.Call(key, signals.MethodCall(model, step=step, arguments=arguments)):
+                value = arguments.get("value")
+                self.calls.append(Call(model.name, step.number, step.idempotency_key, value))
                 if fails(model.name, step.number, self.failing):
                     return signals.Raised(key, f"{model.name} is sabotaged")
                 return signals.Returned(key, {"by": model.name}, ({"name": "result"},))
@@ -205,6 +219,7 @@ def fields_of(ask):
     return {
         "from_step": ask.origin and ask.origin[1],
         "job": job,
+        "inputs": ask.inputs,
         "keep_succeeded": ask.keep,
         "only": ask.only[1:] if ask.only else (),
         "mark_done": ask.mark[1:] if ask.mark else (),
@@ -214,11 +229,11 @@ def fields_of(ask):
 
 
 def tally(calls):
-    """Each call's label and try, and how many other keys that label had been called under."""
+    """Each call's label, try and argument, and how many other keys that label has had."""
     keys, counted = {}, Counter()
-    for label, number, key in calls:
+    for label, number, key, value in calls:
         known = keys.setdefault(label, {})
-        counted[label, number, known.setdefault(key, len(known))] += 1
+        counted[label, number, value, known.setdefault(key, len(known))] += 1
     return counted
 
 
@@ -228,8 +243,8 @@ def status_of(step):
         return "allowed"
     if step.is_marked_done or step.skipped_after:
         return "marked" if step.is_marked_done else "never"
-    decision = step.approval_decision
-    return "rejected" if decision and not decision.approved else step.status
+    is_refused = step.approval_decision and not step.approval_decision.approved
+    return "rejected" if is_refused or step.child_rejected else step.status
 
 
 def outcome(run):

@@ -52,6 +52,9 @@ class Site:
         self.failing, self.calls, self.saved, self.events = set(), [], [], []
         self.writes_left = None
         (self.root / "workflows").mkdir()
+        self.define(documents)
+
+    def define(self, documents):
         for name, document in documents.items():
             (self.root / f"workflows/workflow-{name}.yaml").write_text(json.dumps(document))
 
@@ -96,9 +99,8 @@ class Site:
         return on_disk, stored, list(self.calls), list(self.saved), list(self.events)
 
     def _touch(self, arguments, context):
-        self.calls.append(
-            Call(context.model_name, context.step.number, context.step.idempotency_key)
-        )
-        if fails(context.model_name, context.step.number, self.failing):
-            raise MethodFailed(f"{context.model_name} is sabotaged")
+        label, step = context.model_name, context.step
+        self.calls.append(Call(label, step.number, step.idempotency_key, arguments.value))
+        if fails(label, step.number, self.failing):
+            raise MethodFailed(f"{label} is sabotaged")
         return Output(resources={"result": {"value": arguments.value}})

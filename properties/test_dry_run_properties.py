@@ -36,7 +36,7 @@ def test_a_resume_runs_what_its_dry_run_resets_and_keeps_the_rest(case, seed, da
     preview = planned.unwrap().data
     reasons = {(each.job, each.step): each.reason for each in preview.reset}
     kept = {(each.job, each.step): None for each in preview.kept}
-    assert reasons | kept == model.plan(ask)
+    assert reasons | kept == model.plan(ask).reasons
     listed = [((each.job, each.step), each.status) for each in (*preview.reset, *preview.kept)]
     statuses = ((k, "succeeded" if k == ask.mark else step.status) for k, step in before.steps())
     assert sorted(listed) == sorted(statuses)

@@ -32,7 +32,7 @@ def chosen(options, choice):
 class Operator(RuleBasedStateMachine):
     site, on_disk = None, False
 
-    @initialize(case=cases(gates=3, controls=True), crash=crashes)
+    @initialize(case=cases(gates=3, controls=True, inner_gates=1), crash=crashes)
     def open_a_repository(self, case, crash):
         self.case, self.labels = case, labels(case.documents)
         self.site = Site(case.documents, self.on_disk)

@@ -12,7 +12,7 @@ from swamp_shell.operations.cancel import Cancel
 from swamp_shell.operations.gates import Approve, Reject
 from swamp_shell.operations.resume import Resume
 from swamp_shell.operations.run import StartRun
-from workflows import asks, cases, labels
+from workflows import asks, cases, change_a_collection, labels
 
 choices = st.integers(0, 59)
 
@@ -24,7 +24,7 @@ def chosen(options, choice):
 class Operator(RuleBasedStateMachine):
     site = None
 
-    @initialize(case=cases(gates=3, repeats=True, controls=True))
+    @initialize(case=cases(gates=3, repeats=True, controls=True, inputs=True, inner_gates=1))
     def open_a_repository(self, case):
         self.case, self.labels = case, labels(case.documents)
         self.site = Site(case.documents)
@@ -40,8 +40,7 @@ class Operator(RuleBasedStateMachine):
         return [ref for ref, model in self.models.items() if model.status in statuses]
 
     def gates(self):
-        suspended = self.runs("suspended")
-        return [(ref, g) for ref in suspended for g in self.models[ref].having("waiting_approval")]
+        return [(ref, *gate) for ref, model in self.models.items() for gate in model.gates()]
 
     def is_excluded(self, ref=None):
         return self.case.flow.get("exclusive") and set(self.runs("suspended")) - {ref}
@@ -63,7 +62,7 @@ class Operator(RuleBasedStateMachine):
     def run(self):
         self.ask(StartRun("flow", {}, {}, self.case.fail_on), not self.is_excluded())
         if not self.is_excluded():
-            ref, model = self.site.saved[-1].ref, Reference(self.case.documents, self.case.fail_on)
+            ref, model = self.site.saved[-1].root, Reference(self.case.documents, self.case.fail_on)
             self.models[ref] = model
             self.expect(ref, model.attempt(self.site.failing))
 
@@ -81,21 +80,28 @@ class Operator(RuleBasedStateMachine):
     @precondition(lambda self: self.gates())
     @rule(choice=choices)
     def approve_all(self, choice):
-        ref, _ = chosen(self.gates(), choice)
-        for gate in self.models[ref].having("waiting_approval"):
-            self.decide(ref, gate, approve=True)
+        ref, _, _ = chosen(self.gates(), choice)
+        for caller, gate in self.models[ref].gates():
+            self.decide(ref, caller, gate, approve=True)
 
     @precondition(lambda self: self.gates())
     @rule(choice=choices, approve=st.booleans())
     def approve_or_reject_one(self, choice, approve):
         self.decide(*chosen(self.gates(), choice), approve)
 
-    def decide(self, ref, gate, approve):
-        job, step = gate
-        request = (Approve if approve else Reject)("flow", step, ref.run_id, None, job)
-        self.ask(request, is_accepted=True)
-        self.expect(ref, self.models[ref].decide(gate, approve, self.site.failing))
+    def decide(self, ref, caller, gate, approve):
+        (job, step), model = gate, self.models[ref]
+        run = dict(self.site.read(ref).steps())[caller].child if caller else ref
+        request = (Approve if approve else Reject)(run.workflow_name, step, run.run_id, None, job)
+        if not approve or model.may_approve(caller):
+            self.ask(request, is_accepted=True)
+            self.expect(ref, model.decide(caller, gate, approve, self.site.failing))
         self.ask(request, is_accepted=False)
+
+    @rule(data=st.data())
+    def edit_a_collection(self, data):
+        change_a_collection(data.draw, self.case.flow)
+        self.site.define(self.case.documents)
 
     @rule(choice=choices)
     def cancel(self, choice):

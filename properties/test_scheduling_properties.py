@@ -24,7 +24,7 @@ def moments(simulation):
 
 
 @examples(150)
-@given(cases(repeats=True, controls=True), seeds, seeds)
+@given(cases(repeats=True, controls=True, inner_gates=1), seeds, seeds)
 def test_statuses_and_calls_are_the_reference_models_in_any_completion_order(case, one, other):
     for seed in (one, other):
         simulation = Simulation(case, seed)

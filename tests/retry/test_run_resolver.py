@@ -43,7 +43,7 @@ def test_only_the_newest_twenty_candidates_are_listed(project):
     ids = [project.failed_run("a") for _ in range(23)]
     text = words(refused_resume(project))
     assert [run_id in text for run_id in ids] == [False] * 3 + [True] * 20
-    assert "3 more" in text
+    assert "and 3 more" in text
 
 
 def test_an_explicit_id_resumes_that_run_alone(project):
