@@ -145,6 +145,12 @@ def only_names_no_iteration(it):
     it.request["only"] = ("whole",)
 
 
+@earns(refusals.NoWorkers)
+def a_step_is_to_run_on_a_worker_and_there_is_no_datastore(it):
+    it.rerun_with(probe("placed"), approve=True)
+    it.flow["jobs"][-1]["steps"][0]["target"] = "build-host"
+
+
 @earns(refusals.ChildRefused)
 def a_gate_waits_in_a_child(it):
     """Last of these, as it edits the record."""

@@ -43,9 +43,10 @@ def found_or_refused(run, name, job, keys):
 
 
 def says_it_is_unknown(refusal, run, name, job, keys):
-    """Which name is offered for one that is no mere slip is a matter of taste."""
+    """A slip earns an offer from the right template. For any other name, that is optional."""
     known = [key.step for key in keys if job in (None, key.job)]
-    offers = [name.lower()] if name.lower() in known else [None, *known]
+    alike = [each for each in known if each.split("-")[0] == name.lower().split("-")[0]]
+    offers = alike if name.lower() in known else [None, *known]
     return refusal in [refusals.UnknownStep(run.ref, name, job, offer) for offer in offers]
 
 

@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import sys
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from importlib.util import cache_from_source
@@ -46,7 +47,7 @@ def copy_checkout(source, target):
 class Sandbox:
     def __init__(self, checkout, folder):
         self.checkout = copy_checkout(checkout, folder / "checkout")
-        self.scratch, self.marks = folder / "tmp", folder / "marks"
+        self.marks = folder / "marks"
 
     @contextmanager
     def mutated(self, mutant):
@@ -64,7 +65,8 @@ class Sandbox:
 
     def run(self, batches, seconds_for, *options):
         """How each test ended. The next batch is collected only if all so far have passed."""
-        self.scratch.mkdir()
+        self.scratch = Path(tempfile.mkdtemp())
+        self.scratch.chmod(0o711)  # The tests run PostgreSQL as another user.
         reports, sender = _PROCESSES.Pipe(duplex=False)
         process = _PROCESSES.Process(target=self._run_inside, args=(batches, options, sender))
         process.start()

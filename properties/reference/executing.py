@@ -295,6 +295,10 @@ class Executing:
         if self.status == "failed":
             self.status = "closed"
             return []
+        for step, child in self.awaited_children().items():
+            if self.statuses()[step] == "running":
+                self.set_status(step, "unknown")
+                child.fate = "adopted"
         return self._end("cancelled")
 
 

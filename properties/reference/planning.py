@@ -27,7 +27,8 @@ class Plan:
     def __init__(self, run, ask):
         self.run, self.ask, self.inputs = run, ask, run.inputs | ask.inputs
         self.is_selected = bool(ask.origin or ask.only)
-        self.statuses = run.statuses() | ({ask.mark: "marked"} if ask.mark else {})
+        self.statuses = run.statuses() | dict.fromkeys(run.having("unknown"), "pending")
+        self.statuses |= {ask.mark: "marked"} if ask.mark else {}
         self.named = {run.template_of(step) for step in (ask.only, ask.mark) if step}
         self.entries = self._entries()
         self.undone = self._undone_by(run.document["jobs"])
@@ -139,7 +140,7 @@ class Plan:
             is_left = child is not None and not self.is_reset(step)
             if self.retries_child(step) or (is_left and child.fate == "retried"):
                 plans[step] = Plan(child, IN_PLACE)
-            elif is_left and self.statuses[step] == "running" and child.status == "suspended":
+            elif is_left and step in self.run.awaited_children() and child.status == "suspended":
                 plans[step] = Plan(child, BARE)
         return plans
 

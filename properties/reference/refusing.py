@@ -25,7 +25,7 @@ def refusals(plan):
     yield from _of_the_inputs(plan)
     for step, below in plan.children_going_on().items():
         is_recovered = run.status == "cancelled" and below.run.status == "suspended"
-        if not is_recovered and any(refusals(below)):
+        if any(refusals(below)) and not is_recovered:
             yield "ChildRefused", {"step": step}
 
 

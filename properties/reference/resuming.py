@@ -20,6 +20,9 @@ class Reference(Executing):
         self.reset(IN_PLACE)
 
     def reset(self, ask=BARE):
+        for step in self.having("unknown"):
+            self.set_status(step, "pending")
+            del self.began[step]
         if self.rejected_below():  # All that the attempt will do is to record that.
             return
         plan = self.plan(ask)

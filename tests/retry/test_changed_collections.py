@@ -159,3 +159,14 @@ def test_a_pending_iteration_finds_its_item_by_name_and_fails_if_it_is_gone(proj
     assert values(project) == {"ship-eu": "eu", "ship-ap": "ap"}
     assert "no longer in the collection" in project.steps()["ship-us"]["error"]
     assert project.calls == {"ship-eu": 1, "ship-us": 1, "ship-ap": 2}
+
+
+def test_from_a_for_each_runs_a_new_item_though_every_old_one_is_kept(project):
+    def define_with(collection):
+        project.define(job("main", probe("ship", each=collection)), job("other", probe("tell")))
+
+    define_with(ALL)
+    project.failed_run("tell")
+    define_with("['eu', 'us', 'ap']")
+    resume(project, from_step="ship", keep_succeeded=True)
+    assert project.calls == {"ship-eu": 1, "ship-us": 1, "ship-ap": 1, "tell": 1}

@@ -60,19 +60,17 @@ class Reset(Value):
         return transitions.with_jobs(run, jobs), [each for its in step_resets for each in its]
 
     def _job(self, job: JobRun, step_resets: list[StepReset]) -> JobRun:
-        has_a_mark = any(key.job == job.job_name for key in self.reset_set.in_part)
-        is_untouched = all(each.reason is None for each in step_resets) and not has_a_mark
-        if is_untouched and job.status in (*FINISHED, "running"):
-            return job
         refilled = transitions.with_steps(
             job, (step for each in step_resets for step in each.after)
         )
-        only_goes_on = all(each.reason in (None, "pending") for each in step_resets)
-        return (
-            refilled
-            if only_goes_on and job.status == "running"
-            else transitions.reset_job(refilled)
-        )
+        # An entry expands afresh, even if it keeps every iteration that it has.
+        has_an_entry = any(key.job == job.job_name for key in self.reset_set.entries)
+        if has_an_entry or any(each.is_reset for each in step_resets):
+            return transitions.reset_job(refilled)
+        has_a_mark = any(key.job == job.job_name for key in self.reset_set.in_part)
+        is_over = job.status in FINISHED and not any(each.reason for each in step_resets)
+        is_left = job.status == "running" or (is_over and not has_a_mark)
+        return refilled if is_left else transitions.reset_job(refilled)
 
     def _step_resets(self, job: JobRun) -> Iterator[StepReset]:
         placed: set[str] = set()
