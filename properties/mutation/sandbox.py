@@ -1,5 +1,6 @@
 """A temporary copy of the checkout, in which tests run with limits on time and memory."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -25,7 +26,7 @@ _OWNER = "MUTATION_SANDBOX"
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
     [
-        *("__main__", "pytest", "hypothesis.stateful", "_hypothesis_pytestplugin"),
+        *("__main__", "pytest", "hypothesis.stateful", "pdb"),
         *("msgspec", "returns.result", "returns.pipeline", "yaml", "jsonschema_rs", "regex"),
     ]
 )
@@ -87,6 +88,7 @@ class Sandbox:
                     process.kill()
 
     def _run_inside(self, batches, options, sender):
+        gc.freeze()  # pytest collects as it ends, which would copy every page of the fork.
         os.setsid()
         os.chdir(self.checkout)
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
