@@ -22,7 +22,7 @@ BUILDERS = {
     "assert": lambda name, **keys: assertion(name, "true", **keys),
     "workflow": lambda name, **keys: nested(name, "child", **keys),
 }
-_KINDS = ("model_method",) * 3 + tuple(BUILDERS)
+_KINDS = ("model_method", "model_method", "model_method", "workflow", *BUILDERS)
 
 # One draw seeds all of a record, since Hypothesis would spend far longer on its many small choices.
 dice = st.randoms(use_true_random=True)
@@ -51,7 +51,8 @@ class Stored(NamedTuple):
 
     @property
     def was_rejected(self):
-        return self.step.status == "failed" and self.step.approval_decision is not None
+        is_decided = self.step.approval_decision or self.step.child_rejected
+        return self.step.status == "failed" and bool(is_decided)
 
 
 def any_workflow(dice, repeats=False):
@@ -76,11 +77,14 @@ def any_steps(dice, flow, statuses):
             status, kind = dice.choice(statuses), step["task"]["type"]
             is_decided = kind == "manual_approval" and status in ("succeeded", "failed")
             has_child = kind == "workflow" and status in ("running", "succeeded", "failed")
+            is_rejected_below = has_child and status == "failed" and dice.random() < 0.6
+            may_be_allowed = status == "failed" and not (is_decided or is_rejected_below)
             stored = StepRun(
                 name,
                 status,
                 started_at=None if status in ("pending", "skipped") else EARLIER,
-                allowed_failure=status == "failed" and not is_decided and dice.random() < 0.2,
+                allowed_failure=may_be_allowed and dice.random() < 0.2,
+                child_rejected=is_rejected_below,
                 for_each_template=None if name == template else template,
                 item_digest=None if name == template else f"digest of {name}",
                 child_run=ChildLink(RunRef("child", "child", name), {}) if has_child else None,

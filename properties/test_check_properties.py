@@ -85,6 +85,20 @@ def test_a_record_is_refused_by_the_first_of_the_four_checks_that_it_fails(dice)
         assert refusal == expected
 
 
+@examples(60)
+@given(dice)
+def test_a_step_that_is_gone_is_no_iteration_of_a_for_each_that_the_record_accounts_for(dice):
+    flow = any_workflow(dice)
+    home = dice.choice(flow["jobs"])
+    home["steps"].append(probe("fan", each="['x']"))
+    steps = any_steps(dice, flow, ["succeeded"])
+    gone = Stored(home["name"], "fan-out", StepRun("fan-out", dice.choice(FINISHED)))
+    run = run_of([*steps, gone])
+
+    removed = refusals.StructureChanged(run.ref, (f"{named(*gone.key)} was removed",))
+    assert refusals_of_every_resume(flow, run) == {removed}
+
+
 @examples(20)
 @given(dice)
 def test_only_a_failed_run_is_retried(dice):

@@ -19,6 +19,7 @@ from records import (
     run_of,
 )
 from swamp_core import refusals
+from swamp_core.retry.handlers import Undone, undone_in
 from swamp_core.retry.marking import Marking
 from swamp_core.retry.plan import plan_continuation, plan_retry
 from swamp_core.run.record import Past, StepRun
@@ -99,18 +100,20 @@ def test_from_takes_one_template_and_leaves_nothing_stuck_behind(dice):
     elif isinstance(entry, refusals.AmbiguousStep):
         assert refusal == entry
     else:
-        chosen = {entry} | reference.dependents(flow, [entry])
+        callers = {each.home for each in steps if each.step.child_rejected}
+        entries = callers if entry in callers else {entry}
+        chosen = entries | (later := reference.dependents(flow, entries))
         assert refusal == left_behind(run, steps, lambda each: each.home in chosen)
         if refusal is None:
-            expected = after_from(steps, entry, chosen, keeps=bool(options))
+            expected = after_from(steps, chosen, keeping=entries - later if options else ())
             assert [step for _, step in planned.unwrap().run.steps()] == list(expected)
             assert_only_those_jobs_are_reset(run, planned.unwrap().run, chosen)
 
 
-def after_from(steps, entry, chosen, keeps):
+def after_from(steps, chosen, keeping):
     """A reset forEach stands under its own name, before the iterations that it keeps."""
     for index, each in enumerate(steps):
-        is_kept = keeps and each.home == entry
+        is_kept = each.home in keeping
         if each.home not in chosen:
             yield each.step
         elif not each.is_iteration:
@@ -260,6 +263,7 @@ def test_a_step_is_undone_if_its_handler_began_no_earlier_even_in_a_try_that_was
     }
     later = reference.dependents(flow, () if handler[0] in last else undone)
     later |= {key for key in templates if key[0] in last}
+    assert undone_in(parsed(flow), run, members={}) == Undone()  # Steps that are new to the run.
     preview = plan_continuation(parsed(flow), run, frozenset()).unwrap().preview
     assert {
         (each.job, each.step): each.reason for each in preview.reset if each.reason != "pending"

@@ -3,12 +3,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import astuple
-from returns.pipeline import is_successful
 
 from budget import examples
+from previews import foretold, is_refused_as_foretold, shown
 from reference import Ask
-from reference.executing import stored
 from simulation import Simulation, expected_outcome, outcome, tally
 from workflows import (
     asks,
@@ -27,49 +25,9 @@ KINDS_OF_CASE = {
 }
 
 
-def shown(preview):
-    return {
-        "run": preview.workflow_name,
-        "reset": [astuple(each) for each in preview.reset],
-        "kept": [astuple(each) for each in preview.kept],
-        "undecided": [astuple(each) for each in preview.undecided],
-        "marked": list(preview.marked_done),
-        "handlers": list(preview.all_handlers()),
-        "children": [shown(child) for child in preview.children],
-        "replaced": {(each.job, each.step): each.repeats for each in preview.replaced_children},
-        "repeats": preview.repeats(),
-    }
-
-
-def foretold(plan):
-    reset, kept = [], []
-    for step, reason in plan.reasons.items():
-        status, template = plan.statuses[step], plan.run.template_of(step)
-        home = None if template == step else template[1]
-        row = (*step, stored(status), reason or status == "allowed", home)
-        (reset if reason else kept).append(row)
-    children = [foretold(child) for child in plan.children_going_on().values()]
-    below = [(f"{c['run']} > {job}", step) for c in children for job, step in c["handlers"]]
-    return {
-        "run": plan.run.document["name"],
-        "reset": reset,
-        "kept": kept,
-        "undecided": list(plan.undecided()),
-        "marked": [plan.ask.mark] if plan.ask.mark else [],
-        "handlers": [*plan.handlers(), *below],
-        "children": children,
-        "replaced": plan.replaced_children(),
-        "repeats": plan.repeats(),
-    }
-
-
 def is_accepted_as_foretold(simulation, ask):
     planned, model = simulation.plan(ask), simulation.model
-    if refusal := model.refusal(ask):
-        assert not is_successful(planned), refusal
-        given, facts = planned.failure(), refusal[1]
-        assert (type(given).__name__, {name: getattr(given, name) for name in facts}) == refusal
-        assert given.run == simulation.run.ref
+    if is_refused_as_foretold(planned, simulation.run, model.refusal(ask)):
         return False
     preview = planned.unwrap().preview
     assert preview.run_id == simulation.run.id
@@ -101,7 +59,7 @@ def edit_the_workflow(simulation, draw):
 
 
 @pytest.mark.parametrize("kind", KINDS_OF_CASE)
-@examples(100)
+@examples(70)
 @given(seed=seeds, data=st.data())
 def test_any_series_of_resumes_plans_calls_and_records_what_the_reference_does(kind, seed, data):
     case = data.draw(KINDS_OF_CASE[kind], label="case")

@@ -46,18 +46,28 @@ class Survey:
         for statement, reaching in self._reaching.items():
             for test in reaching:
                 self._interest[_file_of(statement)][test] += 1 / len(reaching)
-        self.kills = defaultdict(Counter)
-        """By function. A test that has killed one of its mutants is likely to kill the next."""
+        self._kills = defaultdict(Counter)
+
+    def note_kill(self, function, test):
+        """It is likely to kill the next mutant of that function too, or of that file."""
+        for place in (function, _file_of(function)):
+            self._kills[place][test] += 1
 
     def tests_for(self, function, statement):
-        interest, kills = self._interest[_file_of(statement)], self.kills[function]
+        """The most promising first. Tests of one file are alike, so files take turns."""
+        file = _file_of(statement)
 
         def promise(test):
+            kills = (1 + self._kills[function][test]) * (1 + self._kills[file][test])
             cost = self.seconds[test] + _SECONDS_TO_START_A_TEST
-            return kills[test] / cost, interest[test] ** 2 / cost, test
+            return kills * self._interest[file][test] / cost
 
-        return sorted(self._reaching[statement], key=promise, reverse=True)
+        taken, worth = Counter(), {}
+        for test in sorted(self._reaching[statement], key=promise, reverse=True):
+            taken[_file_of(test)] += 1
+            worth[test] = promise(test) / taken[_file_of(test)]
+        return sorted(worth, key=worth.get, reverse=True)
 
 
-def _file_of(statement):
-    return statement.partition(":")[0]
+def _file_of(name):
+    return name.partition(":")[0]

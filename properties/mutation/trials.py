@@ -58,13 +58,13 @@ class Trials:
             print(f"Not counted, as it also fails with no mutant: {control}")
             return Verdict(mutant, "outlasted")
         self._sound.add(control)
-        self._survey.kills[mutant.where][control] += 1
+        self._survey.note_kill(mutant.where, control)
         return Verdict(mutant, kill.outcome, kill.test)
 
     def _within_patience(self, tests):
         left = self._patience
         for test in tests:
-            if self._survey.seconds[test] <= left or test == tests[0]:
+            if self._survey.seconds[test] <= left:
                 left -= self._survey.seconds[test]
                 yield test
 

@@ -1,7 +1,7 @@
 """Why a resume is refused: the name of the refusal, and the facts that it must hold."""
 
 from reference.documents import inputs_read, iterations
-from reference.executing import UNFINISHED, prompt_of, stored
+from reference.executing import FAILURES, UNFINISHED, prompt_of, stored
 
 _UNMARKABLE = {"manual_approval": "a gate", "assert": "an assert", "workflow": "a workflow step"}
 
@@ -63,7 +63,7 @@ def _of_a_mark(plan):
     kind = run.templates[key := run.template_of(mark)]["task"]["type"]
     reasons = {
         _UNMARKABLE.get(kind): kind in _UNMARKABLE,
-        "not failed": run.statuses()[mark] != "failed",
+        "not failed": run.statuses()[mark] not in FAILURES,
         "in a finally job": any(job["name"] == mark[0] for job in run.last),
         "reset by another": key in plan.whole,
     }

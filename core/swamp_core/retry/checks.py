@@ -55,7 +55,7 @@ def check_failures_explained(run: Run) -> Result[Run, Refusal]:
 def check_templates_exist(templates: Templates, run: Run) -> Result[Run, Refusal]:
     for key, step in run.steps_in("failed"):
         if step.is_failure and (step.for_each_template or key.step) not in templates.jobs_by_name:
-            likely = None if step.for_each_template else templates.of(key.job, step)
+            likely = templates.of(key.job, step)
             return Failure(UnknownTemplate(run.ref, key, likely.name if likely else None))
     return Success(run)
 

@@ -1,0 +1,108 @@
+"""The plan for any record, whether or not our scheduler could have left it, is the reference's."""
+
+from functools import partial
+
+from hypothesis import given
+from msgspec.structs import replace
+
+import reference
+from budget import examples
+from previews import foretold, is_refused_as_foretold, shown
+from records import NOW, Stored, dice, parsed, run_of
+from reference import Ask, Reference
+from reference.executing import FAILURES, stored
+from simulation import MemoryWorld, fields_of
+from swamp_core.control.pasts import run_with_its_past
+from swamp_core.retry.marking import Marking
+from swamp_core.retry.plan import plan_continuation, plan_retry
+from swamp_core.run.record import ApprovalDecision, StepRun
+from workflows import cases
+
+FINISHED = ["succeeded"] * 6 + ["failed"] * 3 + ["allowed", "skipped", "skipped", "never", "marked"]
+
+
+def any_model(case, dice):
+    model = Reference(case.documents, case.fail_on)
+    model.status = dice.choice(["failed", "failed", "failed", "suspended", "cancelled"])
+    statuses = dice.choice([FINISHED, FINISHED, [*FINISHED, "pending", "pending", "rejected"]])
+    for key, step in model.templates.items():
+        names = reference.iterations(step, model.inputs) if dice.random() < 0.9 else None
+        model.steps[key] = {name: dice.choice(statuses) for name in names or [key[1]]}
+    for step, status in dice.sample(list(model.statuses().items()), len(model.statuses())):
+        if stored(status) in ("succeeded", "failed"):
+            model.began[step], model.labels[step] = next(model.clock), step
+        elif status == "skipped" and dice.random() < 0.6:
+            model.blocked.add(step)
+    for job in model.jobs:
+        own = {status for (its_job, _), status in model.statuses().items() if its_job == job}
+        usual = "failed" if own & set(FAILURES) else dice.choice(["succeeded"] * 4 + ["skipped"])
+        model.jobs[job] = dice.choice(["pending", "running"]) if "pending" in own else usual
+    return model
+
+
+def record_of(model):
+    steps = []
+    for step, status in model.statuses().items():
+        (job, name), (_, template) = step, model.template_of(step)
+        began = model.began.get(step)
+        fields = StepRun(
+            name,
+            stored(status),
+            started_at=None if began is None else f"2026-01-01T00:00:00.{began:03}Z",
+            allowed_failure=status == "allowed",
+            skipped_by_condition=step in model.blocked,
+            for_each_template=None if name == template else template,
+            item_digest=None if name == template else name,
+            skipped_after="another" if status == "never" else None,
+            is_marked_done=status == "marked",
+            approval_decision=ApprovalDecision(False) if status == "rejected" else None,
+        )
+        steps.append(Stored(job, template, fields))
+    run = run_of(steps, model.status, model.jobs)
+    return (
+        replace(run, status="suspended", was_cancelled=True) if model.status == "cancelled" else run
+    )
+
+
+def any_ask(model, dice):
+    steps = list(model.statuses())
+    choices = [{}, {"mark": dice.choice(model.having("failed") or steps)}]
+    if model.status == "failed":
+        iterations = [step for step in steps if model.template_of(step) != step]
+        choices.append({"origin": dice.choice(list(model.templates))})
+        choices.append({"only": dice.choice(iterations or steps)})
+    inputs = dice.choice([{}, {}, {"hosts": model.inputs["hosts"]}])
+    return Ask(keep=dice.random() < 0.3, acknowledges=True, inputs=inputs, **dice.choice(choices))
+
+
+def planned_by_the_product(workflow, run, ask):
+    """With only the options that are given, so that the defaults are those of a caller."""
+    fields = fields_of(ask)
+    marking = Marking(fields["mark_done"], fields["job"], NOW) if ask.mark else None
+    if run.status != "failed":
+        return plan_continuation(workflow, run, frozenset(), marking)
+    options = {name: fields[name] for name in ("from_step", "job", "keep_succeeded", "only")}
+    options |= {"marking": marking, "overridden": frozenset((name,) for name in ask.inputs)}
+    return plan_retry(workflow, run, **{name: value for name, value in options.items() if value})
+
+
+@examples(70)
+@given(cases(gates=0, repeats=True, controls=True, inputs=True, children=0), dice)
+def test_any_record_is_planned_and_reset_as_the_reference_does_it(case, dice):
+    workflow = parsed(case.flow)
+    for _ in range(25):
+        ask = any_ask(model := any_model(case, dice), dice)
+        if model.status == "failed" and not model.having(*FAILURES):
+            continue
+        planned = planned_by_the_product(workflow, run := record_of(model), ask)
+        if is_refused_as_foretold(planned, run, model.refusal(ask)):
+            continue
+        assert shown(planned.unwrap().preview) == foretold(model.plan(ask))
+
+        after = MemoryWorld({}).decide(partial(run_with_its_past, planned.unwrap()))
+        model.reset(ask)
+        expected = [(step, stored(status)) for step, status in model.statuses().items()]
+        assert [(key, step.status) for key, step in after.steps()] == expected
+        assert {job.job_name: job.status for job in after.jobs} == model.jobs
+        renewed = {key for key, _ in run.steps() if after.past_of(key).key_changes}
+        assert renewed == set(model.key_changes)
