@@ -4,6 +4,7 @@ import argparse
 import math
 import os
 import random
+import re
 import sys
 import tempfile
 import time
@@ -41,7 +42,7 @@ def parse_arguments():
     add("--group", choices=GROUPS, help="only this group; by default, both")
     add("--sample", type=int, default=200, metavar="N", help="of the core's mutants; 0 for all")
     add("--seed", type=int, default=0, help="of that sample")
-    add("--only", default="", metavar="TEXT", help="the mutants whose file:function has this")
+    add("--only", default="", metavar="REGEX", help="the mutants whose file:function matches")
     add(
         "--patience",
         type=float,
@@ -83,11 +84,13 @@ def verdicts_on(mutants, group, checkout, options):
 def check(name, checkout, options):
     """Whether the group passes."""
     group, began = GROUPS[name], time.monotonic()
-    every = [each for each in mutants_of(checkout, group.sources) if options.only in each.where]
+    every = [
+        each for each in mutants_of(checkout, group.sources) if re.search(options.only, each.where)
+    ]
     is_sampled = not group.explains_survivors and 0 < options.sample < len(every)
     mutants = random.Random(options.seed).sample(every, options.sample) if is_sampled else every
     if not mutants:
-        print(f"{name}: no mutant's file:function has {options.only!r}")
+        print(f"{name}: no mutant's file:function matches {options.only!r}")
         return False
 
     outcomes, survivors = Counter(), []
@@ -113,7 +116,7 @@ def check(name, checkout, options):
 
 
 def are_listed(survivors, checkout, only):
-    listed = {name for name in harmless_in(checkout) if only in name[0]}
+    listed = {name for name in harmless_in(checkout) if re.search(only, name[0])}
     for complaint, names in (
         (f"Survives, and is not in {HARMLESS}", set(survivors) - listed),
         (f"Is in {HARMLESS}, and is no survivor", listed - set(survivors)),

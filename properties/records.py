@@ -76,7 +76,10 @@ def any_steps(dice, flow, statuses):
         for name in reference.iterations(step, {}) if dice.random() < 0.85 else [template]:
             status, kind = dice.choice(statuses), step["task"]["type"]
             is_decided = kind == "manual_approval" and status in ("succeeded", "failed")
-            has_child = kind == "workflow" and status in ("running", "succeeded", "failed")
+            has_run = status in ("running", "succeeded", "failed")
+            has_child = (
+                kind == "workflow" and has_run and (name != template or "forEach" not in step)
+            )
             is_rejected_below = has_child and status == "failed" and dice.random() < 0.6
             may_be_allowed = status == "failed" and not (is_decided or is_rejected_below)
             stored = StepRun(
