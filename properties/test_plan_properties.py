@@ -13,8 +13,10 @@ from reference import Ask, Reference
 from reference.executing import FAILURES, stored
 from simulation import MemoryWorld, fields_of
 from swamp_core.control.pasts import run_with_its_past
+from swamp_core.definition.workflow import StepKey
 from swamp_core.retry.marking import Marking
 from swamp_core.retry.plan import plan_continuation, plan_retry
+from swamp_core.retry.preview import Preview, ReplacedChild, ResetStep
 from swamp_core.run.record import ApprovalDecision, StepRun
 from workflows import cases
 
@@ -98,6 +100,8 @@ def test_any_record_is_planned_and_reset_as_the_reference_does_it(case, dice):
         if is_refused_as_foretold(planned, run, model.refusal(ask)):
             continue
         assert shown(planned.unwrap().preview) == foretold(model.plan(ask))
+        whole = {key for key in model.templates if StepKey(*key) in planned.unwrap().reset_set}
+        assert whole == model.plan(ask).reset_set
 
         after = MemoryWorld({}).decide(partial(run_with_its_past, planned.unwrap()))
         model.reset(ask)
@@ -106,3 +110,30 @@ def test_any_record_is_planned_and_reset_as_the_reference_does_it(case, dice):
         assert {job.job_name: job.status for job in after.jobs} == model.jobs
         renewed = {key for key, _ in run.steps() if after.past_of(key).key_changes}
         assert renewed == set(model.key_changes)
+
+
+def any_tree(dice, names, repeated, handlers):
+    """A preview with children. Notes each repeat and each handler in it, as they are made."""
+    statuses = dice.choices(["succeeded", "failed", "skipped"], k=dice.randrange(4))
+    replaced = [("inner",) * dice.randrange(3) for _ in range(dice.randrange(3))]
+    own = [StepKey("main", f"cleanup-{number}") for number in range(dice.randrange(3))]
+    repeated += [status for status in statuses if status == "succeeded"]
+    repeated += [name for each in replaced for name in each]
+    handlers += [(" > ".join([*names[1:], job]), step) for job, step in own]
+    below = [f"child-{number}" for number in range(dice.randrange(4 - len(names)))]
+    return Preview(
+        "id",
+        names[-1],
+        reset=tuple(ResetStep("main", "step", status, "dependent") for status in statuses),
+        kept=(),
+        children=tuple(any_tree(dice, [*names, name], repeated, handlers) for name in below),
+        replaced_children=tuple(ReplacedChild("main", "call", each) for each in replaced),
+        handlers=tuple(own),
+    )
+
+
+@examples(40)
+@given(dice)
+def test_a_preview_counts_the_repeats_and_names_the_handlers_at_every_depth(dice):
+    preview = any_tree(dice, ["flow"], repeated := [], handlers := [])
+    assert (preview.repeats(), list(preview.all_handlers())) == (len(repeated), handlers)

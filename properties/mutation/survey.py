@@ -49,8 +49,8 @@ class Survey:
         self._kills = defaultdict(Counter)
 
     def note_kill(self, function, test):
-        """It is likely to kill the next mutant of that function too, or of that file."""
-        for place in (function, _file_of(function)):
+        """It is likely to kill the next mutant of that function too, or of any."""
+        for place in (function, _file_of(function), None):
             self._kills[place][test] += 1
 
     def tests_for(self, function, statement):
@@ -59,6 +59,7 @@ class Survey:
 
         def promise(test):
             kills = (1 + self._kills[function][test]) * (1 + self._kills[file][test])
+            kills *= (1 + self._kills[None][test]) ** 0.5
             cost = self.seconds[test] + _SECONDS_TO_START_A_TEST
             return kills * self._interest[file][test] / cost
 
