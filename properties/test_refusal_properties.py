@@ -21,7 +21,7 @@ NOT_FROM_RESUMES_CHECKS = {
     refusals.NotWaiting: "approve and reject",
     refusals.ApprovalExpired: "approve",
     refusals.GateAskedAgain: "approve and reject",
-    refusals.StillOnAWorker: "reject",
+    refusals.StillOnAWorker: "only with a datastore, which these properties do not have",
     refusals.LogTooLong: "history logs",
     refusals.CannotCancel: "cancel",
     refusals.StepStillAlive: "recover",

@@ -78,6 +78,7 @@ REFUSALS = [
     r.UnknownOutcome(RUN, (STEP,)),
     r.NoWorkers("release", STEP, "SWAMP_WORKER_KEY"),
     r.StillOnAWorker(RUN, STEP),
+    r.StillOnAWorker(RUN, STEP, ("region", "tier")),
     r.InputsNeeded(RUN, ("token", "db.password"), ("region",)),
     r.AwaitingApproval(RUN, (GATE, replace(GATE, step="confirm"))),
     r.NotWaiting(RUN, "ask", RUNNING),
