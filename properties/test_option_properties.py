@@ -79,11 +79,14 @@ def cleared(stored, keeps_child=False):
 
 def any_failed_run(dice):
     flow = any_workflow(dice, repeats=dice.random() < 0.5)
-    steps = any_steps(dice, flow, dice.choice([FINISHED, ANY_STATUS]))
+    for step in reference.templates(flow).values():
+        if "forEach" in step and dice.random() < 0.5:
+            step["keepSucceeded"] = True  # Which neither `--from` nor `--only` heeds.
+    steps = any_steps(dice, flow, dice.choice([FINISHED, ANY_STATUS, ["succeeded"]]))
     return flow, steps, run_of(steps)
 
 
-@examples(300)
+@examples(500)
 @given(dice)
 def test_from_takes_one_template_and_leaves_nothing_stuck_behind(dice):
     flow, steps, run = any_failed_run(dice)
@@ -138,7 +141,7 @@ def assert_only_those_jobs_are_reset(before, after, reset):
         )
 
 
-@examples(300)
+@examples(600)
 @given(dice)
 def test_only_takes_iterations_and_keeps_their_siblings(dice):
     flow, steps, run = any_failed_run(dice)

@@ -93,6 +93,7 @@ def planned_by_the_product(workflow, run, ask):
 @examples(70)
 @given(cases(gates=0, repeats=True, controls=True, inputs=True, children=0), dice)
 def test_any_record_is_planned_and_reset_as_the_reference_does_it(case, dice):
+    dice.shuffle(case.flow["jobs"])
     workflow = parsed(case.flow)
     for _ in range(25):
         ask = any_ask(model := any_model(case, dice), dice)
@@ -102,6 +103,7 @@ def test_any_record_is_planned_and_reset_as_the_reference_does_it(case, dice):
         if is_refused_as_foretold(planned, run, model.refusal(ask)):
             continue
         assert shown(planned.unwrap().preview) == foretold(model.plan(ask))
+        assert planned.unwrap().preview.run_id == run.id
         whole = {key for key in model.templates if StepKey(*key) in planned.unwrap().reset_set}
         assert whole == model.plan(ask).reset_set
 
