@@ -26,7 +26,7 @@ _OWNER = "MUTATION_SANDBOX"
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
     [
-        *("__main__", "pytest", "hypothesis.stateful", "pdb"),
+        *("mutmut.mutation.file_mutation", "psutil", "pytest", "hypothesis.stateful", "pdb"),
         *("msgspec", "returns.result", "returns.pipeline", "yaml", "jsonschema_rs", "regex"),
     ]
 )

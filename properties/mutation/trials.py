@@ -54,7 +54,8 @@ class Trials:
             return Verdict(mutant, "survived" if tests == reaching else "outlasted")
         # A test must owe its failure to the mutant, and not to the sandbox or to its neighbours.
         control = tests[0] if kill.test == IMPORTING else kill.test
-        if control not in self._sound and self._first_failure(sandbox, [control]):
+        is_in_doubt = kill.test == IMPORTING or control not in self._sound
+        if is_in_doubt and self._first_failure(sandbox, [control]):
             print(f"Not counted, as it also fails with no mutant: {control}")
             return Verdict(mutant, "outlasted")
         self._sound.add(control)
