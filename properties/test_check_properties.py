@@ -166,6 +166,19 @@ def test_every_change_of_structure_is_named_once(dice):
     assert (refusal.run, sorted(refusal.changes)) == (run.ref, sorted(expected))
 
 
+@examples(20)
+@given(dice)
+def test_namesakes_that_are_merged_into_one_step_have_each_moved(dice):
+    flow = any_workflow(dice)
+    steps, homes = any_steps(dice, flow, FINISHED), [each["name"] for each in flow["jobs"]]
+    run = run_of([*steps, *(Stored(home, "twin", StepRun("twin", "failed")) for home in homes)])
+    flow["jobs"].append(job("new", probe("twin")))
+
+    moves = (f'step "twin" moved from job "{home}" to job "new"' for home in homes)
+    expected = refusals.StructureChanged(run.ref, ('job "new" was added', *moves))
+    assert refusals_of_every_resume(flow, run) == {expected}
+
+
 @examples(60)
 @given(dice)
 def test_a_record_that_has_a_step_or_a_job_twice_is_refused(dice):

@@ -130,7 +130,9 @@ def test_a_secret_input_reaches_no_sink(data, secret, stream, fails):
         ]
         lines = "".join(event.line for event in site.events if hasattr(event, "line"))
         log = "".join(line.partition("main/a: ")[2] for line in replies[2].data.log.lines)
-        everything = unbroken("\0".join([*shown, lines, log, *(p.read_text() for p in stored)]))
+        everything = unbroken(
+            "\0".join([*shown, lines, log, *(p.read_text(errors="replace") for p in stored)])
+        )
         (as_written,) = site.root.glob(".swamp/**/notes/1/raw")
         assert (as_written.read_bytes(), as_written.stat().st_mode & 0o777) == (
             text.encode(),

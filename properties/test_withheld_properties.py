@@ -6,9 +6,10 @@ from hypothesis import given
 
 from budget import examples
 from builders import expr, job, probe, workflow
-from records import ANY_STATUS, FINISHED, any_steps, dice, parsed, run_of
+from records import ANY_STATUS, FINISHED, Stored, any_steps, dice, parsed, run_of
 from simulation import MemoryWorld
 from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
+from swamp_core.run.record import StepRun
 from swamp_core.run.transitions import withhold_inputs
 
 KEYS = ("a", "b")
@@ -66,7 +67,10 @@ def test_a_withheld_input_is_needed_until_given_whole_if_a_step_still_to_run_may
     flow, stored = workflow(*jobs), any_map(dice, "old")
     steps = any_steps(dice, flow, [*ANY_STATUS, *FINISHED])
     withheld, given_now = ends(any_map(dice, "earlier")), ends(any_map(dice, "new"))
-    run = run_of(steps, "suspended", inputs=stored, outcome=dice.choice([None, None, "failed"]))
+    gone = Stored("main", "main-1-gone", StepRun("main-1-gone", "pending"))  # It reads nothing.
+    run = run_of(
+        [*steps, gone], "suspended", inputs=stored, outcome=dice.choice([None, None, "failed"])
+    )
 
     to_run = [
         each.template
