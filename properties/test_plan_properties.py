@@ -29,9 +29,9 @@ def any_model(case, dice):
     statuses = dice.choice([FINISHED, FINISHED, [*FINISHED, "pending", "pending", "rejected"]])
     for key, step in model.templates.items():
         names = reference.iterations(step, model.inputs) if dice.random() < 0.9 else None
-        # An expansion that fails leaves the forEach beside the iterations that it had kept.
-        names = [key[1], *(names or ())] if not names or dice.random() < 0.15 else names
-        model.steps[key] = {name: dice.choice(statuses) for name in names}
+        model.steps[key] = {name: dice.choice(statuses) for name in names or [key[1]]}
+        if dice.random() < 0.25:  # A failed expansion stands beside the iterations that were kept.
+            model.steps[key] = {key[1]: "failed"} | model.steps[key]
     for step, status in dice.sample(list(model.statuses().items()), len(model.statuses())):
         if stored(status) in ("succeeded", "failed"):
             model.began[step], model.labels[step] = next(model.clock), step
