@@ -159,7 +159,8 @@ def near_miss(word: str, known: Collection[str]) -> str | None:
     """The known name that `word` is a slip for, if it is not known itself."""
     if word in known:
         return None
-    return next((name for name in sorted(known) if _is_slip(_letters(word), _letters(name))), None)
+    slips = (name for name in known if _is_slip(_letters(word), _letters(name)))
+    return min(slips, key=lambda name: (_letters(name) != _letters(word), name), default=None)
 
 
 def _letters(name: str) -> str:

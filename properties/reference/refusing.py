@@ -12,6 +12,8 @@ def refusals(plan):
     if run.status not in _statuses_taken(ask):
         yield "WrongStatus", {}
     if run.rejected_below():
+        if ask.mark:
+            yield "WrongStatus", {}
         return
     if plan.is_selected:
         yield from _of_a_selection(plan)

@@ -3,7 +3,7 @@
 import os
 import resource
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from unittest import mock
 
 import psutil
@@ -39,10 +39,14 @@ def _fleet(folder, server):
 
 def _cpu_seconds(server):
     """Of everything below this process, and of the database, with all that they have reaped."""
-    roots = (psutil.Process(server.pid), *psutil.Process().children())
-    processes = (each for root in roots for each in (root, *root.children(recursive=True)))
-    reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return sum(sum(each.cpu_times()[:4]) for each in processes) + reaped.ru_utime + reaped.ru_stime
+    while True:
+        with suppress(psutil.NoSuchProcess):  # Its time is then its parent's.
+            roots = (psutil.Process(server.pid), *psutil.Process().children())
+            processes = (each for root in roots for each in (root, *root.children(recursive=True)))
+            reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
+            return (
+                sum(sum(p.cpu_times()[:4]) for p in processes) + reaped.ru_utime + reaped.ru_stime
+            )
 
 
 def fan_out(folder, server, count, script, *, is_placed):

@@ -139,3 +139,7 @@ def test_a_guard_sees_a_model_that_another_process_has_just_made(project):
 def test_a_namespaced_model_is_refused_by_name(project):
     project.define(job("main", step("a", model_task("infra:db"), allowFailure=True)))
     assert "namespaces are not built" in words(refusal_of(project, "run", "flow"))
+
+
+def test_of_several_near_misses_the_one_with_the_same_letters_is_suggested():
+    assert near_miss("ARCHIVE-Z", ["archive-x", "archive-z"]) == "archive-z"

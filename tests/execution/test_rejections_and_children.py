@@ -3,7 +3,7 @@
 import pytest
 
 from builders import expr, gate, job, nested, probe, traced
-from outcomes import approve, refusal_of, reject, resume, run, values, words
+from outcomes import approve, refusal_of, refused_resume, reject, resume, run, values, words
 from project import eventually
 from swamp_core.refusals import GivenUp
 
@@ -178,3 +178,13 @@ def test_inputs_that_were_given_to_a_child_are_asked_of_that_child(project):
     assert f"resume inner --run {child} --input v=VALUE" in words(
         refusal_of(project, "resume", "flow")
     )
+
+
+def test_a_step_is_not_marked_done_in_a_run_that_only_has_a_rejection_to_record(project):
+    project.define(job("main", gate("ok")), name="child")
+    project.define(job("main", nested("call", "child"), probe("bad")))
+    project.sabotage("bad")
+    assert run(project) == "suspended"
+    reject(project, "ok", "child")
+    marks = {"mark_done": ["bad"], "reason": "by hand", "acknowledge_unknown": True}
+    assert "--mark-done takes a run that is failed" in words(refused_resume(project, **marks))

@@ -255,6 +255,17 @@ def test_versions_count_up_also_for_writers_at_once(data):
     assert (data.content(new.key, 7), data.find(new.key, 13)) == (b"v7", None)
 
 
+def test_content_that_does_not_name_its_number_gets_the_next_all_the_same(data):
+    new = replace(version_of("a"), names_its_number=False)
+    with ThreadPoolExecutor(4) as pool:
+        written = list(pool.map(lambda n: data.write(new, lambda _: [b"%d" % n]), range(12)))
+    assert [data.content(new.key, each.number) for each in written] == [
+        b"%d" % n for n in range(12)
+    ]
+    assert [data.find(new.key, each.number) for each in written] == written
+    assert data.write(replace(new, after=20), lambda _: []).number == 21
+
+
 def test_names_are_listed_by_model_and_removed_by_version(data):
     a, b, other = (
         data.write(each, lambda _: [b""]).key

@@ -94,6 +94,8 @@ def plan_resume(
     if run.status not in ACCEPTED[options.purpose]:
         return Failure(WrongStatus(options.purpose, run.ref, run.status))
     if adopting := steps_over_a_rejection(run, world):
+        if options.mark_done:
+            return Failure(WrongStatus("resume --mark-done", run.ref, run.status))
         return _plan_adoption(Launch(workflow, run, Inputs(run.inputs), stored), adopting)
     overrides = coerce(workflow.inputs, options.inputs)
     supplied = overridden_paths(run.inputs, overrides)

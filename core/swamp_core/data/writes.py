@@ -36,6 +36,8 @@ class NewVersion(Value, kw_only=True):
     lifecycle: str | None = None
     after: int = 0
     """Its number is above this too."""
+    names_its_number: bool = True
+    """False if its content is the same whatever the number, which may then be given later."""
 
     def as_version(self, number: int, now: Instant, size: int, checksum: str) -> Version:
         metadata = Metadata(

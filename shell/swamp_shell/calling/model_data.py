@@ -105,6 +105,7 @@ class ModelData:
             self._secrets.redactor("output").finds_in(plain)
         )
         with self._storing(new.key):
+            new = msgspec.structs.replace(new, names_its_number=bool(sensitive))
             version = self._store.write(new, stored, durably=not is_inline)
         attributes = content if isinstance(content, dict) else None
         return self._noted(Handle(version, attributes, may_be_inline=is_inline))
@@ -157,7 +158,7 @@ class ModelData:
         if name != spec_name and Redactor(long=redactor.long).finds_in(name):
             raise CallFailed(f'The name of a "{spec_name}" holds a secret, and would be stored')
         masked = {tag: redactor.text(new.tags[tag]) for tag in own.tags.keys() & new.tags.keys()}
-        return spec, msgspec.structs.replace(new, tags=new.tags | masked)
+        return spec, msgspec.structs.replace(new, tags=new.tags | masked, names_its_number=False)
 
     def _keep_in_vault(self, vault: str | None, key: str, value: object) -> str:
         name = _required(self._secrets.vault_for_fields(vault))

@@ -47,8 +47,8 @@ def connection_settings(datastore: Datastore) -> dict[str, Any]:
     except psycopg.Error:  # Its words may quote the password.
         raise OSError(f"{URL_VARIABLE} is not a valid postgresql:// address") from None
     lease_ms = round(datastore.lease * 1000)
-    # A statement is planned once, perhaps while its table is small, and must still use an index.
-    planning = "-c plan_cache_mode=force_generic_plan -c enable_seqscan=off -c jit=off"
+    # A prepared statement may keep the plan that it got while its table was small.
+    planning = "-c enable_seqscan=off -c jit=off"
     ours = f"-c search_path={SCHEMA} {planning} -c tcp_user_timeout={lease_ms}"
     return {
         "application_name": "swamp",

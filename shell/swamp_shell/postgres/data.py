@@ -12,6 +12,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 from swamp_core import limits
 from swamp_core.data.stored import DataKey, Metadata, Version, current_among
@@ -36,6 +37,12 @@ _KEYS = (
     "SELECT model_type, model_id, name FROM data_names"
     " WHERE EXISTS (SELECT FROM data_versions WHERE name_id = id) {} ORDER BY 1, 2, 3"
 )
+_CLAIM = (
+    "INSERT INTO data_names (model_type, model_id, name, last_number)"
+    " SELECT %s, %s, %s, %s WHERE without_sync() ON CONFLICT (model_type, model_id, name)"
+    " DO UPDATE SET last_number = {} RETURNING id, last_number"
+)
+_NEXT_NUMBER = "greatest(data_names.last_number + 1, %s)"
 _CHOSEN = {
     "newest": "version.number = latest.number",
     "current": "(version.number = latest.number OR version.writer = latest.writer)",
@@ -88,15 +95,18 @@ class DataTables:
         secrets: Redactor | None = None,
     ) -> Version:
         """It is as durable as the result of its step, whose commit comes later."""
-        name_id, number = self._next_number(new.key, new.after)
+        claimed = self._next_number(new.key, new.after) if new.names_its_number else None
         measure = Measure()
         with SpooledTemporaryFile(_CHUNK, dir=self._layout.path(".swamp")) as spool:
-            for chunk in map(measure, content(number)):
+            for chunk in map(measure, content(claimed[1] if claimed else 0)):
                 if measure.size > _CHUNK:  # A new clone has no such folder.
                     files.ensure_folder(self._layout.path(".swamp"))
                 spool.write(chunk)
-            version = measure.described(new, number)
-            self._insert(name_id, version, spool, may_hold_declared=bool(secrets))
+            held = self._secrets_in(spool, may_hold_declared=bool(secrets))
+            if not (claimed or held) and measure.size <= _CHUNK:
+                return self._claim_and_insert(measure.described(new, 0), new.after, spool)
+            name_id, number = claimed or self._next_number(new.key, new.after)
+            self._insert(name_id, version := measure.described(new, number), spool, held)
         return version
 
     def add(self, version: Version, content: IO[bytes]) -> None:
@@ -104,13 +114,8 @@ class DataTables:
         name_id, _ = self._claim(
             version.key, "greatest(data_names.last_number, %s)", version.number
         )
-        is_masked_already = version.metadata.kind == "resource"
-        self._insert(
-            name_id,
-            version,
-            content,
-            may_hold_declared=self._sealer.has_a_key or not is_masked_already,
-        )
+        may_hold_declared = self._sealer.has_a_key or version.metadata.kind != "resource"
+        self._insert(name_id, version, content, self._secrets_in(content, may_hold_declared))
 
     def reserve(self, key: DataKey, after: int) -> int:
         return self._next_number(key, after)[1]
@@ -150,13 +155,14 @@ class DataTables:
             )
             parameters.append([hash_of(*wanted.tag)])
         rows = self._session.run(
-            "SELECT model_type, model_id, name, metadata FROM data_names, LATERAL"
+            "SELECT model_type, model_id, name, version.number, metadata"
+            " FROM data_names, LATERAL"
             " (SELECT number, writer FROM data_versions WHERE name_id = id"
             " ORDER BY number DESC LIMIT 1) latest, data_versions version"
             f" WHERE name_id = id AND {' AND '.join(conditions)} ORDER BY 1, 2, 3, version.number",
             parameters,
         )
-        found = [Version(DataKey(*key), _METADATA.decode(metadata)) for *key, metadata in rows]
+        found = [_version(DataKey(*row[:3]), *row[3:]) for row in rows]
         if wanted.which == "current":
             names = (list(versions) for _, versions in groupby(found, lambda each: each.key))
             found = [each for versions in names for each in current_among(versions, versions[-1])]
@@ -173,10 +179,10 @@ class DataTables:
     def find(self, key: DataKey, number: int | None = None) -> Version | None:
         which = "ORDER BY number DESC LIMIT 1" if number is None else "AND number = %s"
         rows = self._session.run(
-            f"SELECT metadata FROM data_versions WHERE name_id = {_NAME} {which}",
+            f"SELECT number, metadata FROM data_versions WHERE name_id = {_NAME} {which}",
             _key_columns(key) if number is None else [*_key_columns(key), number],
         )
-        return Version(key, _METADATA.decode(rows[0][0])) if rows else None
+        return _version(key, *rows[0]) if rows else None
 
     def content(self, key: DataKey, number: int) -> bytes:
         return b"".join(self._read(key, number)[1])
@@ -202,44 +208,42 @@ class DataTables:
         return path
 
     def _next_number(self, key: DataKey, after: int) -> tuple[int, int]:
-        return self._claim(key, "greatest(data_names.last_number + 1, %s)", after + 1)
+        return self._claim(key, _NEXT_NUMBER, after + 1)
 
     def _claim(self, key: DataKey, next_number: str, least: int) -> tuple[int, int]:
-        ((name_id, number),) = self._session.run(
-            "INSERT INTO data_names (model_type, model_id, name, last_number)"
-            " SELECT %s, %s, %s, %s WHERE without_sync() ON CONFLICT (model_type, model_id, name)"
-            f" DO UPDATE SET last_number = {next_number} RETURNING id, last_number",
-            [*_key_columns(key), least, least],
-        )
+        query = _CLAIM.format(next_number)
+        ((name_id, number),) = self._session.run(query, [*_key_columns(key), least, least])
         return name_id, number
 
+    def _claim_and_insert(self, unnumbered: Version, after: int, content: IO[bytes]) -> Version:
+        """In one statement, which most writes can be."""
+        key, whole = unnumbered.key, b"".join(_chunks_of(content))
+        ((number,),) = self._session.run(
+            f"WITH claimed AS ({_CLAIM.format(_NEXT_NUMBER)}) INSERT INTO data_versions"
+            " SELECT id, last_number, %s, %s::bigint[], %s, NULL, 0, %s FROM claimed"
+            " WHERE require_awaited(%s) RETURNING number",
+            [*_key_columns(key), *[after + 1] * 2, *_described(unnumbered), whole, self._delivery],
+        )
+        return Version(key, replace(unnumbered.metadata, version=number))
+
     def _insert(
-        self, name_id: int, version: Version, content: IO[bytes], *, may_hold_declared: bool
+        self, name_id: int, version: Version, content: IO[bytes], held: list[Secret]
     ) -> None:
         """The version's own row comes last, so that none is ever half there."""
-        key, number, metadata = version.key, version.number, version.metadata
-        held = self._secrets_in(content, may_hold_declared)
-        sealed = (
-            self._sealer.seal(msgspec.json.encode(held), _seal_label(key, number)) if held else None
-        )
+        key, number, seal = version.key, version.number, self._sealer.seal
+        sealed = seal(msgspec.json.encode(held), _seal_label(key, number)) if held else None
         part, last = 0, b""
         for part, chunk in enumerate(_chunks_of(content)):
             if part:
                 self._session.run(
-                    "INSERT INTO data_chunks SELECT %s, %s, %s, %s WHERE without_sync()"
-                    " ON CONFLICT (name_id, number, part) DO UPDATE SET content = excluded.content",
+                    "INSERT INTO data_chunks SELECT %s, %s, %s, %s WHERE without_sync()",
                     [name_id, number, part - 1, last],
                 )
-            last = self._sealer.seal(chunk, _seal_label(key, number, part)) if held else chunk
-        run_id, job = metadata.writer
+            last = seal(chunk, _seal_label(key, number, part)) if held else chunk
         self._session.run(
             "INSERT INTO data_versions SELECT %s, %s, %s, %s::bigint[], %s, %s, %s, %s"
             " WHERE require_awaited(%s) AND without_sync()",
-            [
-                *(name_id, number, hash_of(run_id, job) if run_id else None),
-                f"{{{','.join(str(hash_of(*tag)) for tag in metadata.tags.items())}}}",
-                *(msgspec.json.encode(metadata), sealed, part, last, self._delivery),
-            ],
+            [name_id, number, *_described(version), sealed, part, last, self._delivery],
         )
 
     def _secrets_in(self, content: IO[bytes], may_hold_declared: bool) -> list[Secret]:
@@ -273,6 +277,18 @@ class DataTables:
             return self._sealer.open(stored, _seal_label(key, number, part)) if held else stored
 
         return held, map(chunk, range(count + 1))
+
+
+def _described(version: Version) -> list[object]:
+    """Its `writer`, `tags` and `metadata`."""
+    metadata = version.metadata
+    tags = ",".join(str(hash_of(*tag)) for tag in metadata.tags.items())
+    writer = hash_of(*metadata.writer) if metadata.writer[0] else None
+    return [writer, f"{{{tags}}}", msgspec.json.encode(metadata)]
+
+
+def _version(key: DataKey, number: int, metadata: bytes) -> Version:
+    return Version(key, replace(_METADATA.decode(metadata), version=number))
 
 
 def _key_columns(key: DataKey) -> list[str]:

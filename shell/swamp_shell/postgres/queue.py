@@ -1,28 +1,27 @@
 """The task queue, Procrastinate. No other module knows it.
 
-A ticket holds only the id of a delivery, so one that is lost or repeated does no harm.
+A ticket holds only the id of a delivery, so one that is lost or repeated does no harm. An owner
+calls its versioned SQL functions, since to import it would take as long as all else that it loads.
 """
 
 from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from functools import cache
-from typing import Any
+from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-import procrastinate
-from procrastinate.exceptions import ConnectorException, NoResult, ProcrastinateException
-from procrastinate.jobs import Status
-from procrastinate.schema import SchemaManager
 from psycopg import AsyncConnection
-from psycopg_pool import AsyncConnectionPool
 
 from swamp_shell.datastore import Datastore
 from swamp_shell.postgres.connecting import Connection, connection_settings
 from swamp_shell.postgres.session import Session
+
+if TYPE_CHECKING:
+    from psycopg_pool import AsyncConnectionPool
 
 _TASK = "deliver"
 _POLL_SECONDS = 0.1
@@ -34,24 +33,33 @@ for _library in ("procrastinate", "psycopg"):  # We say what went wrong ourselve
 
 
 def create_tables(connection: Connection) -> None:
+    from procrastinate.schema import SchemaManager
+
     connection.execute(SchemaManager.get_schema(), prepare=False)
 
 
 def post_ticket(session: Session, queue: str, delivery: str) -> int:
-    with _on(session) as connection:
-        task = _poster().configure_task(_TASK, queue=queue, connection=connection)
-        return task.defer(delivery=delivery)
+    ((tickets,),) = session.run(
+        "SELECT procrastinate_defer_jobs_v1(ARRAY[(%s, %s, 0, NULL, NULL,"
+        " jsonb_build_object('delivery', %s::text), NULL)::procrastinate_job_to_defer_v1])"
+        " WHERE without_sync()",
+        [queue, _TASK, delivery],
+    )
+    return int(tickets[0])
 
 
 def is_waiting(session: Session, ticket: int) -> bool:
-    with _on(session) as connection, suppress(NoResult):
-        return _poster().job_manager.get_job_status(ticket, connection) == Status.TODO
-    return False
+    query = "SELECT true FROM procrastinate_jobs WHERE id = %s AND status = 'todo'"
+    return bool(session.run(query, [ticket]))
 
 
 def cancel_ticket(session: Session, ticket: int) -> None:
-    with _on(session) as connection:
-        _poster().job_manager.cancel_job_by_id(ticket, delete_job=True, connection=connection)
+    session.run("SELECT procrastinate_cancel_job_v1(%s, false, true)", [ticket])
+
+
+def load() -> None:
+    """Before a worker says that it is connected, so that it is ready then."""
+    import_module("procrastinate")
 
 
 def take_tickets(
@@ -62,6 +70,10 @@ def take_tickets(
     should_stop: Callable[[], bool],
 ) -> None:
     """Calls `on_ticket` in up to `slots` threads. Returns when it stops or fails, and they end."""
+    import procrastinate
+    from procrastinate.exceptions import ProcrastinateException
+    from procrastinate.jobs import Status
+
     connector = procrastinate.PsycopgConnector(
         pool_factory=_one_connection, kwargs=connection_settings(datastore)
     )
@@ -98,24 +110,12 @@ def take_tickets(
 
 def _one_connection(*, check: object, **settings: Any) -> AsyncConnectionPool:
     """With no check, transaction or wait for the disk: if it fails, the worker starts afresh."""
+    from psycopg_pool import AsyncConnectionPool
 
     async def configure(connection: AsyncConnection) -> None:
         await connection.set_autocommit(True)
-        await connection.execute("SET synchronous_commit = off")
+        await connection.execute(
+            "SET synchronous_commit = off; SET plan_cache_mode = force_generic_plan"
+        )
 
     return AsyncConnectionPool(min_size=1, configure=configure, **settings)
-
-
-@cache
-def _poster() -> procrastinate.App:
-    """It has no connection of its own."""
-    return procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
-
-
-@contextmanager
-def _on(session: Session) -> Iterator[Connection]:
-    with session.connection() as connection:
-        try:
-            yield connection
-        except ConnectorException as error:
-            raise error.__cause__ or error from None

@@ -39,6 +39,7 @@ def work(
 ) -> Result[None, Refusal]:
     """Its steps may finish, unless `stop` insists. Raises OSError if it never joins."""
     has_joined, last_trouble = False, ""
+    queue.load()
     while not stop.request:
         try:
             with closing(Session(datastore)) as session:

@@ -60,7 +60,7 @@ CREATE TABLE data_versions (
     number bigint,
     writer bigint,  -- A hash of the run and job that wrote it.
     tags bigint[] NOT NULL,  -- A hash of each, with its value.
-    metadata bytea NOT NULL,
+    metadata bytea NOT NULL,  -- Its own `version` does not count.
     secrets bytea,  -- Those that the content holds. If there are any, all of it is encrypted.
     chunks integer NOT NULL,
     last_chunk bytea NOT NULL,
