@@ -66,12 +66,17 @@ def kill(owner):
 
 def step_processes(project):
     """Whatever inherited the project's environment, apart from the commands that it started."""
+
+    def is_ours(info):
+        if not info["environ"]:  # It reads as empty during an exec.
+            return info["cwd"] == str(project.root)
+        return info["environ"].get("TRACE") == str(project.trace)
+
     owners = {process.pid for process in project._background} | {os.getpid()}
     return [
         process
-        for process in psutil.process_iter(["environ"])
-        if (process.info["environ"] or {}).get("TRACE") == str(project.trace)
-        and process.pid not in owners
+        for process in psutil.process_iter(["environ", "cwd"])
+        if process.pid not in owners and is_ours(process.info)
     ]
 
 

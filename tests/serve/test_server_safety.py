@@ -72,7 +72,7 @@ def test_steps_expressions_and_logs_never_see_the_token(project, is_served):
     shown = (server or project).cli("run", "flow").stdout
     assert f"TRACE={project.trace}" in shown
     assert "main/one | absent" in shown
-    written = [path.read_text() for path in project.root.rglob("*") if path.is_file()]
+    written = [path.read_text("latin-1") for path in project.root.rglob("*") if path.is_file()]
     assert TOKEN not in "".join([shown, server.printed if server else "", *written])
 
 

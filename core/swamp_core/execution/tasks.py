@@ -9,6 +9,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.cel.values import NoValue
 from swamp_core.data.resources import child_output
+from swamp_core.definition.model import Model
 from swamp_core.definition.placement import Placement
 from swamp_core.definition.workflow import (
     SEVERITIES,
@@ -48,6 +49,7 @@ from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.trying_again import is_tried_again, wait_for_next_try
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse
+from swamp_core.expression.template import OPENER
 from swamp_core.family.rejection import holds_a_rejection
 from swamp_core.results import is_successful
 from swamp_core.run import transitions
@@ -58,6 +60,9 @@ from swamp_core.run.tries import try_of
 from swamp_core.run.view import why_it_never_started
 from swamp_core.validation.controls import NO_GATE_IN_FINALLY
 from swamp_core.values import digest, is_truthy
+from swamp_core.world import World
+
+_NO_FILE = Success(None)
 
 
 def begin(turn: Turn, work: Work) -> LaneStatus:
@@ -82,6 +87,8 @@ def start(turn: Turn, work: Work) -> LaneStatus:
     if delivery := turn.step(work.key).delivery:
         turn.record(StepChanged(work.key.job, transitions.adopt_delivery(turn.step(work.key))))
         turn.effects.append(Call(work.key, Adopt(delivery)))
+        return "busy"
+    if _awaits_its_model(work.template, turn.world):
         return "busy"
     has_begun = turn.step(work.key).is_under_way or work.failed_tries > 0
     failed = turn.state.failed_fast.get(StepKey(work.key.job, work.template.name))
@@ -110,6 +117,17 @@ def start(turn: Turn, work: Work) -> LaneStatus:
         return started.unwrap()
     turn.fail(work.key, started.failure().reason, allowed=work.template.allow_failure)
     return "done"
+
+
+def _awaits_its_model(template: Step, world: World) -> bool:
+    """Asking first spares most steps a whole pass with a presumed answer."""
+    match template.task:
+        case MethodTask(name, _, str(model_type)) if OPENER not in name + model_type:
+            if not template.guard and world.filed_model(model_type, name) == _NO_FILE:
+                world.upgraded(Model(model_type, "", name))
+        case _:
+            pass
+    return world.is_waiting
 
 
 def _was_cut_short(turn: Turn, key: StepKey) -> bool:

@@ -78,7 +78,8 @@ class ModelData:
         content = msgspec.json.decode(raw)
         spec, new = self._planned("resource", spec_name, name, asked)
         # A field that was copied from stored content is a reference, and stands for its value.
-        copied = {place: found for place, *found in vaulted.references(content, new.key)}
+        references = vaulted.references(content, new.key) if spec.needs_a_vault else ()
+        copied = {place: found for place, *found in references}
         sensitive = [
             (place, _required(self._secrets.read(*copied[place])) if place in copied else value)
             for place, value in vaulted.sensitive_fields(content, spec)

@@ -21,6 +21,7 @@ _RECORD_DEPTH = 2 * limits.DOCUMENT_DEPTH
 _NOT_RAW_IN_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 # YAML 1.1 reads an exponent as a number only with a dot before it and a sign in it.
 _BARE_EXPONENT = rb"(?m) (-?\d)(\.\d+)?e(-?\d+)(,?)$"
+_ENDS_IN_AN_EXPONENT = re.compile(rb"e-?\d+,?\n")
 # Past 1,024 characters, YAML needs a key to be marked as one.
 _LONG_KEY = rb'(?m)^( *)("(?:[^"\\\n]|\\.){500,}": )'
 
@@ -74,7 +75,7 @@ def dump(document: object) -> bytes:
         content = re.sub(
             _NOT_RAW_IN_YAML, lambda c: f"\\u{ord(c[0]):04x}", content.decode()
         ).encode()
-    if re.search(rb"e-?\d+,?\n", content):
+    if _ENDS_IN_AN_EXPONENT.search(content):
         content = re.sub(_BARE_EXPONENT, _spell_exponent, content)
     if _has_long_line(content):
         content = re.sub(_LONG_KEY, rb"\1? \2", content)
@@ -83,7 +84,8 @@ def dump(document: object) -> bytes:
 
 def _has_long_line(content: bytes) -> bool:
     """Any line of 1,000 bytes covers a whole block of 500."""
-    return any(content.find(b"\n", at, at + 500) < 0 for at in range(0, len(content) - 500, 500))
+    blocks = range(0, len(content) - 500, 500)
+    return len(content) > 1024 and any(content.find(b"\n", at, at + 500) < 0 for at in blocks)
 
 
 def _spell_exponent(number: re.Match[bytes]) -> bytes:
