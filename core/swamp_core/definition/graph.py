@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from operator import attrgetter
 from typing import TypeVar
 
 from swamp_core.definition.workflow import Job, Step, Workflow
@@ -13,17 +14,20 @@ Node = TypeVar("Node", Job, Step)
 
 def levels(nodes: Sequence[Node]) -> tuple[tuple[Node, ...], ...]:
     """Each level depends only on earlier ones, and is ordered by weight, then name."""
-    if len(nodes) == 1:
-        return (tuple(nodes),)
+    if not any(node.depends_on for node in nodes) or len(nodes) == 1:
+        return (_in_order(nodes),) if nodes else ()
     by_name = {node.name: node for node in nodes}
     sorter = _sorter(nodes)
     sorter.prepare()
     found = []
     while ready := sorter.get_ready():
-        level = (by_name[name] for name in ready)
-        found.append(tuple(sorted(level, key=lambda node: (node.weight, node.name))))
+        found.append(_in_order(by_name[name] for name in ready))
         sorter.done(*ready)
     return tuple(found)
+
+
+def _in_order(level: Iterable[Node]) -> tuple[Node, ...]:
+    return tuple(sorted(level, key=attrgetter("weight", "name")))
 
 
 def cycles(nodes: Sequence[Node]) -> Iterator[list[str]]:

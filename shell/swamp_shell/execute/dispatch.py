@@ -29,7 +29,6 @@ from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_call import StepResult
 from swamp_shell.calling.step_output import Source
 from swamp_shell.encoding import json_bytes
-from swamp_shell.postgres import queue
 from swamp_shell.stop import Stop
 from swamp_shell.workspace import Workspace
 
@@ -53,7 +52,7 @@ class Dispatch:
     ) -> None:
         assert workspace.database, "a run with a placement is refused without one"
         self._workspace = workspace
-        self._session = workspace.database.session
+        self._tickets = workspace.database.tickets
         self._deliveries = workspace.database.deliveries
         self._stop = stop
         self._is_halted = is_halted
@@ -92,13 +91,13 @@ class Dispatch:
     def _until_taken(
         self, placement: Placement, site: Site, news: threading.Event
     ) -> DeliveryStatus | Outcome:
-        ticket = queue.post_ticket(self._session, placement.queue, self._id)
+        ticket = self._tickets.post(placement.queue, self._id)
         deadline = time.monotonic() + placement.queue_timeout
         for look in count():
             _wait(news, min(_LOOK_SECONDS, deadline - time.monotonic()), self._is_halted)
             is_over = (is_halted := self._is_halted()) or time.monotonic() >= deadline
             if is_over and self._deliveries.withdraw(self._id):
-                queue.cancel_ticket(self._session, ticket)
+                self._tickets.cancel(ticket)
                 return (
                     NeverCalled(self._step) if is_halted else no_worker_came(self._step, placement)
                 )
@@ -106,8 +105,8 @@ class Dispatch:
                 break
             if look == 0:
                 site.output.pass_on("info", f"(waiting for {placement.in_words()})")
-            elif look % _LOOKS_FOR_A_TICKET == 0 and not queue.is_waiting(self._session, ticket):
-                ticket = queue.post_ticket(self._session, placement.queue, self._id)
+            elif look % _LOOKS_FOR_A_TICKET == 0 and not self._tickets.is_waiting(ticket):
+                ticket = self._tickets.post(placement.queue, self._id)
         return status
 
     def _until_it_ends(
@@ -168,7 +167,7 @@ class Dispatch:
         result, redactor = receipt.result, secrets.redactor("output")
         assert isinstance(result.outcome, Returned | Raised), "any other has no receipt"
         handles = (
-            without(each, [("attributes",)]) if redactor.finds_in(each) else each
+            without(each, [("attributes",)]) if redactor.finds_in(each.get("attributes")) else each
             for each in result.data_handles
         )
         outcome = as_the_owner_keeps_it(result.outcome, status.worker, redactor)

@@ -9,6 +9,7 @@ from swamp_shell.datastore import Datastore
 from swamp_shell.postgres.automatic_models import AutomaticModelTable
 from swamp_shell.postgres.data import DataTables, FileCopies
 from swamp_shell.postgres.deliveries import Deliveries
+from swamp_shell.postgres.queue import Tickets
 from swamp_shell.postgres.runs import RunTables
 from swamp_shell.postgres.sealing import Sealer
 from swamp_shell.postgres.sensitive_fields import SensitiveFieldTable
@@ -27,6 +28,7 @@ class Database:
         self.session = session or Session(datastore)
         self.sealer = Sealer(datastore.key)
         self.deliveries = Deliveries(self.session, self.sealer)
+        self.tickets = Tickets(self.session)
         self.fields = SensitiveFieldTable(self.session, self.sealer, delivery)
         self.automatic_models = AutomaticModelTable(self.session, delivery)
         self.file_copies = FileCopies()

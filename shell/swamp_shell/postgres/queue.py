@@ -24,6 +24,12 @@ if TYPE_CHECKING:
     from psycopg_pool import AsyncConnectionPool
 
 _TASK = "deliver"
+_POST = """
+SELECT procrastinate_defer_jobs_v1(array_agg(
+    (queue, %s, 0, NULL, NULL, jsonb_build_object('delivery', id), NULL)
+    ::procrastinate_job_to_defer_v1
+)) FROM unnest(%s::text[], %s::text[]) AS ticket (id, queue) WHERE without_sync()
+"""
 _POLL_SECONDS = 0.1
 _FETCH_SECONDS = 1  # Should its listener fail, it still finds tickets this soon.
 _STALLED_SECONDS = 7 * 86_400  # Any sooner, and a worker that thaws could find itself removed.
@@ -38,23 +44,31 @@ def create_tables(connection: Connection) -> None:
     connection.execute(SchemaManager.get_schema(), prepare=False)
 
 
-def post_ticket(session: Session, queue: str, delivery: str) -> int:
-    ((tickets,),) = session.run(
-        "SELECT procrastinate_defer_jobs_v1(ARRAY[(%s, %s, 0, NULL, NULL,"
-        " jsonb_build_object('delivery', %s::text), NULL)::procrastinate_job_to_defer_v1])"
-        " WHERE without_sync()",
-        [queue, _TASK, delivery],
-    )
-    return int(tickets[0])
+class Tickets:
+    """An owner's. Those that are ready together are posted together, which wakes workers once."""
 
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._unposted: dict[str, str] = {}
+        self._posted: dict[str, int] = {}
 
-def is_waiting(session: Session, ticket: int) -> bool:
-    query = "SELECT true FROM procrastinate_jobs WHERE id = %s AND status = 'todo'"
-    return bool(session.run(query, [ticket]))
+    def post(self, queue: str, delivery: str) -> int:
+        self._unposted[delivery] = queue
+        with self._session.connection():
+            if delivery not in self._posted:
+                ready = self._unposted.copy()
+                ((tickets,),) = self._session.run(_POST, [_TASK, [*ready], [*ready.values()]])
+                for each, ticket in zip(ready, tickets, strict=True):
+                    self._posted[each] = ticket
+                    del self._unposted[each]
+            return self._posted.pop(delivery)
 
+    def is_waiting(self, ticket: int) -> bool:
+        query = "SELECT true FROM procrastinate_jobs WHERE id = %s AND status = 'todo'"
+        return bool(self._session.run(query, [ticket]))
 
-def cancel_ticket(session: Session, ticket: int) -> None:
-    session.run("SELECT procrastinate_cancel_job_v1(%s, false, true)", [ticket])
+    def cancel(self, ticket: int) -> None:
+        self._session.run("SELECT procrastinate_cancel_job_v1(%s, false, true)", [ticket])
 
 
 def load() -> None:
