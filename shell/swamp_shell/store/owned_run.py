@@ -52,15 +52,14 @@ class OwnedRunFiles:
 
     def save(self, commit: Commit) -> None:
         """The history comes first, then any journal, so that the record never lacks either."""
-        run, record = commit.run, dump(encode_run(commit.run))
-        is_opening = run.status == "running"
-        position, batches = self._caught_up()
-        progress = files.read_bytes(self._files.path("journal")) if self._journal else b""
-        lines = progress_in(progress, position.snapshot.journal_id) + encode_lines(commit.changes)
+        run, (position, batches) = commit.run, self._caught_up()
+        self._loaded = None  # It holds a whole record, as will the next line.
+        record, is_opening = dump(encode_run(run)), run.status == "running"
+        lines = self._progress(position) + encode_lines(commit.changes)
         batches.append(
             Batch(lines, Snapshot(digest_of(record), run.journal_id if is_opening else None))
         )
-        self._position = self._loaded = None  # If this fails, they are read again.
+        self._position = None  # If this fails, it is read again.
         position = append_batches(self._files.path("history"), position, batches)
         files.remove(self._files.path("cancel"))
         if is_opening:
@@ -116,6 +115,10 @@ class OwnedRunFiles:
             if self._log is not None:
                 os.close(self._log)
             self._log = -1  # A method that was left behind may still print.
+
+    def _progress(self, position: Position) -> bytes:
+        journal = files.read_bytes(self._files.path("journal")) if self._journal else b""
+        return progress_in(journal, position.snapshot.journal_id)
 
     def _close_journal(self) -> None:
         if self._journal:

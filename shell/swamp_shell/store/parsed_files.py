@@ -37,13 +37,14 @@ class ParsedFiles:
         return document
 
     def remember(self) -> None:
-        """Those that were loaded take the place of the others, if one of them is new."""
+        """Those that were loaded take the place of the others, if one of them is new. Call it once."""
         if self._used.keys() - self._cached.keys():
             packed = msgspec.msgpack.encode(self._used)
             with suppress(OSError):
                 files.ensure_folder(os.path.dirname(self._path))
                 files.replace(self._path, hashlib.sha256(packed).digest() + packed)
-            self._cached.update(self._used)
+        self._cached.clear()
+        self._used.clear()
 
     @cached_property
     def _cached(self) -> dict[bytes, bytes]:
