@@ -37,7 +37,7 @@ class ParsedFiles:
         return document
 
     def remember(self) -> None:
-        """Those that were loaded take the place of the others, if one of them is new. Call it once."""
+        """Once: those that were loaded take the place of the others, if one of them is new."""
         if self._used.keys() - self._cached.keys():
             packed = msgspec.msgpack.encode(self._used)
             with suppress(OSError):
