@@ -10,13 +10,14 @@ import tempfile
 import time
 import tomllib
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
 from mutation.generation import mutants_of
 from mutation.sandbox import copy_checkout
-from mutation.survey import Survey, survey_files
+from mutation.survey import survey_files
 from mutation.trials import Sandboxes, Trials
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -52,6 +53,7 @@ def parse_arguments():
     )
     add("--jobs", type=int, default=os.cpu_count(), help="mutants at once")
     add("--survey", type=Path, metavar="DIR", help="keeps what each test reaches, for next time")
+    add("--kills", type=Path, metavar="FILE", help="lists the killed, and spares them next time")
     return parser.parse_args()
 
 
@@ -69,38 +71,43 @@ def harmless_in(checkout):
 
 def verdicts_on(mutants, group, checkout, options):
     files = [
-        path.relative_to(checkout)
+        str(path.relative_to(checkout))
         for folder in group.tests
         for path in sorted((checkout / folder).rglob("test_*.py"))
     ]
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, ExitStack() as runners:
         folder = Path(name)
         probed = Sandboxes(checkout, folder / "probed", options.jobs)
-        survey = Survey(survey_files(files, probed, options.survey or checkout.parent / "survey"))
+        survey = survey_files(files, probed, options.survey or checkout.parent / "survey")
         sandboxes = Sandboxes(checkout, folder, options.jobs)
-        yield from sandboxes.map(Trials(survey, options.patience).verdict, mutants)
+        yield from sandboxes.map(Trials(survey, files, options.patience, runners).verdict, mutants)
 
 
 def check(name, checkout, options):
     """Whether the group passes."""
     group, began = GROUPS[name], time.monotonic()
-    every = [
-        each for each in mutants_of(checkout, group.sources) if re.search(options.only, each.where)
-    ]
+    every = mutants_of(checkout, group.sources, options.only)
     is_sampled = not group.explains_survivors and 0 < options.sample < len(every)
     mutants = random.Random(options.seed).sample(every, options.sample) if is_sampled else every
     if not mutants:
         print(f"{name}: no mutant's file:function matches {options.only!r}")
         return False
 
-    outcomes, survivors = Counter(), []
-    for number, verdict in enumerate(verdicts_on(mutants, group, checkout, options), 1):
-        outcomes[verdict.outcome] += 1
-        where, was, now = verdict.mutant.name
-        print(f"{number}/{len(mutants)} {verdict.outcome} {where} {verdict.killer or ''}")
-        if not verdict.is_killed:
-            survivors.append(verdict.mutant.name)
-            print(f"    - {was}\n    + {now}")
+    kills = options.kills or checkout.parent / f"{name}.kills"
+    kills.touch()
+    earlier = set(kills.read_text().split())
+    to_try = [mutant for mutant in mutants if mutant.key not in earlier]
+    outcomes, survivors = +Counter({"killed earlier": len(mutants) - len(to_try)}), []
+    with kills.open("a", buffering=1) as killed_so_far:
+        for number, verdict in enumerate(verdicts_on(to_try, group, checkout, options), 1):
+            mutant, outcome, killer = verdict
+            outcomes[outcome] += 1
+            print(f"{number}/{len(to_try)} {outcome} {mutant.where} {killer or ''}")
+            if verdict.is_killed:
+                print(mutant.key, file=killed_so_far)
+            else:
+                survivors.append(mutant.name)
+                print("    - {1}\n    + {2}".format(*mutant.name))
 
     killed = len(mutants) - len(survivors)
     print(

@@ -1,11 +1,14 @@
 """mutmut's mutants, each as the whole text of one file, so that a subprocess can import it."""
 
+import hashlib
+import re
 from contextlib import chdir
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import libcst
+from libcst.matchers import MatchIfTrue, findall
 from mutmut.mutation.file_mutation import Mutation, create_mutations
 
 from mutation.probes import CORE
@@ -18,14 +21,25 @@ class Mutant:
     original: str
     module: libcst.Module
     mutation: Mutation
+    key: str
+    """Stays the same for as long as its function does."""
 
     @property
     def line(self):
         return self.mutation.source_span.start_line
 
     @property
+    def function(self):
+        return self.mutation.contained_by_top_level_function.name.value
+
+    @property
     def where(self):
-        return f"{self.file}:{self.mutation.contained_by_top_level_function.name.value}"
+        return f"{self.file}:{self.function}"
+
+    @property
+    def is_in_a_signature(self):
+        parameters = self.mutation.contained_by_top_level_function.params
+        return bool(findall(parameters, MatchIfTrue(lambda n: n is self.mutation.original_node)))
 
     @cached_property
     def source(self):
@@ -46,16 +60,20 @@ def _lines_in_common(one, other):
     return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
 
 
-def mutants_of(checkout, patterns):
+def mutants_of(checkout, patterns, only):
     """Those that `mutmut run` would try, which are the ones inside a function."""
     core, found = checkout / CORE, []
     for path in sorted({path for pattern in patterns for path in core.glob(pattern)}):
-        text = path.read_text()
+        file, text = str(path.relative_to(core)), path.read_text()
+        if not any(re.search(only, f"{file}:{name}") for name in re.findall(r"def (\w+)", text)):
+            continue
         with chdir(checkout):  # mutmut reads its settings from here.
             module, mutations, _, _ = create_mutations(str(path), text)
-        found += (
-            Mutant(str(path.relative_to(core)), text, module, mutation)
-            for mutation in mutations
-            if isinstance(mutation.contained_by_top_level_function, libcst.FunctionDef)
-        )
-    return found
+        for function, of_it in groupby(mutations, lambda m: m.contained_by_top_level_function):
+            if isinstance(function, libcst.FunctionDef):
+                digest = hashlib.sha256(module.code_for_node(function).encode()).hexdigest()[:12]
+                found += (
+                    Mutant(file, text, module, mutation, f"{file}:{digest}:{number}")
+                    for number, mutation in enumerate(of_it)
+                )
+    return [mutant for mutant in found if re.search(only, mutant.where)]

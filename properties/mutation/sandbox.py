@@ -1,28 +1,22 @@
 """A temporary copy of the checkout, in which tests run with limits on time and memory."""
 
-import gc
 import multiprocessing
 import os
-import resource
 import shutil
-import sys
+import signal
 import tempfile
-import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from importlib.util import cache_from_source
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
-import pytest
 
-from mutation.probes import CORE, take_marks
+from mutation.probes import CORE
+from mutation.runner import IMPORTING, OWNER, Ended, Trial, serve
 
-MEMORY = 4 << 30
-SECONDS_TO_COLLECT = 120
-_OWNER = "MUTATION_SANDBOX"
+_SECONDS_TO_COLLECT = 120
 
-# Each trial is forked from a process that has the libraries loaded, but none of the product.
+# Each runner is forked from a process that has the libraries loaded, but none of the product.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
     [
@@ -30,14 +24,6 @@ _PROCESSES.set_forkserver_preload(
         *("msgspec", "returns.result", "returns.pipeline", "yaml", "jsonschema_rs", "regex"),
     ]
 )
-
-
-class Ended(NamedTuple):
-    test: str
-    outcome: str
-    """`passed`, `skipped`, `failed` or `hung`."""
-    seconds: float = 0
-    marks: tuple = ()
 
 
 def copy_checkout(source, target):
@@ -64,98 +50,59 @@ class Sandbox:
         # Bytecode is matched by size and second, which two mutants can share.
         Path(cache_from_source(path)).unlink(missing_ok=True)
 
-    def run(self, batches, seconds_for, *options):
-        """How each test ended. The next batch is collected only if all so far have passed."""
-        self.scratch = Path(tempfile.mkdtemp())
-        self.scratch.chmod(0o711)  # The tests run PostgreSQL as another user.
-        reports, sender = _PROCESSES.Pipe(duplex=False)
-        process = _PROCESSES.Process(target=self._run_inside, args=(batches, options, sender))
-        process.start()
-        sender.close()
-        try:
-            return list(_until_the_end(reports, seconds_for))
-        finally:
-            process.kill()
-            process.join()
-            self._end_leftovers()
-            shutil.rmtree(self.scratch, ignore_errors=True)
+    def runner(self, files):
+        """Imports those files of tests, and the product as it now stands in the sandbox."""
+        return closing(Runner(self, files))
+
+
+class Runner:
+    """A process that has collected some tests, and forks to run any of them."""
+
+    def __init__(self, sandbox, files):
+        self._owner, self._scratch = str(sandbox.checkout), Path(tempfile.mkdtemp())
+        self._scratch.chmod(0o711)  # The tests run PostgreSQL as another user.
+        self._pipe, theirs = _PROCESSES.Pipe()
+        self._process = _PROCESSES.Process(
+            target=serve, args=(sandbox.checkout, sandbox.marks, self._scratch, files, theirs)
+        )
+        self._process.start()
+        theirs.close()
+        self.collected = self._receive(_SECONDS_TO_COLLECT)
+        """None if the tests could not be imported."""
+
+    def run(self, trial: Trial, seconds_for):
+        """How each test ended."""
+        if self.collected is None:
+            return [Ended(IMPORTING, "failed")]
+        self._pipe.send(trial)
+        fork, running, ends = self._pipe.recv(), None, []
+        while True:
+            match self._receive(seconds_for(running) if running else _SECONDS_TO_COLLECT):
+                case str(test):
+                    running = test
+                case Ended() as end:
+                    running = None
+                    ends.append(end)
+                case None:
+                    os.kill(fork, signal.SIGKILL)
+                    ends.append(Ended(running or IMPORTING, "hung"))
+                    running = None
+                case _:  # The fork's exit status.
+                    self._end_leftovers()
+                    return ends + [Ended(running, "failed")] * (running is not None)
+
+    def close(self):
+        self._process.kill()
+        self._process.join()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _receive(self, seconds):
+        with suppress(EOFError):
+            return self._pipe.recv() if self._pipe.poll(seconds) else None
 
     def _end_leftovers(self):
         """Steps have sessions of their own, so only what they inherit shows whose they are."""
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if process.environ().get(_OWNER) == str(self.checkout):
+                if process.environ().get(OWNER) == self._owner:
                     process.kill()
-
-    def _run_inside(self, batches, options, sender):
-        gc.freeze()  # pytest collects as it ends, which would copy every page of the fork.
-        os.setsid()
-        os.chdir(self.checkout)
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-        product = [str(self.checkout / "core"), str(self.checkout / "shell")]
-        sys.path[0:0] = product
-        os.environ.update(
-            {_OWNER: str(self.checkout)},
-            PYTHONPATH=os.pathsep.join(product),
-            TMPDIR=str(self.scratch),
-            PROPERTY_NO_SHRINK="1",
-            PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
-        )
-        for stream in (1, 2):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        quick = ("--assert=plain", "--tb=no", "-p", "no:cacheprovider")
-        for number, batch in enumerate(batches):
-            folder = f"--basetemp={self.scratch / str(number)}"
-            status = pytest.main(
-                [*quick, folder, *options, *batch], [_Reporter(sender, self.marks)]
-            )
-            if status != pytest.ExitCode.OK:
-                break
-        sender.send(status)
-
-
-class _Reporter:
-    def __init__(self, sender, marks):
-        self._sender, self._marks = sender, marks
-
-    def _taken(self):
-        return take_marks(self._marks) if self._marks.exists() else []
-
-    def pytest_collection_finish(self):
-        self._on_import = self._taken()
-
-    def pytest_runtest_logstart(self, nodeid):
-        self._sender.send(nodeid)
-        self._began, self._outcome = time.monotonic(), "passed"
-
-    def pytest_runtest_logreport(self, report):
-        if not report.passed:
-            self._outcome = report.outcome
-
-    def pytest_runtest_logfinish(self, nodeid):
-        seconds, marks = time.monotonic() - self._began, (*self._on_import, *self._taken())
-        self._sender.send(Ended(nodeid, self._outcome, seconds, marks))
-
-
-IMPORTING = "importing the tests"
-
-
-def _until_the_end(reports, seconds_for):
-    running = IMPORTING
-    while reports.poll(SECONDS_TO_COLLECT if running == IMPORTING else seconds_for(running)):
-        try:
-            report = reports.recv()
-        except EOFError:
-            report = pytest.ExitCode.INTERNAL_ERROR
-        match report:
-            case Ended():
-                running = IMPORTING
-                yield report
-            case str():
-                running = report
-            case pytest.ExitCode.OK | pytest.ExitCode.TESTS_FAILED:
-                return
-            case _:
-                yield Ended(running, "failed")
-                return
-    yield Ended(running, "hung")

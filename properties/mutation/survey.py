@@ -3,39 +3,57 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from mutation.probes import insert_probes
+from mutation.runner import Trial
 
 _SECONDS_FOR_A_TEST = 600
-_SECONDS_TO_START_A_TEST = 0.1
+_SECONDS_TO_START_A_TEST = 0.01
 
 
 def survey_files(files, sandboxes, store):
-    """{test: (seconds, statements)}. `store` keeps them for as long as their file is unchanged."""
+    """`store` keeps what a file's tests reach for as long as that file is unchanged."""
     probed = {}
+
+    def names_in(sandbox):
+        if sandbox not in probed:
+            probed[sandbox] = insert_probes(sandbox.checkout, sandbox.marks)
+        return probed[sandbox]
+
+    def on_import(sandbox, files):
+        names = names_in(sandbox)
+        with sandbox.runner(files) as runner:
+            assert runner.collected, "The tests cannot be imported."
+            return {names[number] for number in runner.collected.marks}
 
     def survey(sandbox, file):
         text = (sandbox.checkout / file).read_bytes()
-        kept = store / f"{file.stem}-{hashlib.sha256(text).hexdigest()[:12]}.json"
+        kept = store / f"{Path(file).stem}-{hashlib.sha256(text).hexdigest()[:12]}.json"
         if kept.exists():
             return json.loads(kept.read_text())
-        if sandbox not in probed:
-            probed[sandbox] = insert_probes(sandbox.checkout, sandbox.marks)
-        found = {}
-        for ended in sandbox.run([[str(file)]], lambda _: _SECONDS_FOR_A_TEST):
+        names, found = names_in(sandbox), {}
+        with sandbox.runner([file]) as runner:
+            tests, marks = runner.collected or ([], [])
+            ends = runner.run(Trial(tests, stops_at_a_failure=False), lambda _: _SECONDS_FOR_A_TEST)
+        for ended in ends:
             if ended.outcome == "passed":
-                found[ended.test] = ended.seconds, [probed[sandbox][n] for n in set(ended.marks)]
+                found[ended.test] = ended.seconds, [names[n] for n in {*marks, *ended.marks}]
             else:
                 print(f"Left out, as it {ended.outcome} with no mutant: {file} {ended.test}")
         kept.write_text(json.dumps(found))
         return found
 
     store.mkdir(parents=True, exist_ok=True)
-    return {test: seen for found in sandboxes.map(survey, files) for test, seen in found.items()}
+    (imported,) = sandboxes.map(on_import, [files])
+    tests = {test: seen for found in sandboxes.map(survey, files) for test, seen in found.items()}
+    return Survey(tests, imported)
 
 
 class Survey:
-    def __init__(self, tests):
+    def __init__(self, tests, on_import):
+        self.on_import = on_import
+        """The statements that run when the core or the tests are imported."""
         self.seconds = {test: seconds for test, (seconds, _) in tests.items()}
         self._reaching = defaultdict(list)
         for test, (_, statements) in tests.items():
@@ -64,9 +82,11 @@ class Survey:
             return kills * self._interest[file][test] / cost
 
         taken, worth = Counter(), {}
-        for test in sorted(self._reaching[statement], key=promise, reverse=True):
+        for rank, test in sorted(
+            ((promise(t), t) for t in self._reaching[statement]), reverse=True
+        ):
             taken[_file_of(test)] += 1
-            worth[test] = promise(test) / taken[_file_of(test)]
+            worth[test] = rank / taken[_file_of(test)]
         return sorted(worth, key=worth.get, reverse=True)
 
 

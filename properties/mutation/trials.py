@@ -1,12 +1,14 @@
 """Trying mutants against the tests that reach them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import NamedTuple
 
 from mutation.generation import Mutant
 from mutation.probes import statement_at
-from mutation.sandbox import IMPORTING, Sandbox
+from mutation.runner import IMPORTING, Swap, Trial
+from mutation.sandbox import Sandbox
 
 
 class Sandboxes:
@@ -39,8 +41,14 @@ class Verdict(NamedTuple):
 
 
 class Trials:
-    def __init__(self, survey, patience):
-        self._survey, self._patience, self._sound = survey, patience, set()
+    """Most mutants are swapped into a fork of a runner that has already imported every test.
+
+    One that importing would run, such as a default, is imported afresh.
+    """
+
+    def __init__(self, survey, files, patience, runners: ExitStack):
+        self._survey, self._files, self._patience = survey, files, patience
+        self._runners, self._runner_of, self._sound = runners, {}, set()
 
     def verdict(self, sandbox, mutant):
         statement = statement_at(mutant.file, mutant.original, mutant.line)
@@ -48,14 +56,20 @@ class Trials:
         if not reaching:
             return Verdict(mutant, "unreached")
         tests = list(self._within_patience(reaching))
+        if sandbox not in self._runner_of:
+            self._runner_of[sandbox] = self._runners.enter_context(sandbox.runner(self._files))
+        runner = self._runner_of[sandbox]
         with sandbox.mutated(mutant):
-            kill = self._first_failure(sandbox, tests)
+            if mutant.is_in_a_signature or statement in self._survey.on_import:
+                kill = self._imported_afresh(sandbox, tests)
+            else:
+                swap = Swap(mutant.file, mutant.function, mutant.line)
+                kill = self._first_failure(runner, Trial(tests, swap))
         if kill is None:
             return Verdict(mutant, "survived" if tests == reaching else "outlasted")
         # A test must owe its failure to the mutant, and not to the sandbox or to its neighbours.
         control = tests[0] if kill.test == IMPORTING else kill.test
-        is_in_doubt = kill.test == IMPORTING or control not in self._sound
-        if is_in_doubt and self._first_failure(sandbox, [control]):
+        if control not in self._sound and self._first_failure(runner, Trial([control])):
             print(f"Not counted, as it also fails with no mutant: {control}")
             return Verdict(mutant, "outlasted")
         self._sound.add(control)
@@ -69,8 +83,14 @@ class Trials:
                 left -= self._survey.seconds[test]
                 yield test
 
-    def _first_failure(self, sandbox, tests):
-        # Batches double, since most mutants die before many files need to be imported.
-        batches = [tests[2**n - 1 : 2 ** (n + 1) - 1] for n in range(len(tests).bit_length())]
-        ends = sandbox.run(batches, lambda test: 20 + 10 * self._survey.seconds[test], "-x")
+    def _imported_afresh(self, sandbox, tests):
+        # Most mutants die before many files need to be imported.
+        for batch in filter(None, (tests[:3], tests[3:])):
+            with sandbox.runner(sorted({test.partition("::")[0] for test in batch})) as runner:
+                if kill := self._first_failure(runner, Trial(batch)):
+                    return kill
+        return None
+
+    def _first_failure(self, runner, trial):
+        ends = runner.run(trial, lambda test: 5 + 10 * self._survey.seconds[test])
         return next((end for end in ends if end.outcome in ("failed", "hung")), None)
