@@ -43,8 +43,16 @@ class Mutant:
 
     @cached_property
     def source(self):
-        change = self.mutation
-        return self.module.deep_replace(change.original_node, change.mutated_node).code
+        """Only its own function or class is written anew, since libcst is slow."""
+        change, function = self.mutation, self.mutation.contained_by_top_level_function
+        (was,) = (
+            node
+            for node in self.module.body
+            if node is function
+            or (isinstance(node, libcst.ClassDef) and function in node.body.body)
+        )
+        now = was.deep_replace(change.original_node, change.mutated_node)
+        return self.original.replace(*map(self.module.code_for_node, (was, now)))
 
     @cached_property
     def name(self):

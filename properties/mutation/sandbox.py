@@ -85,15 +85,16 @@ class Runner:
                     ends.append(end)
                 case None:
                     os.kill(fork, signal.SIGKILL)
+                    self._end_leftovers()
                     ends.append(Ended(running or IMPORTING, "hung"))
                     running = None
                 case _:  # The fork's exit status.
-                    self._end_leftovers()
                     return ends + [Ended(running, "failed")] * (running is not None)
 
     def close(self):
         self._process.kill()
         self._process.join()
+        self._end_leftovers()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _receive(self, seconds):
