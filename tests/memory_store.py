@@ -124,8 +124,11 @@ class _Owned:
         kept.is_in_an_attempt = commit.run.status == "running"
         kept.record, kept.progress, kept.cancel = commit.run, [], None
 
-    def append(self, changes, *, durably=True):
+    def append(self, changes):
         self._kept.progress += changes
+
+    def sync(self):
+        pass
 
     def note_process(self, started):
         self.append([started])

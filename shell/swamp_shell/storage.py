@@ -61,11 +61,11 @@ class OwnedRun(Protocol):
     def save(self, commit: Commit) -> None:
         """Durably. A run that is `running` after it has begun an attempt; any other has none."""
 
-    def append(self, changes: Sequence[JournalEntry], *, durably: bool = True) -> None:
-        """An attempt's progress, at a cost that does not grow with the run.
+    def append(self, changes: Sequence[JournalEntry]) -> None:
+        """An attempt's progress, which outlasts our death. Its cost does not grow with the run."""
 
-        What is not appended `durably` may show only with the next that is.
-        """
+    def sync(self) -> None:
+        """From any thread. All that was appended then outlasts a power cut too."""
 
     def note_process(self, started: ProcessStarted) -> None:
         """From any thread. It outlasts our death, but need not outlast a power cut."""

@@ -1,13 +1,16 @@
 """What has been synced at the moment of each effect: all that a power cut is sure to leave."""
 
+import errno
 import json
 import os
 from pathlib import Path
 
 import pytest
 
-from builders import job, nested, probe, shell
+from builders import job, nested, probe, shell, traced
+from swamp_core import refusals
 from swamp_shell import events
+from swamp_shell.methods import shell_command
 
 
 @pytest.fixture
@@ -61,6 +64,40 @@ def test_a_start_and_the_result_before_it_are_synced_before_the_call(project, sy
         "a": {"a": "running"},
         "b": {"a": "succeeded", "b": "running"},
     }
+
+
+@pytest.mark.parametrize("second", [{"needs": "a"}, {}], ids=["a dependent step", "a reused slot"])
+def test_a_script_is_held_back_until_those_are_synced(project, synced, monkeypatch, second):
+    project.define(job("main", shell("a", "true"), shell("b", "true", **second), concurrency=1))
+    found, real = [], shell_command._supervise
+
+    def releasing(*arguments):
+        found.append({name: s["status"] for name, s in durable_steps(project, synced).items()})
+        return real(*arguments)
+
+    monkeypatch.setattr(shell_command, "_supervise", releasing)
+    project.library.run("flow").unwrap()
+    assert found == [{"a": "running"}, {"a": "succeeded", "b": "running"}]
+
+
+def test_a_method_that_starts_beside_a_script_is_not_called_before_the_sync(project, synced):
+    project.define(job("main", shell("script", "true"), probe("method")))
+    assert durable_at_each_call(project, synced)["method"]["method"]["status"] == "running"
+
+
+def test_no_script_runs_once_a_sync_has_failed_though_later_ones_succeed(project, monkeypatch):
+    project.define(job("main", traced("a", each="[1, 2, 3]")))
+    real, failures = os.fsync, [OSError(errno.EIO, "Input/output error")]
+
+    def fsync(descriptor):
+        journals = project.root.glob(".swamp/workflow-runs/*/*.journal")
+        if failures and any(os.path.samestat(os.fstat(descriptor), j.stat()) for j in journals):
+            raise failures.pop()
+        real(descriptor)
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert isinstance(project.library.run("flow").failure(), refusals.StorageFailed)
+    assert not project.calls
 
 
 def test_a_childs_id_is_synced_before_its_first_step_is_called(project, synced):

@@ -146,6 +146,7 @@ class _Attempt:
         told += _stop_deliveries(ended.run, self.context)
         if last := finally_jobs_after(ended, self.opened):
             self.owned.append(last.entries)
+            self.owned.sync()
             self.publisher.announce(last.entries)
             told += abandon_children_of(ended.run, cleaning_up)
             ended = self._loop(last.launch, cleaning_up)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import heapq
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -21,7 +21,7 @@ from swamp_core.execution.launch import Launch
 from swamp_core.execution.scheduler import Progress, advance
 from swamp_core.execution.signals import Acquire, Call, Release, Signal, Wait
 from swamp_core.execution.state import State
-from swamp_core.run.changes import Progressed
+from swamp_core.run.changes import ProcessStarted, Progressed
 from swamp_core.values import Value
 from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.clock import now
@@ -36,7 +36,8 @@ from swamp_shell.storage import OwnedRun
 
 _POLL_SECONDS = 0.1
 
-RunChild: TypeAlias = Callable[[StepKey, Launch | signals.ContinueChild], Signal]
+Child: TypeAlias = Launch | signals.ContinueChild
+RunChild: TypeAlias = Callable[[StepKey, Child], Signal]
 
 
 class _Answer(Value):
@@ -63,7 +64,7 @@ class Loop:
         self.publisher = publisher
         self.run_child = run_child
         self.worker_is_lost = context.worker_is_lost
-        self.supervisor = Supervisor(owned.note_process, self.stop)
+        self.supervisor = Supervisor(self._note_process, self.stop)
         self.methods = MethodRunner(
             self.workspace,
             launch,
@@ -74,14 +75,20 @@ class Loop:
             self._is_halted,
         )
         self.threads = Threads()
-        self.inbox: SimpleQueue[_Answer | None] = SimpleQueue()
-        self.claims = Claims(context.pools, context.depth, wake=partial(self.inbox.put, None))
+        self.inbox: SimpleQueue[_Answer] = SimpleQueue()
+        self.needs_a_turn = threading.Event()
+        self.turning = threading.Lock()
+        """It guards the state, and all that follows."""
+        self.claims = Claims(context.pools, context.depth, wake=self.needs_a_turn.set)
         self.waits: list[tuple[float, StepKey]] = []
         """A heap, by when each is over."""
         self.calls: dict[StepKey, Call] = {}
         self.unsaved: list[Progressed] = []
         self.fault: BaseException | None = None
+        self.escaped: BaseException | None = None
+        """From a turn in a call's thread, for the loop's own thread to raise."""
         self.patience_ends: float | None = None
+        self.is_over = False
 
     def run(self, look_around: Callable[[], None], *, reports: bool) -> Ended:
         """`look_around` may stop it. With `reports`, those of the workflow run at its end."""
@@ -93,6 +100,8 @@ class Loop:
                 self._loop([])
                 raise
             finally:
+                with self.turning:
+                    self.is_over = True
                 self.threads.close()
                 self.claims.close()
             if fault := self.owned.loss() or self.fault:
@@ -107,13 +116,33 @@ class Loop:
         return cut_short(self.state, now(), request.is_cancel, request.reason, by)
 
     def _loop(self, received: list[Signal]) -> None:
+        """Takes the turns that no call's end brings: for a wait, a free slot or a stop."""
         while True:
-            self._heed_stop()
-            self._turn(received)
-            if not self._is_busy():
-                return
-            self.threads.provide_for(len(self.calls))
-            received = self._receive()
+            with self.turning:
+                self.needs_a_turn.clear()
+                if error := self.escaped:
+                    self.escaped = None
+                    raise error
+                self._turn(received)
+                if not self._is_busy():
+                    return
+                soonest = self.waits[0][0] - time.monotonic() if self.waits else _POLL_SECONDS
+            received = []
+            if not self.threads.work_if_there_are_none():
+                self.needs_a_turn.wait(min(soonest, _POLL_SECONDS))
+
+    def _turn_after(self, answer: _Answer) -> None:
+        """In the thread of the call, which saves two hand-overs between threads for each step."""
+        self.inbox.put(answer)
+        with self.turning:
+            try:
+                if not self.is_over:
+                    self._turn([])
+            except BaseException as error:
+                self.escaped = self.escaped or error
+                self.stop.interrupt()
+            if self.escaped or not self._is_busy():
+                self.needs_a_turn.set()
 
     def _is_halted(self) -> bool:
         return self.state.is_halted or self.stop.request is not None
@@ -122,23 +151,16 @@ class Loop:
         if not self.state.is_halted:
             return self.state.lane_status == "busy"
         if self.patience_ends and time.monotonic() > self.patience_ends:
-            return any(
-                isinstance(c.callee, Launch | signals.ContinueChild) for c in self.calls.values()
-            )
+            return any(isinstance(call.callee, Child) for call in self.calls.values())
         return bool(self.calls)
 
     def _receive(self) -> list[Signal]:
         """All that has arrived, so that one sync serves many results."""
-        answers = []
-        soonest = self.waits[0][0] - time.monotonic() if self.waits else _POLL_SECONDS
-        with suppress(Empty):
-            answers.append(self.inbox.get(timeout=min(max(0, soonest), _POLL_SECONDS)))
-            while True:
-                answers.append(self.inbox.get_nowait())
         received: list[Signal] = []
         while self.waits and self.waits[0][0] <= time.monotonic():
             received.append(signals.Waited(heapq.heappop(self.waits)[1]))
-        for answer in filter(None, answers):
+        while not self.inbox.empty():
+            answer = self.inbox.get()
             del self.calls[answer.step]
             if isinstance(answer.outcome, BaseException):
                 self._fail(answer.outcome)
@@ -165,7 +187,8 @@ class Loop:
         self._halt()
 
     def _turn(self, received: Iterable[Signal]) -> None:
-        queue = deque(received)
+        queue = deque([*received, *self._receive()])
+        self._heed_stop()
         changes: list[Progressed] = []
         actions: list[Release | Call | Wait] = []
         while signal := queue.popleft() if queue else self._grant():
@@ -176,10 +199,11 @@ class Loop:
                     self.claims.want(effect.step, effect.pool)
                 else:
                     actions.append(effect)
-        if self._save(changes):
+        if self._save(changes, [action for action in actions if isinstance(action, Call)]):
             self.publisher.announce(changes)
             for action in actions:
                 self._perform(action)
+        self.threads.provide_for(len(self.calls))
 
     def _advance(self, signal: Signal) -> Progress:
         progress = self.workspace.decide(partial(advance, self.state, signal, now()))
@@ -190,17 +214,23 @@ class Loop:
         step = self.claims.next_granted()
         return signals.Granted(step) if step else None
 
-    def _save(self, changes: list[Progressed]) -> bool:
+    def _save(self, changes: list[Progressed], calls: list[Call]) -> bool:
+        """Shells start while the disk works, since `_note_process` holds back their scripts."""
         self.unsaved += changes
         try:
             if self.unsaved:
-                self.owned.append(self.unsaved, durably=False)
+                self.owned.append(self.unsaved)
                 self.unsaved = []
-                self.owned.append(())
+            if not calls or not all(self.methods.awaits_supervision(c.callee) for c in calls):
+                self.owned.sync()
         except OSError as error:
             self._fail(error)
             return False
         return True
+
+    def _note_process(self, started: ProcessStarted) -> None:
+        self.owned.note_process(started)
+        self.owned.sync()
 
     def _perform(self, action: Release | Call | Wait) -> None:
         if isinstance(action, Call):
@@ -208,6 +238,7 @@ class Loop:
             self.threads.submit(partial(self._answer, action))
         elif isinstance(action, Wait):
             heapq.heappush(self.waits, (time.monotonic() + action.seconds, action.step))
+            self.needs_a_turn.set()
         else:
             self.claims.release(action.step)
 
@@ -217,7 +248,7 @@ class Loop:
         try:
             if loss := self.owned.loss():  # We may have been frozen since the start was saved.
                 outcome = loss
-            elif isinstance(call.callee, Launch | signals.ContinueChild):
+            elif isinstance(call.callee, Child):
                 outcome = self.run_child(call.step, call.callee)
             else:
                 outcome = self.methods.call(call.step, call.callee)
@@ -227,4 +258,4 @@ class Loop:
             outcome = error
         if isinstance(outcome, signals.WorkerLost):
             self.worker_is_lost.set()
-        self.inbox.put(_Answer(call.step, outcome))
+        self._turn_after(_Answer(call.step, outcome))

@@ -8,7 +8,15 @@ from swamp_core.data.writes import step_provenance
 from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.launch import Launch
-from swamp_core.execution.signals import Adopt, Deliver, MethodCall, Outcome, Raised, Withdrawn
+from swamp_core.execution.signals import (
+    Adopt,
+    Callee,
+    Deliver,
+    MethodCall,
+    Outcome,
+    Raised,
+    Withdrawn,
+)
 from swamp_core.run.record import Run
 from swamp_core.run.transitions import with_reports
 from swamp_core.run.tries import StepTry
@@ -59,6 +67,18 @@ class MethodRunner:
             return Withdrawn(key)
         self._announce(key, left)
         return self._noted(left, dispatch.adopt(self._site(key, left.model.name, left.method)))
+
+    def awaits_supervision(self, callee: Callee) -> bool:
+        """Whether nothing of the call, checks and reports included, acts before that."""
+        if not isinstance(callee, MethodCall):
+            return False
+        model = callee.model
+        model_type = self._workspace.types.with_method(model.type, callee.method).unwrap()
+        has_reports = (
+            model_type.reports or model.reports.require or self._launch.workflow.reports.require
+        )
+        is_alone = not (model_type.checks or has_reports)
+        return is_alone and model_type.methods[callee.method].awaits_supervision
 
     def _prepared(self, key: StepKey, call: MethodCall) -> tuple[MethodCall, Site]:
         site = self._site(key, call.model.name, call.method, call.step_label, call.step)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 
 from swamp_shell.shortages import start_thread
 
@@ -19,18 +19,17 @@ class Threads:
 
     def provide_for(self, unfinished: int) -> None:
         """A thread for each task. When the system has no more, the rest wait their turn."""
-        try:
+        with suppress(OSError):
             while self._threads < unfinished:
                 start_thread(self._work)
                 self._threads += 1
-        except OSError:
-            if not self._threads:  # There is no turn to wait for, so the caller does the work.
-                self._work_once()
 
-    def _work_once(self) -> None:
-        with suppress(Empty):
-            if task := self._tasks.get_nowait():
-                task()
+    def work_if_there_are_none(self) -> bool:
+        """Then there is no turn to wait for, so the caller does a task. False if it did none."""
+        if self._threads or self._tasks.empty() or not (task := self._tasks.get()):
+            return False
+        task()
+        return True
 
     def close(self) -> None:
         for _ in range(self._threads):

@@ -35,6 +35,8 @@ class Method(Value):
     invoke: Callable[[MethodCall, MethodContext], Output]
     description: str = ""
     kind: MethodKind = "action"
+    awaits_supervision: bool = False
+    """It has no effect before it has entered `context.supervising`."""
 
 
 class Check(Value):

@@ -13,6 +13,7 @@ from functools import cache
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.output import Spec
@@ -37,8 +38,8 @@ from swamp_shell.methods.pipes import OutputPipes
 from swamp_shell.shortages import is_shortage, patiently
 from swamp_shell.store.files import describe
 
-# The shell waits for a line that is sent only once its pid is in the journal. If we die first
-# it reads end-of-file and leaves, so no script ever runs that `recover` cannot find.
+# The shell waits for a line that is sent only once its start is synced and its pid is in the
+# journal. If we die first it reads end-of-file and leaves, so no script runs unrecorded.
 _AWAIT_SUPERVISION = "read -r SWAMP_GO || exit; unset SWAMP_GO; exec </dev/null; "
 # Any user can read a command line, so a script with a secret in it goes by the environment.
 _SCRIPT_VARIABLE = "SWAMP_SCRIPT"
@@ -204,9 +205,10 @@ def _log(captures: dict[Stream, Capture], redactor: Redactor) -> Iterator[bytes]
         capture.close()
 
 
+_EXECUTE = method(Arguments, execute, description="Run a shell script")
 SHELL_COMMAND = ModelType(
     SHELL_TYPE,
-    {"execute": method(Arguments, execute, description="Run a shell script")},
+    {"execute": replace(_EXECUTE, awaits_supervision=True)},
     "2026.02.09.1",
     {
         "result": Spec(schema={"type": "object", "properties": _RESULT_FIELDS}),

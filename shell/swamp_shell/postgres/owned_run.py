@@ -67,7 +67,6 @@ class OwnedRunRows:
         self._tables = tables
         self._cancels = cancels
         self._attempt: int | None = None
-        self._unsent = b""
         self._is_closed = False
 
     def load(self) -> Result[Observation | None, UnreadableRecord]:
@@ -75,7 +74,6 @@ class OwnedRunRows:
 
     def save(self, commit: Commit) -> None:
         """An attempt's lock is held from before anyone can read of it until after it has ended."""
-        self.append(())
         earlier, is_opening = self._attempt, commit.run.status == "running"
         self._attempt = self._session.take_a_new_lock() if is_opening else earlier
         self._tables.put(commit.run, commit.changes, self._attempt if is_opening else None)
@@ -84,12 +82,12 @@ class OwnedRunRows:
             self._session.unlock(earlier)
         self._attempt = self._attempt if is_opening else None
 
-    def append(self, changes: Sequence[JournalEntry], *, durably: bool = True) -> None:
-        self._unsent += encode_lines(changes)
-        if durably and self._unsent:
-            self._require_an_attempt()
-            self._session.run(_APPEND, [self._id, self._unsent])
-            self._unsent = b""
+    def append(self, changes: Sequence[JournalEntry]) -> None:
+        self._require_an_attempt()
+        self._session.run(_APPEND, [self._id, encode_lines(changes)])
+
+    def sync(self) -> None:
+        """Each append is a commit."""
 
     def note_process(self, started: ProcessStarted) -> None:
         self._require_an_attempt()

@@ -18,7 +18,9 @@ class JournalFile:
     def __init__(self, path: str, header: Header) -> None:
         self._path = path
         self._writing = threading.Lock()
-        self._size = 0
+        self._syncing = threading.Lock()
+        self._size = self._size_to_sync = self._synced_size = 0
+        self._sync_failure: OSError | None = None
         with files.staged(path) as temporary:
             flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
             self._descriptor = os.open(temporary, flags, files.FILE_MODE)
@@ -31,7 +33,9 @@ class JournalFile:
                 self.close()
                 raise
 
-    def append(self, entries: Iterable[Header | JournalEntry]) -> None:
+    def append(
+        self, entries: Iterable[Header | JournalEntry], *, needs_a_sync: bool = True
+    ) -> None:
         lines = encode_lines(entries)
         with self._writing:
             try:
@@ -42,9 +46,23 @@ class JournalFile:
                 error.filename = self._path
                 raise
             self._size += len(lines)
+            if needs_a_sync:
+                self._size_to_sync = self._size
 
     def sync(self) -> None:
-        files.sync(self._descriptor)
+        """One serves all the threads that wait. After a failure, a success would prove nothing."""
+        wanted = self._size_to_sync
+        with self._syncing:
+            if self._sync_failure:
+                raise self._sync_failure
+            if self._synced_size < wanted:
+                size = self._size
+                try:
+                    files.sync(self._descriptor)
+                except OSError as error:
+                    self._sync_failure = error
+                    raise
+                self._synced_size = size
 
     def close(self) -> None:
         with self._writing:

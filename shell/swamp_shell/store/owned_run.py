@@ -71,16 +71,14 @@ class OwnedRunFiles:
             self._close_journal()
         self._on_saved(run)
 
-    def append(self, changes: Sequence[JournalEntry], *, durably: bool = True) -> None:
-        if (journal := self._journal) is None:
-            raise OSError(errno.EBADF, "The attempt has ended")
-        if changes:
-            journal.append(changes)
-        if durably:
-            journal.sync()
+    def append(self, changes: Sequence[JournalEntry]) -> None:
+        self._open_journal().append(changes)
+
+    def sync(self) -> None:
+        self._open_journal().sync()
 
     def note_process(self, started: ProcessStarted) -> None:
-        self.append([started], durably=False)
+        self._open_journal().append([started], needs_a_sync=False)
 
     def loss(self) -> None:
         """A file lock lasts as long as its process."""
@@ -119,6 +117,11 @@ class OwnedRunFiles:
     def _progress(self, position: Position) -> bytes:
         journal = files.read_bytes(self._files.path("journal")) if self._journal else b""
         return progress_in(journal, position.snapshot.journal_id)
+
+    def _open_journal(self) -> JournalFile:
+        if (journal := self._journal) is None:
+            raise OSError(errno.EBADF, "The attempt has ended")
+        return journal
 
     def _close_journal(self) -> None:
         if self._journal:
