@@ -13,6 +13,7 @@ Document: TypeAlias = Mapping[str, object]
 KeyPath: TypeAlias = tuple[str, ...]
 
 LARGEST_EXACT_DOUBLE = 2**53
+_OBJECT_IDS = uuid.NAMESPACE_OID.bytes
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(msgspec.field,))
@@ -50,9 +51,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def uuid_from(seed: str) -> str:
-    """Of a digest."""
-    return str(uuid.UUID(seed[:32], version=4))
+def uuid_from(digest: str, version: int = 4) -> str:
+    """A step needs four, and `uuid.UUID` takes several times as long to spell one."""
+    variant = "89ab"[int(digest[16], 16) % 4]
+    middle = f"{version}{digest[13:16]}-{variant}{digest[17:20]}"
+    return f"{digest[:8]}-{digest[8:12]}-{middle}-{digest[20:32]}"
+
+
+def uuid_named(name: str) -> str:
+    """As `uuid.uuid5` in the namespace of object ids."""
+    return uuid_from(
+        hashlib.sha1(_OBJECT_IDS + name.encode(), usedforsecurity=False).hexdigest(), 5
+    )
 
 
 def is_unicode(text: str) -> bool:

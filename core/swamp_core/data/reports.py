@@ -30,7 +30,11 @@ def wanted_reports(
     defaults: Iterable[str], selections: Sequence[Selection], method: str | None, skips: Skips
 ) -> list[str]:
     """Those that a type names and those that are required, less those that are skipped."""
-    named = dict.fromkeys((*defaults, *(n for each in selections for n in each.required(method))))
+    named = dict.fromkeys(defaults)
+    for each in selections:
+        named |= dict.fromkeys(each.required(method)) if each.require else {}
+    if not named:
+        return []
     skipped = {name for each in selections for name in each.skip}
     return [name for name in named if name not in skipped and not skips.skips_report(name, None)]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Mapping, Sequence
 
 from returns.result import Failure, Result, Success
@@ -13,7 +12,7 @@ from swamp_core.definition.output import Override, Spec, retention_problem
 from swamp_core.definition.workflow import StepKey
 from swamp_core.instants import Instant
 from swamp_core.run.record import Run
-from swamp_core.values import Document, Value, as_text, did_you_mean
+from swamp_core.values import Document, Value, as_text, did_you_mean, uuid_named
 
 _STEP_TAGS = ("source", "workflow", "workflowId", "workflowRunId", "job", "step")
 
@@ -60,7 +59,7 @@ class NewVersion(Value, kw_only=True):
 
 def data_id(model_id: str, name: str) -> str:
     """One for all the versions of a name, as in swamp."""
-    return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{model_id}/{name}"))
+    return uuid_named(f"{model_id}/{name}")
 
 
 def step_provenance(run: Run, step: StepKey) -> Provenance:
@@ -99,7 +98,7 @@ def find_spec(specs: Mapping[str, Spec] | None, kind: Kind, name: str) -> Result
 
 
 def check_name(name: str) -> Result[str, str]:
-    if name in ("", "latest") or any(part in name for part in ("/", "..", "\0")):
+    if name in ("", "latest") or "/" in name or ".." in name or "\0" in name:
         return Failure(
             f'"{name}" cannot name data: a name is not empty or "latest", and has no "/" or ".."'
         )
@@ -115,10 +114,9 @@ def plan_write(
     provenance: Provenance,
 ) -> Result[NewVersion, str]:
     """The spec, overlaid by the definition, by what the method asked for, and by the step."""
-    override = override or Override(asked.spec_name)
-    layers = (override, asked, model.resources.get(asked.spec_name), spec)
-    lifetime = next(each.lifetime for each in layers if each and each.lifetime)
-    kept = next(each.garbage_collection for each in layers if each and each.garbage_collection)
+    lifetime, kept = spec.lifetime, spec.garbage_collection
+    for layer in filter(None, (model.resources.get(asked.spec_name), asked, override)):
+        lifetime, kept = layer.lifetime or lifetime, layer.garbage_collection or kept
     if problem := retention_problem(lifetime, kept):
         return Failure(f'The data "{name}" cannot be stored: {problem}')
     own = {"specName": asked.spec_name, "modelName": model.name}
@@ -126,12 +124,14 @@ def plan_write(
     default_type = JSON if spec.kind == "resource" else "text/plain"
     return Success(
         NewVersion(
-            key=DataKey(model.type, model.id, varied_name(name, override.vary)),
+            key=DataKey(
+                model.type, model.id, varied_name(name, override.vary) if override else name
+            ),
             content_type=asked.content_type or spec.content_type or default_type,
             lifetime=lifetime,
             garbage_collection=kept,
             streaming=spec.streaming if asked.streaming is None else asked.streaming,
-            tags=tags | provenance.tags | override.tags,
+            tags=tags | provenance.tags | (override.tags if override else {}),
             owner=owned_by(model.id, provenance),
         )
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import uuid
 
 from msgspec.structs import replace
 
@@ -12,7 +11,7 @@ from swamp_core.definition.inputs import read_schema
 from swamp_core.definition.output import Override, read_override
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.selection import Selection, read_selection
-from swamp_core.values import Document, Value, as_text, mapping_at
+from swamp_core.values import Document, Value, as_text, mapping_at, uuid_named
 
 SHELL_TYPE = "command/shell"
 _KEYS = (
@@ -77,7 +76,7 @@ def namespaces_not_built(name: str) -> str:
 
 def automatic_model(model_type: str, name: str) -> Model:
     """Its id follows from its name, so two processes that define it at once agree."""
-    return Model(model_type, str(uuid.uuid5(uuid.NAMESPACE_OID, f"{model_type}:{name}")), name)
+    return Model(model_type, uuid_named(f"{model_type}:{name}"), name)
 
 
 def automatic_document(model: Model) -> Document:

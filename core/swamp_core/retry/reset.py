@@ -56,21 +56,13 @@ class Reset(Value):
 
     def apply(self, run: Run) -> tuple[Run, list[StepReset]]:
         step_resets = [list(self._step_resets(job)) for job in run.jobs]
-        jobs = (self._job(job, its) for job, its in zip(run.jobs, step_resets, strict=True))
-        return transitions.with_jobs(run, jobs), [each for its in step_resets for each in its]
-
-    def _job(self, job: JobRun, step_resets: list[StepReset]) -> JobRun:
-        refilled = transitions.with_steps(
-            job, (step for each in step_resets for step in each.after)
+        entered = {key.job for key in self.reset_set.entries}
+        marked = {key.job for key in self.reset_set.in_part}
+        jobs = (
+            _refilled(job, its, job.job_name in entered, job.job_name in marked)
+            for job, its in zip(run.jobs, step_resets, strict=True)
         )
-        # An entry expands afresh, even if it keeps every iteration that it has.
-        has_an_entry = any(key.job == job.job_name for key in self.reset_set.entries)
-        if has_an_entry or any(each.is_reset for each in step_resets):
-            return transitions.reset_job(refilled)
-        has_a_mark = any(key.job == job.job_name for key in self.reset_set.in_part)
-        is_over = job.status in FINISHED and not any(each.reason for each in step_resets)
-        is_left = job.status == "running" or (is_over and not has_a_mark)
-        return refilled if is_left else transitions.reset_job(refilled)
+        return transitions.with_jobs(run, jobs), [each for its in step_resets for each in its]
 
     def _step_resets(self, job: JobRun) -> Iterator[StepReset]:
         placed: set[str] = set()
@@ -150,3 +142,15 @@ class Reset(Value):
             return "always"
         is_meant_anew = self.is_selected or key in self.reset_set.dependents
         return "if it had succeeded" if is_meant_anew else "never"
+
+
+def _refilled(
+    job: JobRun, step_resets: list[StepReset], has_an_entry: bool, has_a_mark: bool
+) -> JobRun:
+    refilled = transitions.with_steps(job, (step for each in step_resets for step in each.after))
+    # An entry expands afresh, even if it keeps every iteration that it has.
+    if has_an_entry or any(each.is_reset for each in step_resets):
+        return transitions.reset_job(refilled)
+    is_over = job.status in FINISHED and not any(each.reason for each in step_resets)
+    is_left = job.status == "running" or (is_over and not has_a_mark)
+    return refilled if is_left else transitions.reset_job(refilled)

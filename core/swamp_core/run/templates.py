@@ -28,6 +28,8 @@ class Templates(Value):
 
     def of(self, job: str, stored: StepRun) -> Step | None:
         if stored.for_each_template is None:
+            if own := self.by_key.get(StepKey(job, stored.step_name)):
+                return own
             name = self.fitting(job, stored.step_name)
             return None if name is None else self.by_key[StepKey(job, name)]
         template = self.by_key.get(StepKey(job, stored.for_each_template))

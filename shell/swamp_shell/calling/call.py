@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -76,9 +75,11 @@ def _results(call: MethodCall, model_type: ModelType, context: _Context) -> tupl
         *(output.handles or _newest_of_each(data.written[: -len(returned) or None])),
         *returned,
     )
-    for name, count in Counter(handle.stored.key.name for handle in handles).items():
-        if count > 1:
+    names = set()
+    for handle in handles:
+        if (name := handle.stored.key.name) in names:
             raise CallFailed(f'The method returned the data "{name}" more than once')
+        names.add(name)
     return _newest_of_each((*handles, *data.mark_deleted())) if method.kind == "delete" else handles
 
 
@@ -89,6 +90,12 @@ def _check_preconditions(call: MethodCall, model_type: ModelType, context: _Cont
             raise CallFailed(f'"{model.name}" writes sensitive fields. {found.failure()}')
     if why := preconditions.why_deleted(model, call.method, kind, context.data.latest):
         raise CallFailed(why)
+    if model_type.checks or model.checks.require:
+        _run_checks(call, model_type, context)
+
+
+def _run_checks(call: MethodCall, model_type: ModelType, context: _Context) -> None:
+    model, kind, site = call.model, model_type.methods[call.method].kind, context.site
     for name in set(model.checks.required(call.method)) - {*model_type.checks, *model.checks.skip}:
         hint = did_you_mean(name, model_type.checks)
         raise CallFailed(f'"{model.name}" requires the check "{name}", which its type lacks{hint}')
@@ -110,10 +117,7 @@ def _stored(output: Output, data: ModelData) -> list[Handle]:
     if output.files:
         json_bytes(output.resources)  # If that fails, no file is left without them.
     files = [data.write_file(name, name, each, None) for name, each in output.files.items()]
-    return [
-        *(data.write_resource(n, n, each, None) for n, each in output.resources.items()),
-        *files,
-    ]
+    return [data.write_resource(n, n, each, None) for n, each in output.resources.items()] + files
 
 
 def _newest_of_each(handles: Iterable[Handle]) -> tuple[Handle, ...]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 from returns.result import Result
 
 from swamp_core.data import vaulted, writes
@@ -19,7 +19,7 @@ from swamp_core.execution.preconditions import vault_named
 from swamp_core.execution.signals import MethodCall
 from swamp_core.results import is_successful
 from swamp_core.secrecy.redactor import Redactor
-from swamp_core.secrecy.sensitive import replaced
+from swamp_core.secrecy.sensitive import Place, replaced
 from swamp_core.values import Document, as_text
 from swamp_shell.calling.site import Site
 from swamp_shell.clock import now
@@ -46,6 +46,7 @@ class ModelData:
     def __init__(self, call: MethodCall, model_type: ModelType, site: Site) -> None:
         self._call = call
         self._specs = model_type.specs
+        self._overrides = {each.spec_name: each for each in reversed(call.overrides)}
         self._site = site
         self._store = site.workspace.data
         self._secrets = site.workspace.secrets
@@ -77,23 +78,13 @@ class ModelData:
             raise CallFailed(f'The resource "{name}" must be a struct or a mapping')
         content = msgspec.json.decode(raw)
         spec, new = self._planned("resource", spec_name, name, asked)
-        # A field that was copied from stored content is a reference, and stands for its value.
-        references = vaulted.references(content, new.key) if spec.needs_a_vault else ()
-        copied = {place: found for place, *found in references}
-        sensitive = [
-            (place, _required(self._secrets.read(*copied[place])) if place in copied else value)
-            for place, value in vaulted.sensitive_fields(content, spec)
-        ]
-        for _, value in sensitive:
-            self._secrets.learn("declared", value)
-        places = [place for place, _ in sensitive]
-        content = vaulted.masked(content, spec, places, self._secrets.redactor("data"))
-
-        plain = reduce(lambda rest, place: replaced(rest, place, None), places, content)
+        sensitive = self._sensitive_fields(content, spec, new.key) if spec.needs_a_vault else {}
+        content = vaulted.masked(content, spec, sensitive, self._secrets.redactor("data"))
+        plain = reduce(lambda rest, place: replaced(rest, place, None), sensitive, content)
 
         def stored(number: int) -> list[bytes]:
             nonlocal content
-            for place, value in sensitive:
+            for place, value in sensitive.items():
                 key = vaulted.vault_key(new.key, self._call.method, spec_name, place, number)
                 vault = self._keep_in_vault(
                     vault_named(self._call.model, spec_name, spec), key, value
@@ -105,11 +96,22 @@ class ModelData:
         is_inline = len(raw) <= LARGEST_INLINE_BYTES and not (
             self._secrets.redactor("output").finds_in(plain)
         )
-        with self._storing(new.key):
-            new = msgspec.structs.replace(new, names_its_number=bool(sensitive))
-            version = self._store.write(new, stored, durably=not is_inline)
+        new = replace(new, names_its_number=bool(sensitive))
+        write = partial(self._store.write, new, stored, durably=not is_inline)
+        version = self._storing(new.key, write)
         attributes = content if isinstance(content, dict) else None
         return self._noted(Handle(version, attributes, may_be_inline=is_inline))
+
+    def _sensitive_fields(self, content: object, spec: Spec, key: DataKey) -> dict[Place, object]:
+        """One that was copied from stored content is a reference, and stands for its value."""
+        copied = {place: found for place, *found in vaulted.references(content, key)}
+        fields = {
+            place: _required(self._secrets.read(*copied[place])) if place in copied else value
+            for place, value in vaulted.sensitive_fields(content, spec)
+        }
+        for value in fields.values():
+            self._secrets.learn("declared", value)
+        return fields
 
     def write_file(
         self, spec: str, name: str, content: bytes | Iterable[bytes], asked: Override | None
@@ -119,16 +121,16 @@ class ModelData:
         _, new = self._planned("file", spec, name, asked)
         is_masked = (new.key.model_type, spec) == (SHELL_TYPE, "log")
         secrets = None if is_masked else self._secrets.redactor("data")
+        new = replace(new, names_its_number=False)
+        write = partial(self._store.write, new, lambda _: _chunks(content), secrets=secrets)
         try:
-            with self._storing(new.key):
-                version = self._store.write(new, lambda _: _chunks(content), secrets=secrets)
+            return self._noted(Handle(self._storing(new.key, write)))
         except _ContentFailed as failure:
             raise failure.cause from None
-        return self._noted(Handle(version))
 
     def delete_resource(self, name: str) -> None:
-        with self._storing(key := self._key(name)):
-            self._store.remove(key)
+        key = self._key(name)
+        self._storing(key, partial(self._store.remove, key))
         self.written = [handle for handle in self.written if handle.stored.key != key]
 
     def mark_deleted(self) -> list[Handle]:
@@ -143,8 +145,8 @@ class ModelData:
         return markers
 
     def _write_marker(self, new: NewVersion, marker: Document) -> Handle:
-        with self._storing(new.key):
-            return Handle(self._store.write(new, lambda _: [json_bytes(marker)]), marker)
+        write = partial(self._store.write, new, lambda _: [json_bytes(marker)])
+        return Handle(self._storing(new.key, write), marker)
 
     def _planned(
         self, kind: Kind, spec_name: str, name: str, asked: Override | None
@@ -152,14 +154,16 @@ class ModelData:
         spec = _required(writes.find_spec(self._specs, kind, spec_name))
         if self._specs is not None:  # A type with no specs may use any name.
             _required(writes.check_name(name).alt(self._secrets.redactor("message").text))
-        step = next((each for each in self._call.overrides if each.spec_name == spec_name), None)
-        own = msgspec.structs.replace(asked, spec_name=spec_name) if asked else Override(spec_name)
+        step = self._overrides.get(spec_name)
+        own = replace(asked, spec_name=spec_name) if asked else Override(spec_name)
         planned = writes.plan_write(self._call.model, spec, name, own, step, self._site.provenance)
         new, redactor = _required(planned), self._secrets.redactor("data")
         if name != spec_name and Redactor(long=redactor.long).finds_in(name):
             raise CallFailed(f'The name of a "{spec_name}" holds a secret, and would be stored')
+        if not own.tags:
+            return spec, new
         masked = {tag: redactor.text(new.tags[tag]) for tag in own.tags.keys() & new.tags.keys()}
-        return spec, msgspec.structs.replace(new, tags=new.tags | masked, names_its_number=False)
+        return spec, replace(new, tags=new.tags | masked)
 
     def _keep_in_vault(self, vault: str | None, key: str, value: object) -> str:
         name = _required(self._secrets.vault_for_fields(vault))
@@ -173,15 +177,15 @@ class ModelData:
         self.written.append(handle)
         return handle
 
-    @contextmanager
-    def _storing(self, key: DataKey) -> Iterator[None]:
+    def _storing(self, key: DataKey, change: Callable[[], T]) -> T:
         try:
-            yield
+            changed = change()
         except OSError as error:
             self.fault = error
             raise EngineFault(error) from None
         if complaint := swamp_caches.forget_data(self._site.workspace.layout, [key]):
             self._site.output.warn(complaint)
+        return changed
 
 
 def _required(result: Result[T, str]) -> T:

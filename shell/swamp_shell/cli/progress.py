@@ -28,7 +28,7 @@ def progress_lines(event: Event, out: Channel) -> list[str]:
         return [
             printable(f"Cancelled. The finally job {event.job_id} runs; Ctrl-C again stops it.")
         ]
-    if not isinstance(event, StepEvent):
+    if not isinstance(event, StepEvent) or isinstance(event, events.MethodExecuting):
         return []
     label = printable(f"{event.job_id}/{event.step_id}")
     match event:

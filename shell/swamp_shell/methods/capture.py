@@ -29,8 +29,9 @@ class Capture:
 
     def text(self) -> str | None:
         """None if it is too large for a result."""
-        is_small = self.size <= limits.STREAM_IN_RESULT_BYTES
-        return b"".join(self.chunks()).decode(errors="replace") if is_small else None
+        if self.size > limits.STREAM_IN_RESULT_BYTES:
+            return None
+        return b"".join(self.chunks()).decode(errors="replace") if self.size else ""
 
     def chunks(self) -> Iterator[bytes]:
         """One final newline is lost, as in swamp, unless this is the only copy."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 from returns.result import Failure, Result, Success
@@ -42,6 +42,8 @@ class Registry:
         self._extensions: TypeSource | None = None
         self._extended: dict[str, Result[ModelType, str]] = {}
         self._lock = threading.RLock()
+        self.model_type = cache(self._model_type)
+        self.with_method = cache(self._with_method)
 
     def type_name(self, written: str) -> str:
         """A Python type keeps the name that it was given. Any other is spelt as swamp does."""
@@ -49,7 +51,7 @@ class Registry:
             return written
         return written if name not in self._given and written in self._installed[0] else name
 
-    def model_type(self, written: str) -> Result[ModelType, str]:
+    def _model_type(self, written: str) -> Result[ModelType, str]:
         name = self.type_name(written)
         in_python = self._in_python(name)
         return Success(in_python) if in_python else self.extended(name)
@@ -65,7 +67,7 @@ class Registry:
                 )
             return self._extended[name]
 
-    def with_method(self, type_name: str, method: str) -> Result[ModelType, str]:
+    def _with_method(self, type_name: str, method: str) -> Result[ModelType, str]:
         def having(model_type: ModelType) -> Result[ModelType, str]:
             if method in model_type.methods:
                 return Success(model_type)

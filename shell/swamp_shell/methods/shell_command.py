@@ -178,10 +178,11 @@ def _supervise(
         context.write(stream, chunk)
 
     try:
+        pipes.read(take)
         while pipes.open and process.poll() is None:
-            pipes.read(take)
             if deadline and time.monotonic() > deadline:
                 break
+            pipes.read(take)
         code = process.wait(deadline and deadline - time.monotonic())
     except BaseException as error:
         from swamp_shell.processes import end_sessions

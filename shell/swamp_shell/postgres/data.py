@@ -202,7 +202,7 @@ class DataTables:
             with suppress(DataUnreadable):  # Then the path leads nowhere, as on files.
                 _, chunks = self._read(key, number)
                 files.ensure_folder(os.path.dirname(path))
-                with files.staged(path) as temporary:
+                with files.Staged(path) as temporary:
                     files.write_new(temporary, chunks, mode=files.OWNER_ONLY)
                     os.replace(temporary, path)
         return path

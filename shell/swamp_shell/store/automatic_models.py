@@ -39,7 +39,9 @@ class AutomaticModelFiles:
             try:
                 self._load(path)
             except FileNotFoundError:
-                self._load_those_named_by_id(os.path.dirname(path))
+                if model_type not in self._searched_types:
+                    self._searched_types.add(model_type)
+                    self._load_those_named_by_id(os.path.dirname(path))
             except (OSError, DocumentError) as error:
                 return Failure(f"{self._layout.relative(path)} cannot be read: {error}")
         stored = self._stored.get((model_type, name))
@@ -87,10 +89,8 @@ class AutomaticModelFiles:
 
     def _load_those_named_by_id(self, folder: str) -> None:
         """swamp may name an automatic definition's file by its id."""
-        if folder not in self._searched_types:
-            self._searched_types.add(folder)
-            if any(re.fullmatch(rf"{UUID}\.yaml", name) for name in files.names_in(folder)):
-                self._read_arrivals()
+        if any(re.fullmatch(rf"{UUID}\.yaml", name) for name in files.names_in(folder)):
+            self._read_arrivals()
 
     def _load(self, path: str) -> None:
         model, problems = parse_model(_read_map(path), "")

@@ -69,7 +69,7 @@ class FileDataStore:
         version = measure.described(new, number)
         files.replace(f"{folder}/{number}/metadata.yaml", dump(version.metadata), durably=durably)
         _advance_latest(folder, number)
-        note_change(self._layout, _as_listed(new.key), number)
+        note_change(self._layout, new.key, number)
         while durably and folder.startswith(self._layout.all_data):
             files.sync_folder(folder)
             folder = os.path.dirname(folder)
@@ -87,7 +87,7 @@ class FileDataStore:
             shutil.rmtree(f"{folder}/{number}")
         if not _claimed_versions(folder):
             shutil.rmtree(folder, ignore_errors=True)
-        note_change(self._layout, _as_listed(key), None)
+        note_change(self._layout, key, None)
 
     def keys(self, model_type: str, model_id: str) -> list[DataKey]:
         with self._reading():
@@ -182,10 +182,6 @@ def _unreadable(error: OSError) -> Exception:
     return error if is_shortage(error) else DataUnreadable(files.describe(error))
 
 
-def _as_listed(key: DataKey) -> DataKey:
-    return DataKey(key.model_type, segment(key.model_id), segment(key.name))
-
-
 def _write_masked(raw: str, path: str, secrets: Redactor, original: Measure) -> None:
     def masked() -> Iterator[bytes]:
         with open(raw, "rb") as file:
@@ -204,7 +200,7 @@ def _claimed_versions(folder: str) -> list[int]:
 
 def _marked_latest(folder: str) -> int:
     try:
-        return int(files.read_bytes(f"{folder}/latest"))
+        return int(files.read_start(f"{folder}/latest", 64))
     except (FileNotFoundError, ValueError):
         return 0
 
@@ -215,12 +211,13 @@ def _claim_version(folder: str, after: int) -> int:
         version = 0
     except FileExistsError:
         version = _marked_latest(folder) or max(_claimed_versions(folder), default=0)
-    version = max(version, after)
+    version = max(version, after) + 1
     while True:
-        version += 1
-        with suppress(FileExistsError):
+        try:
             os.mkdir(f"{folder}/{version}", files.FOLDER_MODE)
             return version
+        except FileExistsError:
+            version += 1
 
 
 def _advance_latest(folder: str, version: int) -> None:

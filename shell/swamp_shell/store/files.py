@@ -7,7 +7,7 @@ import fcntl
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 # Nothing under `.swamp` is open to other users. The umask decides for the group.
 FILE_MODE = 0o660
@@ -70,6 +70,15 @@ def read_range(path: str, start: int, end: int) -> bytes:
         return file.read(end - start)
 
 
+def read_start(path: str, size: int) -> bytes:
+    """In three system calls, where a file object makes seven."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, size)
+    finally:
+        os.close(descriptor)
+
+
 def read_if_there(path: str) -> bytes:
     try:
         return read_bytes(path)
@@ -82,23 +91,27 @@ def read_bytes(path: str, limit: int = -1) -> bytes:
         return file.read(limit)
 
 
-@contextmanager
-def staged(path: str) -> Iterator[str]:
+class Staged:
     """A name beside `path` to build its content under. It is removed if the block fails."""
-    temporary = f"{path.rpartition('/')[0]}/.{os.getpid()}-{threading.get_ident()}.tmp"
-    try:
-        yield temporary
-    except BaseException as error:
-        with suppress(OSError):
-            os.unlink(temporary)
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._temporary = f"{path.rpartition('/')[0]}/.{os.getpid()}-{threading.get_ident()}.tmp"
+
+    def __enter__(self) -> str:
+        return self._temporary
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if error:
+            with suppress(OSError):
+                os.unlink(self._temporary)
         if isinstance(error, OSError):
-            error.filename = path
-        raise
+            error.filename = self._path
 
 
 def replace(path: str, content: bytes, *, durably: bool = False, mode: int = FILE_MODE) -> None:
-    with staged(path) as temporary:
-        write_new(temporary, [content], durably=durably, mode=mode)
+    with Staged(path) as temporary:
+        _write(temporary, os.O_TRUNC, mode, [content], durably=durably)
         os.replace(temporary, path)
     if durably:
         sync_folder(os.path.dirname(path))
@@ -106,8 +119,8 @@ def replace(path: str, content: bytes, *, durably: bool = False, mode: int = FIL
 
 def create(path: str, content: bytes, *, durably: bool = False, mode: int = FILE_MODE) -> bool:
     """False, with nothing changed, if the file exists."""
-    with staged(path) as temporary:
-        write_new(temporary, [content], durably=durably, mode=mode)
+    with Staged(path) as temporary:
+        _write(temporary, os.O_TRUNC, mode, [content], durably=durably)
         try:
             os.link(temporary, path)
         except FileExistsError:

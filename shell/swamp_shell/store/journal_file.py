@@ -21,7 +21,7 @@ class JournalFile:
         self._syncing = threading.Lock()
         self._size = self._size_to_sync = self._synced_size = 0
         self._sync_failure: OSError | None = None
-        with files.staged(path) as temporary:
+        with files.Staged(path) as temporary:
             flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
             self._descriptor = os.open(temporary, flags, files.FILE_MODE)
             try:

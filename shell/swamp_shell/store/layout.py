@@ -50,7 +50,7 @@ class Layout(Value):
 
     @property
     def all_runs(self) -> str:
-        return self.path(".swamp/workflow-runs")
+        return f"{self.root}/.swamp/workflow-runs"
 
     def runs(self, workflow_id: str) -> str:
         return f"{self.all_runs}/{segment(workflow_id)}"
@@ -59,18 +59,18 @@ class Layout(Value):
         return f"{self.runs(run.workflow_id)}/{RUN_PREFIX}{segment(run.run_id)}.{extension}"
 
     def cache(self, name: str) -> str:
-        return self.path(f".swamp/cache/{segment(name)}")
+        return f"{self.root}/.swamp/cache/{segment(name)}"
 
     @property
     def automatic_definitions(self) -> str:
-        return self.path(".swamp/auto-definitions")
+        return f"{self.root}/.swamp/auto-definitions"
 
     def automatic_definition(self, model_type: str, name: str) -> str:
         return f"{self.automatic_definitions}/{type_path(model_type)}/{segment(name)}.yaml"
 
     @property
     def all_data(self) -> str:
-        return self.path(".swamp/data")
+        return f"{self.root}/.swamp/data"
 
     def model_data(self, model_type: str, model_id: str) -> str:
         return f"{self.all_data}/{type_path(model_type)}/{segment(model_id)}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -29,12 +30,12 @@ from swamp_shell.store.run_index import stamp_of
 T = TypeVar("T")
 
 
-class RunOnDisk(Value):
+class RunOnDisk(Value, dict=True):
     seen: Observation
     record: bytes
     journal: bytes
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return digest_of(self.record)
 

@@ -19,7 +19,7 @@ from swamp_core.data.stored import DataKey, Version
 from swamp_shell.data_reads import current_versions
 from swamp_shell.storage import DataStore
 from swamp_shell.store import files, swamp_caches
-from swamp_shell.store.layout import Layout
+from swamp_shell.store.layout import Layout, segment
 
 _Change: TypeAlias = tuple[DataKey, int | None]
 _CHANGES = "data.changes"
@@ -32,7 +32,8 @@ def note_change(layout: Layout, key: DataKey, number: int | None) -> None:
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
         try:
-            files.write_all(descriptor, msgspec.json.encode((key, number)) + b"\n")
+            as_listed = DataKey(key.model_type, segment(key.model_id), segment(key.name))
+            files.write_all(descriptor, msgspec.json.encode((as_listed, number)) + b"\n")
             is_usable = os.lseek(descriptor, 0, os.SEEK_CUR) < _LARGEST_FILE
         finally:
             os.close(descriptor)
