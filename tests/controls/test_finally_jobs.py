@@ -6,7 +6,7 @@ import pytest
 from mishaps import assert_histories_fold, await_steps, kill, seen, start_blocked
 
 from builders import expr, gate, job, nested, probe, traced
-from outcomes import approve, errors, reject, resume, run, values
+from outcomes import approve, errors, refused_resume, reject, resume, run, values
 from project import eventually
 
 OUTCOME = f'echo "{expr("run.outcome")}" >> "$TRACE/outcomes"'
@@ -109,6 +109,38 @@ def test_children_come_first_and_it_is_no_new_attempt(family, ending):
 def test_a_rejection_in_a_child_leads_to_its_own_and_then_to_its_parents(family):
     reject(family, "inner-ok", name="inner")
     assert (resume(family), in_order(family)) == ("failed", ["inner-tidy", "tidy"])
+
+
+def test_the_resume_that_records_a_childs_rejection_gives_it_no_old_input(project):
+    project.define(job("main", gate("inner-ok")), name="inner")
+    main = job(
+        "main",
+        gate("ok"),
+        nested("call", "inner", needs="ok"),
+        probe("later", expr("inputs.zone"), needs="call"),
+    )
+    project.define(main, last(probe("tidy", expr("inputs.token"))))
+    run(project, inputs={"token": "old", "zone": "old"})
+    approve(project, "ok")
+    resume(project, inputs={"token": "newer", "zone": "newer"})
+    reject(project, "inner-ok", name="inner")
+    assert refused_resume(project).names == ("token",)
+    assert "--input token=" in project.cli("history", "get", "flow").stdout
+    assert resume(project, inputs={"token": "newest"}) == "failed"
+    assert values(project) == {"tidy": "newest"}
+
+
+def test_a_run_between_a_rejection_and_the_root_gives_it_no_old_input_either(project):
+    project.define(job("main", gate("inner-ok")), name="inner")
+    middle = job("main", gate("ok"), nested("call", "inner", needs="ok"))
+    project.define(middle, last(probe("tidy", expr("inputs.token"))), name="middle")
+    project.define(job("main", nested("call", "middle", {"token": expr("inputs.token")})))
+    run(project, inputs={"token": "old"})
+    approve(project, "ok", name="middle")
+    resume(project, inputs={"token": "new"})
+    reject(project, "inner-ok", name="inner")
+    assert (resume(project), project.calls) == ("failed", {})
+    assert errors(project, "middle")["tidy"] == "It reads inputs that were never stored: token"
 
 
 def test_a_live_child_runs_its_own_before_its_cancelled_parent_does(project):

@@ -94,6 +94,7 @@ def _while_suspended(situation: Situation) -> Iterator[Advice]:
         return
     if situation.has_rejected_child:
         yield Advice("A gate in its child was rejected. To end it so", resume)
+        yield from _inputs_again(situation.inputs_needed)
         return
     waiting = [gate for gate in situation.gates if not gate.is_expired]
     yield from to_decide(waiting)

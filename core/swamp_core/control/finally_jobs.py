@@ -13,12 +13,11 @@ from swamp_core.execution.launch import Launch, check_inputs
 from swamp_core.family.gates import current_workflow
 from swamp_core.refusals import Refusal
 from swamp_core.retry.structure import check_structure
-from swamp_core.retry.withheld import inputs_among
+from swamp_core.retry.withheld import lacked_by_finally_steps, not_supplied
 from swamp_core.run.record import Run
 from swamp_core.run.templates import templates_of
 from swamp_core.run.transitions import with_jobs
 from swamp_core.validation.checks import load_workflow
-from swamp_core.validation.reads import step_reads
 from swamp_core.values import without
 from swamp_core.world import World
 
@@ -49,10 +48,7 @@ def _launch(workflow: Workflow, run: Run, world: World) -> Result[Launch, Refusa
     stored = with_jobs(run, (job for job in run.jobs if job.job_name in names))
 
     def launch(inputs: Inputs) -> Launch:
-        lacking = {
-            key: inputs_among(sorted(withheld), set(step_reads(step, world)))
-            for key, step in last.steps()
-        }
+        lacking = lacked_by_finally_steps(workflow, not_supplied(run), world)
         known = Inputs(without(inputs.values, withheld), inputs.secret)
         return Launch(workflow, run, known, lacking=lacking)
 

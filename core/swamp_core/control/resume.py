@@ -40,13 +40,18 @@ from swamp_core.retry.marking import Marking
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
 from swamp_core.retry.preview import Preview, ReplacedChild
 from swamp_core.retry.structure import check_kinds_of_step
-from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
+from swamp_core.retry.withheld import (
+    inputs_needed_again,
+    lacked_by_finally_steps,
+    not_supplied,
+    overridden_paths,
+)
 from swamp_core.run import transitions
 from swamp_core.run.history import Commit
 from swamp_core.run.record import Run, RunRef, StepRun
 from swamp_core.schemas import coerce
 from swamp_core.validation.checks import load_workflow
-from swamp_core.values import Document, KeyPath, Value, deep_merge, value_at
+from swamp_core.values import Document, KeyPath, Value, deep_merge, value_at, without
 from swamp_core.world import World
 
 
@@ -93,10 +98,8 @@ def plan_resume(
     stored, run = run, transitions.rename_workflow(run, workflow.name)
     if run.status not in ACCEPTED[options.purpose]:
         return Failure(WrongStatus(options.purpose, run.ref, run.status))
-    if adopting := steps_over_a_rejection(run, world):
-        if options.mark_done:
-            return Failure(WrongStatus("resume --mark-done", run.ref, run.status))
-        return _plan_adoption(Launch(workflow, run, Inputs(run.inputs), stored), adopting)
+    if (adopting := steps_over_a_rejection(run, world)) and options.mark_done:
+        return Failure(WrongStatus("resume --mark-done", run.ref, run.status))
     overrides = coerce(workflow.inputs, options.inputs)
     supplied = overridden_paths(run.inputs, overrides)
 
@@ -104,6 +107,9 @@ def plan_resume(
         withholding = transitions.withhold_inputs(run, supplied)
         for path in withholding.withheld_inputs():
             world.secrets.learn("resume input", value_at(inputs.values, path))
+        if adopting:
+            launch = Launch(workflow, withholding, inputs, stored, tuple(overrides))
+            return _plan_adoption(launch, adopting, options, supplied, world)
         evaluator = PlanTimeEvaluator(Launch(workflow, withholding, inputs), world)
         return Result.do(
             _resume_plan(
@@ -128,17 +134,35 @@ def plan_resume(
     return check_inputs(workflow, merged, world, unstored, run.secret_inputs, run.inputs).bind(plan)
 
 
-def _plan_adoption(launch: Launch, adopting: Collection[StepKey]) -> Result[ResumePlan, Refusal]:
-    """A gate below was rejected. All that is left is to record that, whatever else is waiting."""
+def _plan_adoption(
+    launch: Launch,
+    adopting: Collection[StepKey],
+    options: ResumeOptions,
+    supplied: frozenset[KeyPath],
+    world: World,
+) -> Result[ResumePlan, Refusal]:
+    """A gate below was rejected. All that is left is to record that, and run the `finally` jobs.
+
+    A child is given no inputs for that, so a step of it that lacks one fails, as after `reject`.
+    """
+    workflow, run = launch.workflow, launch.run
 
     def plan(retry: RetryPlan) -> ResumePlan:
         steps = tuple(step for step in retry.preview.reset if (step.job, step.step) in adopting)
+        missing = not_supplied(run, supplied)
+        known = Inputs(without(launch.inputs.values, missing), launch.inputs.secret)
+        lacking = lacked_by_finally_steps(workflow, missing, world) if missing else {}
         preview = replace(retry.preview, reset=steps, undecided=())
-        return ResumePlan(launch, preview)
+        return ResumePlan(replace(launch, inputs=known, lacking=lacking), preview)
 
-    workflow, run = launch.workflow, launch.run
-    checked = check_kinds_of_step(workflow, run)
-    return checked.bind(lambda _: plan_continuation(workflow, run, frozenset())).map(plan)
+    asking = replace(options, presumes_inputs=True) if run.ancestors else options
+    return Result.do(
+        plan(retry)
+        for _ in check_kinds_of_step(workflow, run)
+        for retry in plan_continuation(workflow, run, frozenset())
+        for _ in _check_inputs_supplied(workflow, run, asking, supplied, world)
+        for _ in check_approvals_cover(launch, launch.before or run, supplied, world)
+    )
 
 
 def continue_child(
