@@ -81,6 +81,7 @@ class Workspace:
         remembered = memory.definitions if memory else Remembered()
         self.workflow_files = WorkflowFiles(layout, remembered, parsed)
         self._data_files = FileDataStore(layout, self.secrets)
+        self.catalog = self._data_files.catalog
         automatic: AutomaticModels
         if database:
             runs = runs or database.runs(self.fit_to_show)

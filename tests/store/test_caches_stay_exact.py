@@ -1,6 +1,8 @@
 """What is remembered to save time never changes an answer."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -61,6 +63,39 @@ def test_the_index_of_tags_follows_writes_and_removals(tmp_path, meanwhile):
     (tmp_path / ".swamp/data/t/m/a/latest").write_text("1")
     assert red() == [was_red, later]
     reader.close()
+
+
+@pytest.mark.parametrize("mode", ["WAL", "DELETE"])
+def test_tags_are_indexed_afresh_for_swamps_changes_to_its_catalog_and_not_ours(tmp_path, mode):
+    store = FileDataStore(Layout(str(tmp_path)), None)
+    scans, scan = [], store.all_keys
+    store.all_keys = lambda: scans.append(None) or scan()
+    store.index_tags()
+    (path := tmp_path / ".swamp/data/_catalog.db").parent.mkdir(parents=True)
+
+    def as_swamp(script):
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(f"PRAGMA journal_mode = {mode}; {script}")
+            return database.execute("SELECT data_name FROM catalog").fetchall()
+
+    def scans_so_far():
+        store.select(DataVersions("current", tag=("c", "red")))
+        return len(scans)
+
+    create = "CREATE TABLE catalog (model_id, data_name); INSERT INTO catalog VALUES ('m', 'a')"
+    as_swamp(create)
+    assert scans_so_far() == 1
+    store.catalog.forget([DataKey("t", "m", "a")])
+    assert (scans_so_far(), as_swamp("")) == (1, [])
+    as_swamp("INSERT INTO catalog VALUES ('m', 'b')")
+    assert scans_so_far() == 2
+    for file in path.parent.glob("_catalog.db*"):
+        file.unlink()
+    as_swamp(create)
+    assert scans_so_far() == 3
+    store.catalog.forget([DataKey("t", "m", "a")])
+    store.close()
+    assert as_swamp("") == []
 
 
 def test_a_version_is_found_by_tag_again_once_its_job_has_written_again(tmp_path):

@@ -27,7 +27,6 @@ from swamp_shell.data_reads import json_content, newest
 from swamp_shell.encoding import json_bytes
 from swamp_shell.methods.context import CallFailed, EngineFault, Handle
 from swamp_shell.methods.model_type import ModelType
-from swamp_shell.store import swamp_caches
 
 T = TypeVar("T")
 
@@ -183,7 +182,7 @@ class ModelData:
         except OSError as error:
             self.fault = error
             raise EngineFault(error) from None
-        if complaint := swamp_caches.forget_data(self._site.workspace.layout, [key]):
+        if complaint := self._site.workspace.catalog.forget([key]):
             self._site.output.warn(complaint)
         return changed
 

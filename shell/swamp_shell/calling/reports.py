@@ -26,7 +26,6 @@ from swamp_shell.calling.site import Site, SiteConsole
 from swamp_shell.methods.context import EngineFault, Handle, MethodFailed, MethodStopped
 from swamp_shell.methods.model_type import ReportType
 from swamp_shell.storage import DataUnreadable
-from swamp_shell.store import swamp_caches
 from swamp_shell.workspace import Workspace
 
 
@@ -128,7 +127,7 @@ def _store(
         workspace.data.write(as_text, lambda _: [markdown.encode()]),
         workspace.data.write(as_json, lambda _: [encoded]),
     ]
-    swamp_caches.forget_data(workspace.layout, (version.key for version in versions))
+    workspace.catalog.forget(version.key for version in versions)
     return [Handle(version) for version in versions]
 
 

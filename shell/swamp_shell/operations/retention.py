@@ -13,7 +13,6 @@ from swamp_core.values import Document, Value
 from swamp_shell.clock import now
 from swamp_shell.data_reads import every_version
 from swamp_shell.operations.request import Caller, Reply, Request
-from swamp_shell.store import swamp_caches
 from swamp_shell.workspace import Workspace, guarded
 
 
@@ -53,7 +52,7 @@ def _collect(workspace: Workspace, *, dry_run: bool) -> Result[Collected, Refusa
     for each in () if dry_run else garbage:
         data.remove(each.key, [version.number for version in each.versions])
     if not dry_run:
-        swamp_caches.forget_data(workspace.layout, (each.key for each in garbage))
+        workspace.catalog.forget(each.key for each in garbage)
     versions = [version for each in garbage for version in each.versions]
     expired = [_entry(each) for each in garbage if each.is_expired]
     size = sum(version.metadata.size or 0 for version in versions)

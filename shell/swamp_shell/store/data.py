@@ -24,6 +24,7 @@ from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import dump, load_stored
 from swamp_shell.store.layout import Layout, segment
 from swamp_shell.store.measure import Measure
+from swamp_shell.store.swamp_caches import Catalog
 from swamp_shell.store.tag_index import TagIndex, note_change
 
 _MASKED = "masked"
@@ -37,12 +38,14 @@ class FileDataStore:
         self._secrets = secrets
         self._seen: dict[tuple[DataKey, int], Version] = {}
         self._tags: TagIndex | None = None
+        self.catalog = Catalog(layout)
 
     def index_tags(self) -> None:
         """From now on. That writes to the cache, which a request that is refused never does."""
-        self._tags = self._tags or TagIndex(self._layout, self)
+        self._tags = self._tags or TagIndex(self._layout, self, self.catalog)
 
     def close(self) -> None:
+        self.catalog.close()
         if self._tags:
             self._tags.close()
 

@@ -1,7 +1,7 @@
 """Which names of data have a tag, for a run whose steps look that up again and again.
 
 It stays exact while others write. It makes a file, to which every writer then adds a line; and it
-starts afresh if that file is replaced, or if swamp, which adds no line, has touched its catalog.
+starts afresh if that file is replaced, or if swamp, which adds no line, has changed its catalog.
 """
 
 from __future__ import annotations
@@ -18,8 +18,9 @@ from swamp_core import limits
 from swamp_core.data.stored import DataKey, Version
 from swamp_shell.data_reads import current_versions
 from swamp_shell.storage import DataStore
-from swamp_shell.store import files, swamp_caches
+from swamp_shell.store import files
 from swamp_shell.store.layout import Layout, segment
+from swamp_shell.store.swamp_caches import Catalog
 
 _Change: TypeAlias = tuple[DataKey, int | None]
 _CHANGES = "data.changes"
@@ -47,12 +48,13 @@ def note_change(layout: Layout, key: DataKey, number: int | None) -> None:
 
 
 class TagIndex:
-    def __init__(self, layout: Layout, store: DataStore) -> None:
+    def __init__(self, layout: Layout, store: DataStore, catalog: Catalog) -> None:
         self._layout = layout
         self._store = store
         self._lock = threading.Lock()
         self._changes: IO[bytes] | None = None
-        self._catalog: object = None
+        self._catalog = catalog
+        self._stamp: object = None
         self._keys: dict[tuple[str, str], set[DataKey]] = {}
         self._writers: dict[DataKey, tuple[str, str]] = {}
         """When another job writes a name, its own older versions become current again."""
@@ -74,7 +76,7 @@ class TagIndex:
         self._changes = None
 
     def _catch_up(self) -> bool:
-        if not self._changes or self._catalog != swamp_caches.catalog_stamp(self._layout):
+        if not self._changes or self._stamp != self._catalog.stamp():
             return False
         try:
             changes = msgspec.json.Decoder(_Change).decode_lines(self._changes.read())
@@ -95,7 +97,7 @@ class TagIndex:
         files.ensure_folder(os.path.dirname(path))
         self._changes = os.fdopen(os.open(path, os.O_RDONLY | os.O_CREAT, files.FILE_MODE), "rb")
         self._changes.seek(0, os.SEEK_END)
-        self._catalog, self._keys = swamp_caches.catalog_stamp(self._layout), {}
+        self._stamp, self._keys = self._catalog.stamp(), {}
         for key in self._store.all_keys():
             self._add(current_versions(self._store, key))
 
