@@ -15,7 +15,7 @@ from swamp_core.run.journal import encode_lines, header_for
 from swamp_core.run.observation import Journal, observe
 from swamp_core.run.summary import summarise
 from swamp_shell.clock import now
-from swamp_shell.data_reads import select_by_reading
+from swamp_shell.data.reads import select_by_reading
 from swamp_shell.storage import DataUnreadable, History
 
 

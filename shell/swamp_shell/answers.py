@@ -15,13 +15,13 @@ from swamp_core.questions import Question
 from swamp_core.refusals import Refusal
 from swamp_core.results import or_none
 from swamp_core.run.record import Run, RunRef
+from swamp_shell.data.ephemeral import WithEphemeralData
 from swamp_shell.datastore import Datastore, setting_that_workers_lack
 from swamp_shell.methods.registry import Registry
+from swamp_shell.remembered import Remembered
 from swamp_shell.secret_keeper import SecretKeeper
 from swamp_shell.storage import DataUnreadable, RunStore
-from swamp_shell.store.ephemeral import WithEphemeralData
 from swamp_shell.store.model_files import ModelFiles
-from swamp_shell.store.remembered import Remembered
 from swamp_shell.store.workflow_files import WorkflowFiles
 
 

@@ -33,8 +33,8 @@ from swamp_shell.operations.run import StartRun
 from swamp_shell.operations.watch import Watch
 from swamp_shell.stop import Stop
 from swamp_shell.store.discovery import find_repository
+from swamp_shell.store.faults import refusing_on_a_fault
 from swamp_shell.store.layout import Layout
-from swamp_shell.workspace import guarded
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ class Repository:
     ) -> Result[Repository, Refusal]:
         """With no path: `SWAMP_REPO_DIR`, else the nearest repository at or above this folder."""
         named = None if path is None else os.fspath(path)
-        found = guarded(lambda: find_repository(named, os.environ))
+        found = refusing_on_a_fault(lambda: find_repository(named, os.environ))
         return found.map(lambda layout: cls(layout, model_types))
 
     def run(

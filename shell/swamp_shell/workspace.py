@@ -10,33 +10,29 @@ from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from returns.result import Failure, Result
-
 from swamp_core.advice.command import Advice
 from swamp_core.advice.wording import next_action
 from swamp_core.control.showing import fit_to_show
 from swamp_core.questions import Question
-from swamp_core.refusals import BadRequest, Refusal, StorageFailed
 from swamp_core.run.record import Run
 from swamp_core.world import Concluded, Facts, World, consult
 from swamp_shell.answers import Answerer
 from swamp_shell.clock import now
+from swamp_shell.data.ephemeral import WithEphemeralData
 from swamp_shell.datastore import KEY_VARIABLE
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.methods.registry import Registry, TypeSource
+from swamp_shell.remembered import Memory, Remembered
 from swamp_shell.secret_keeper import SecretKeeper
 from swamp_shell.stop import Stop
-from swamp_shell.storage import AutomaticModels, DataStore, DataUnreadable, RunStore
+from swamp_shell.storage import AutomaticModels, DataStore, RunStore
 from swamp_shell.store.automatic_models import AutomaticModelFiles
 from swamp_shell.store.data import FileDataStore
 from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import definition_bytes
-from swamp_shell.store.ephemeral import WithEphemeralData
-from swamp_shell.store.files import describe
 from swamp_shell.store.layout import MARKER, Layout
 from swamp_shell.store.model_files import ModelFiles
 from swamp_shell.store.parsed_files import ParsedFiles
-from swamp_shell.store.remembered import Memory, Remembered
 from swamp_shell.store.runs import FileRunStore
 from swamp_shell.store.workflow_files import WorkflowFiles
 
@@ -163,15 +159,3 @@ def _database_of(layout: Layout) -> Database | None:
     from swamp_shell.postgres.database import Database
 
     return Database(layout.datastore)
-
-
-def guarded(action: Callable[[], Result[T, Refusal]]) -> Result[T, Refusal]:
-    """A disk that is full, read-only or forbidden gives a refusal like any other."""
-    try:
-        return action()
-    except OSError as error:
-        return Failure(StorageFailed(describe(error)))
-    except MemoryError:
-        return Failure(BadRequest("There is not enough memory for that.", "out_of_memory"))
-    except DataUnreadable as error:
-        return Failure(StorageFailed(str(error)))

@@ -5,8 +5,8 @@ import signal
 import pytest
 from mishaps import assert_histories_fold, await_steps, kill, seen, start_blocked
 
-from builders import expr, gate, job, nested, probe, traced
-from outcomes import approve, errors, refused_resume, reject, resume, run, values
+from builders import expr, gate, job, nested, probe, shell, traced
+from outcomes import approve, errors, refused_resume, reject, result_of, resume, run, values
 from project import eventually
 
 OUTCOME = f'echo "{expr("run.outcome")}" >> "$TRACE/outcomes"'
@@ -117,9 +117,9 @@ def test_the_resume_that_records_a_childs_rejection_gives_it_no_old_input(projec
         "main",
         gate("ok"),
         nested("call", "inner", needs="ok"),
-        probe("later", expr("inputs.zone"), needs="call"),
+        shell("later", f"echo {expr('inputs.zone')}", needs="call"),
     )
-    project.define(main, last(probe("tidy", expr("inputs.token"))))
+    project.define(main, last(shell("tidy", f"echo {expr('inputs.token')}")))
     run(project, inputs={"token": "old", "zone": "old"})
     approve(project, "ok")
     resume(project, inputs={"token": "newer", "zone": "newer"})
@@ -127,7 +127,7 @@ def test_the_resume_that_records_a_childs_rejection_gives_it_no_old_input(projec
     assert refused_resume(project).names == ("token",)
     assert "--input token=" in project.cli("history", "get", "flow").stdout
     assert resume(project, inputs={"token": "newest"}) == "failed"
-    assert values(project) == {"tidy": "newest"}
+    assert result_of(project, "tidy")["stdout"] == "newest"
 
 
 def test_a_run_between_a_rejection_and_the_root_gives_it_no_old_input_either(project):

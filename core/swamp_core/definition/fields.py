@@ -68,6 +68,8 @@ class Fields:
         """With `text_as`, an entry that is text stands for a map with just that key."""
         if required and self.values.get(key) in (None, []):
             self.report(key, "needs at least one entry")
+        if key not in self.values:
+            return
         items: list[object] = self._typed(key, list, "a list") or []
         path = self._path_to(key)
         for index, item in enumerate(items):

@@ -108,9 +108,7 @@ def _step(fields: Fields, inherited: Placement) -> Step:
         for_each=_for_each(fields.child("forEach")) if fields.has("forEach") else None,
         guard=_guard(fields),
         allow_failure=fields.flag("allowFailure"),
-        overrides=tuple(map(_override, fields.children("dataOutputOverrides")))
-        if fields.has("dataOutputOverrides")
-        else (),
+        overrides=tuple(map(_override, fields.children("dataOutputOverrides"))),
         retry=_retry(fields.child("retry")) if fields.has("retry") else None,
         keeps_succeeded=fields.flag("keepSucceeded"),
         fails_fast=fields.flag("failFast"),
@@ -152,7 +150,7 @@ def _override(fields: Fields) -> Override:
 
 def _dependencies(fields: Fields, kind: str) -> tuple[Dependency, ...]:
     dependencies = []
-    for entry in fields.children("dependsOn") if fields.has("dependsOn") else ():
+    for entry in fields.children("dependsOn"):
         entry.allow((kind, "condition"), {})
         condition = _condition(entry.child("condition")) if entry.has("condition") else Condition()
         dependencies.append(Dependency(entry.name(kind), condition))

@@ -23,7 +23,7 @@ from swamp_core.secrecy.sensitive import Place, replaced
 from swamp_core.values import Document, as_text
 from swamp_shell.calling.site import Site
 from swamp_shell.clock import now
-from swamp_shell.data_reads import json_content, newest
+from swamp_shell.data.reads import json_content, newest
 from swamp_shell.encoding import json_bytes
 from swamp_shell.methods.context import CallFailed, EngineFault, Handle
 from swamp_shell.methods.model_type import ModelType

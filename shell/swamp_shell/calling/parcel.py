@@ -14,8 +14,8 @@ from swamp_core.secrecy.kinds import Secret
 from swamp_core.values import Value
 from swamp_shell.calling.site import Site
 from swamp_shell.calling.step_call import StepResult
+from swamp_shell.data.ephemeral import HeldVersion
 from swamp_shell.encoding import json_bytes
-from swamp_shell.store.ephemeral import HeldVersion
 from swamp_shell.workspace import Workspace
 
 

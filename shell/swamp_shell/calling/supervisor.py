@@ -15,7 +15,7 @@ from swamp_shell.stop import Stop
 
 class Supervisor:
     def __init__(self, note: Callable[[ProcessStarted], None], stop: Stop) -> None:
-        self._stop = stop
+        self.stop = stop
         self._note = note
         self._lock = threading.Lock()
         self._leaders: set[int] = set()
@@ -24,7 +24,7 @@ class Supervisor:
 
     @property
     def is_stopping(self) -> bool:
-        return self._stop.request is not None
+        return self.stop.request is not None
 
     @contextmanager
     def supervising(self, step: StepKey, pid: int) -> Iterator[None]:

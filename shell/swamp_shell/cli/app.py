@@ -19,8 +19,10 @@ _MODULES: dict[tuple[str, ...], str] = {
     ("workflow", "validate"): "definition_commands",
     ("repo", "init"): "definition_commands",
     ("workflow", "history"): "history_commands",
-    **{(noun,): f"{noun}_commands" for noun in ("model", "data", "vault", "report", "token")},
-    **{(noun,): f"{noun}_commands" for noun in ("datastore", "worker")},
+    **{
+        (noun,): f"{noun}_commands"
+        for noun in ("model", "data", "vault", "report", "token", "datastore", "worker")
+    },
     ("serve",): "serve_command",
 }
 _GLOBAL_FLAGS = (

@@ -10,8 +10,8 @@ from swamp_core.control.recovery import Assessment
 from swamp_shell.cli import render
 from swamp_shell.cli.following import stopping_on_signals
 from swamp_shell.cli.groups import workflow_group
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import Reason, RunId, WorkflowName, command
-from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
 from swamp_shell.operations.cancel import Cancel, Cancellation
 from swamp_shell.operations.gates import Approvals, Approve, Decision, ListApprovals, Reject
@@ -27,7 +27,7 @@ GateJob = Annotated[
 
 @command(workflow_group, "approve", examples=("swamp workflow approve release sign-off",))
 def approve(
-    session: Session,
+    invocation: Invocation,
     workflow: WorkflowName,
     step: GateName,
     run_id: RunId = None,
@@ -35,7 +35,7 @@ def approve(
     job: GateJob = None,
 ) -> None:
     """Approve a waiting gate. The run goes on when it is resumed."""
-    session.answer(Approve(workflow, step, run_id, reason, job), _decision)
+    invocation.answer(Approve(workflow, step, run_id, reason, job), _decision)
 
 
 @command(
@@ -44,7 +44,7 @@ def approve(
     examples=("swamp workflow reject release sign-off --reason 'wrong build'",),
 )
 def reject(
-    session: Session,
+    invocation: Invocation,
     workflow: WorkflowName,
     step: GateName,
     run_id: RunId = None,
@@ -53,7 +53,7 @@ def reject(
 ) -> None:
     """Reject a waiting gate, which fails its run. Its finally jobs then run."""
     with stopping_on_signals(stop := Stop()):
-        session.answer(Reject(workflow, step, run_id, reason, job), _decision, stop=stop)
+        invocation.answer(Reject(workflow, step, run_id, reason, job), _decision, stop=stop)
 
 
 def _decision(decision: Decision, _: Channel) -> Iterator[str]:
@@ -64,7 +64,7 @@ def _decision(decision: Decision, _: Channel) -> Iterator[str]:
 
 
 @command(workflow_group, "approvals", examples=("swamp workflow approvals --json",))
-def approvals(session: Session) -> None:
+def approvals(invocation: Invocation) -> None:
     """List the gates that are waiting for a decision."""
 
     def as_text(found: Approvals, _: Channel) -> Iterator[str]:
@@ -85,7 +85,7 @@ def approvals(session: Session) -> None:
             if failed:
                 yield printable(f"Failed so far, with run {run_id}: {', '.join(failed)}")
 
-    session.answer(ListApprovals(), as_text)
+    invocation.answer(ListApprovals(), as_text)
 
 
 @command(
@@ -97,7 +97,7 @@ def approvals(session: Session) -> None:
     ),
 )
 def cancel(
-    session: Session,
+    invocation: Invocation,
     workflow: Annotated[str | None, Argument(metavar="[WORKFLOW]", help="Its name or id.")] = None,
     run_id: RunId = None,
     reason: Reason = None,
@@ -114,7 +114,7 @@ def cancel(
     if workflow is None and run_id is None and not every:
         raise typer.BadParameter("name a workflow, or give --run or --all")
     with stopping_on_signals(stop := Stop()):
-        done = session.answer(Cancel(workflow, run_id, reason, every), as_text, stop=stop)
+        done = invocation.answer(Cancel(workflow, run_id, reason, every), as_text, stop=stop)
     if done.not_cancelled:
         raise typer.Exit(1)
 
@@ -128,7 +128,7 @@ def cancel(
     ),
 )
 def recover(
-    session: Session,
+    invocation: Invocation,
     workflow: WorkflowName,
     run_id: RunId = None,
     assess_only: Annotated[
@@ -145,4 +145,4 @@ def recover(
         if not assess_only:
             yield printable(f"Run {assessment.run_id} of {assessment.workflow_name} is suspended.")
 
-    session.answer(Recover(workflow, run_id, assess_only, acknowledge_unknown), as_text)
+    invocation.answer(Recover(workflow, run_id, assess_only, acknowledge_unknown), as_text)

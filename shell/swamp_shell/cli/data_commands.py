@@ -9,8 +9,8 @@ from typer import Argument, Option
 from swamp_core.values import Document, as_text, counted
 from swamp_shell.cli import render
 from swamp_shell.cli.groups import root
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import command, command_group
-from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
 from swamp_shell.operations.data import GetData, ListData, ListVersions, QueryData
 from swamp_shell.operations.retention import Collected, CollectGarbage
@@ -30,7 +30,7 @@ OfRun = Annotated[str | None, Option("--run", metavar="ID", help="Of this run.")
     examples=("swamp data get fleet summary", "swamp data get --workflow rollout summary"),
 )
 def get(
-    session: Session,
+    invocation: Invocation,
     first: Annotated[str, Argument(metavar="[MODEL] NAME")],
     second: Annotated[str | None, Argument(hidden=True, metavar="")] = None,
     version: Annotated[int | None, Option(metavar="N", help="By default, the latest.")] = None,
@@ -44,12 +44,12 @@ def get(
         shown = ("name", "version", "modelName", "contentType", "size", "createdAt", "lifetime")
         yield from render.fields({key: found.get(key) for key in (*shown, "tags", "contentPath")})
         if "content" in found:
-            content = session.masked(found["content"])
+            content = invocation.masked(found["content"])
             text = content if isinstance(content, str) else msgspec.json.format(as_text(content))
             yield from ("", printable(text.removesuffix("\n"), keeps_lines=True))
 
     model, name = (None, first) if second is None else (first, second)
-    session.answer(GetData(model, name, version, workflow, run_id, not no_content), as_lines)
+    invocation.answer(GetData(model, name, version, workflow, run_id, not no_content), as_lines)
 
 
 @command(
@@ -59,7 +59,7 @@ def get(
     examples=("swamp data list fleet", "swamp data list --workflow rollout"),
 )
 def list_data(
-    session: Session,
+    invocation: Invocation,
     model: Annotated[str | None, Argument(metavar="[MODEL]")] = None,
     kind: Annotated[
         str | None, Option("--type", metavar="TYPE", help="resource, file or report.")
@@ -79,18 +79,18 @@ def list_data(
         items = [item for group in render.listed(found, "groups") for item in group["items"]]
         return render.columns(columns | more, items, "There is no data.")
 
-    session.answer(ListData(model, kind, workflow, run_id), as_table)
+    invocation.answer(ListData(model, kind, workflow, run_id), as_table)
 
 
 @command(data_group, "versions", remote=False, examples=("swamp data versions fleet summary",))
 def versions(
-    session: Session,
+    invocation: Invocation,
     model: Annotated[str, Argument(metavar="MODEL")],
     name: Annotated[str, Argument(metavar="NAME")],
 ) -> None:
     """List the versions of one piece of data, newest first."""
     columns = {"VERSION": "version", "CREATED": "createdAt", "SIZE": "size"}
-    session.answer(
+    invocation.answer(
         ListVersions(model, name),
         lambda found, _: render.columns(columns, render.listed(found, "versions"), ""),
     )
@@ -103,7 +103,7 @@ def versions(
     examples=("""swamp data query 'specName == "host"' --select attributes.name""",),
 )
 def query(
-    session: Session,
+    invocation: Invocation,
     predicate: Annotated[str, Argument(metavar="PREDICATE", help="CEL over a record's fields.")],
     select: Annotated[str | None, Option(metavar="CEL", help="What to give for each.")] = None,
     limit: Annotated[int | None, Option(min=0, metavar="N", help="At most this many.")] = None,
@@ -113,7 +113,7 @@ def query(
     def as_lines(found: Document, _: Channel) -> Iterator[str]:
         results = render.listed(found, "results")
         if select:
-            yield from (printable(as_text(session.masked(each))) for each in results)
+            yield from (printable(as_text(invocation.masked(each))) for each in results)
         else:
             columns = {
                 "MODEL": "modelName",
@@ -125,23 +125,23 @@ def query(
                 columns | {"CREATED": "createdAt"}, results, "No data matches."
             )
 
-    session.answer(QueryData(predicate, select, limit), as_lines)
+    invocation.answer(QueryData(predicate, select, limit), as_lines)
 
 
 @command(
     data_group, "gc", remote=False, examples=("swamp data gc --dry-run", "swamp data gc --yes")
 )
 def gc(
-    session: Session,
+    invocation: Invocation,
     dry_run: Annotated[bool, Option("--dry-run", help="Count, and remove nothing.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Remove expired data and surplus versions, but none that an unfinished run wrote."""
-    if not (dry_run or yes or session.is_json):
-        preview = session.value_of(session.perform(CollectGarbage(dry_run=True))).data
+    if not (dry_run or yes or invocation.is_json):
+        preview = invocation.value_of(invocation.perform(CollectGarbage(dry_run=True))).data
         if preview.versions_deleted:
             what = _amount(preview)
-            session.confirm(f"Remove {what}?", f"That would remove {what}. To do it, add --yes.")
+            invocation.confirm(f"Remove {what}?", f"That would remove {what}. To do it, add --yes.")
 
     def as_lines(done: Collected, _: Channel) -> Iterator[str]:
         yield from (
@@ -150,7 +150,7 @@ def gc(
         )
         yield f"{'Would remove' if dry_run else 'Removed'} {_amount(done)}."
 
-    session.answer(CollectGarbage(dry_run), as_lines)
+    invocation.answer(CollectGarbage(dry_run), as_lines)
 
 
 def _amount(collected: Collected) -> str:

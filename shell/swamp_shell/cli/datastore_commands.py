@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typer import Exit
 
 from swamp_shell.cli.groups import root
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import command, command_group
-from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
 from swamp_shell.operations.datastore import Imported, ImportRepository, InitDatastore, Migrated
 from swamp_shell.text import printable
@@ -16,18 +16,18 @@ root.add_typer(datastore_group, name="datastore")
 
 
 @command(datastore_group, "init", remote=False, examples=("swamp datastore init",))
-def init(session: Session) -> None:
+def init(invocation: Invocation) -> None:
     """Make or migrate the schema. It is safe to repeat."""
 
     def as_text(done: Migrated, _: Channel) -> Iterator[str]:
         now = "already" if done.version == done.previous_version else "now"
         yield f"The datastore {now} has schema {done.version}."
 
-    session.answer(InitDatastore(), as_text)
+    invocation.answer(InitDatastore(), as_text)
 
 
 @command(datastore_group, "import", remote=False, examples=("swamp datastore import",))
-def import_repository(session: Session) -> None:
+def import_repository(invocation: Invocation) -> None:
     """Copy this repository's runs at rest, and its data. It is safe to repeat."""
 
     def as_text(done: Imported, _: Channel) -> Iterator[str]:
@@ -37,5 +37,5 @@ def import_repository(session: Session) -> None:
         )
         yield from (printable(f"Left out. {each}") for each in done.left_out)
 
-    if session.answer(ImportRepository(), as_text).left_out:
+    if invocation.answer(ImportRepository(), as_text).left_out:
         raise Exit(1)

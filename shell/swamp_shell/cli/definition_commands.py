@@ -9,9 +9,9 @@ from typer import Argument, Option
 from swamp_core.values import Document
 from swamp_shell.cli import render
 from swamp_shell.cli.groups import repo_group, root, workflow_group
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import Query, WorkflowName, command, command_group
 from swamp_shell.cli.render import Branch
-from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
 from swamp_shell.operations.authoring import (
     CreateWorkflow,
@@ -24,8 +24,8 @@ from swamp_shell.operations.authoring import (
 )
 from swamp_shell.operations.init import init_repository
 from swamp_shell.operations.validate import Validate
+from swamp_shell.store.faults import refusing_on_a_fault
 from swamp_shell.text import printable
-from swamp_shell.workspace import guarded
 
 
 @command(
@@ -34,23 +34,23 @@ from swamp_shell.workspace import guarded
     examples=("swamp workflow validate", "swamp workflow validate release"),
 )
 def validate(
-    session: Session,
+    invocation: Invocation,
     workflow: Annotated[str | None, Argument(metavar="[WORKFLOW]", help="By default, all.")] = None,
 ) -> None:
     """Report every error in a workflow, with its file and key path."""
-    if not session.answer(Validate(workflow), render.verdict_lines).passed:
+    if not invocation.answer(Validate(workflow), render.verdict_lines).passed:
         raise typer.Exit(1)
 
 
 @command(workflow_group, "create", remote=False, examples=("swamp workflow create release",))
-def create(session: Session, name: Annotated[str, Argument(metavar="NAME")]) -> None:
+def create(invocation: Invocation, name: Annotated[str, Argument(metavar="NAME")]) -> None:
     """Write a workflow file to start from."""
-    session.answer(CreateWorkflow(name), lambda entry, _: [printable(f"Created {entry.path}")])
+    invocation.answer(CreateWorkflow(name), lambda entry, _: [printable(f"Created {entry.path}")])
 
 
 @command(workflow_group, "get", examples=("swamp workflow get release --json",))
 def get(
-    session: Session,
+    invocation: Invocation,
     workflow: WorkflowName,
     graph: Annotated[
         bool, Option("--graph", help="Draw its jobs and steps, in the order they run.")
@@ -58,7 +58,7 @@ def get(
 ) -> None:
     """Print a workflow's definition."""
     if graph:
-        session.answer(GetGraph(workflow), _graph_lines)
+        invocation.answer(GetGraph(workflow), _graph_lines)
         return
 
     def as_text(found: Document, _: Channel) -> Iterator[str]:
@@ -67,7 +67,7 @@ def get(
         text = block_yaml({key: value for key, value in found.items() if key != "path"})
         yield printable(f"# {found.get('path', '')}\n{text}".rstrip(), keeps_lines=True)
 
-    session.answer(GetWorkflow(workflow), as_text)
+    invocation.answer(GetWorkflow(workflow), as_text)
 
 
 def _graph_lines(graph: Graph, out: Channel) -> Iterator[str]:
@@ -96,15 +96,15 @@ workflow_group.add_typer(schema_group, name="schema")
     remote=False,
     examples=("swamp workflow schema get > workflow.schema.json",),
 )
-def schema(session: Session) -> None:
+def schema(invocation: Invocation) -> None:
     """Print the JSON Schema of a workflow file, for editors and agents."""
     from swamp_core.definition.file_schema import workflow_schema
 
-    session.out.json(workflow_schema())
+    invocation.out.json(workflow_schema())
 
 
 @command(workflow_group, "search", "list", examples=("swamp workflow search deploy",))
-def search(session: Session, query: Query = "") -> None:
+def search(invocation: Invocation, query: Query = "") -> None:
     """List the workflows."""
 
     def as_table(found: WorkflowsFound, _: Channel) -> Iterator[str]:
@@ -114,29 +114,31 @@ def search(session: Session, query: Query = "") -> None:
         ]
         return render.table(("NAME", "JOBS", "DESCRIPTION"), rows, "No workflow was found.")
 
-    session.answer(SearchWorkflows(query), as_table)
+    invocation.answer(SearchWorkflows(query), as_table)
 
 
 @command(repo_group, "init", remote=False, examples=("swamp repo init", "swamp repo init ops"))
 def init(
-    session: Session,
+    invocation: Invocation,
     path: Annotated[str | None, Argument(metavar="[DIR]", help="By default, this folder.")] = None,
 ) -> None:
     """Make a folder a repository."""
-    folder = session.accept(guarded(lambda: init_repository(path or session.repo_dir or ".")))
-    if session.is_json:
-        session.out.json({"path": folder})
-    elif not session.is_quiet:
-        session.out.say(f"Made a repository in {folder}")
+    folder = invocation.accept(
+        refusing_on_a_fault(lambda: init_repository(path or invocation.repo_dir or "."))
+    )
+    if invocation.is_json:
+        invocation.out.json({"path": folder})
+    elif not invocation.is_quiet:
+        invocation.out.say(f"Made a repository in {folder}")
 
 
 @command(root, "version", remote=False, examples=("swamp version --json",))
-def version(session: Session) -> None:
+def version(invocation: Invocation) -> None:
     """Print the version."""
-    if session.is_json:
-        session.out.json({"version": installed_version()})
+    if invocation.is_json:
+        invocation.out.json({"version": installed_version()})
     else:
-        session.out.say(f"swamp-workflows {installed_version()}")
+        invocation.out.say(f"swamp-workflows {installed_version()}")
 
 
 def installed_version() -> str:

@@ -8,16 +8,16 @@ from contextlib import closing, contextmanager
 
 import msgspec
 
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.progress import is_detail, progress_lines
 from swamp_shell.cli.render import closing_summary
-from swamp_shell.cli.session import Session
 from swamp_shell.events import Event, Listener, Report, Started, Suspended
 from swamp_shell.operations.request import Caller, Request
 from swamp_shell.stop import Stop, heeded_signals
 
 
 def follow(
-    session: Session,
+    invocation: Invocation,
     request: Request[Report],
     timeout: float | None,
     *,
@@ -25,33 +25,35 @@ def follow(
     is_one_of_many: bool = False,
 ) -> Report:
     stop = Stop(timeout)
-    is_text = not (session.is_json or is_stdout_taken)
-    with stopping_on_signals(stop), _listener(session, is_text) as listener:
+    is_text = not (invocation.is_json or is_stdout_taken)
+    with stopping_on_signals(stop), _listener(invocation, is_text) as listener:
 
         def listen(event: Event) -> None:
             if isinstance(event, Started):
-                session.warn(event.file_warnings)
-            if session.is_verbose or not is_detail(event):
+                invocation.warn(event.file_warnings)
+            if invocation.is_verbose or not is_detail(event):
                 listener(event)
 
-        result = session.perform(request, Caller(listen, stop))
-    report = session.value_of(result)
-    channel = session.out if is_text else session.terminal.err
-    if session.is_json:
-        session.out.json(_document(report), indent=-1 if is_one_of_many else 2)
+        result = invocation.perform(request, Caller(listen, stop))
+    report = invocation.value_of(result)
+    channel = invocation.out if is_text else invocation.terminal.err
+    if invocation.is_json:
+        invocation.out.json(_document(report), indent=-1 if is_one_of_many else 2)
         for note in report.notes:
             channel.say(note)
-    elif not session.is_quiet or report.run.status != "succeeded" or report.notes:
-        gap = [] if session.is_quiet or not is_text else [""]
+    elif not invocation.is_quiet or report.run.status != "succeeded" or report.notes:
+        gap = [] if invocation.is_quiet or not is_text else [""]
         channel.write("\n".join([*gap, *closing_summary(report, channel)]))
-    session.advise(report.advice, channel)
+    invocation.advise(report.advice, channel)
     return report
 
 
-def start_detached(session: Session, request: Request[Report], timeout: float | None) -> None:
+def start_detached(invocation: Invocation, request: Request[Report], timeout: float | None) -> None:
     from swamp_shell.operations.detach import Detach
 
-    session.answer(Detach.of(request, timeout), lambda run, _: [f"Run {run.run_id} has started."])
+    invocation.answer(
+        Detach.of(request, timeout), lambda run, _: [f"Run {run.run_id} has started."]
+    )
 
 
 def went_well(report: Report) -> bool:
@@ -69,21 +71,21 @@ def _document(report: Report) -> object:
 
 
 @contextmanager
-def _listener(session: Session, is_text: bool) -> Iterator[Listener]:
+def _listener(invocation: Invocation, is_text: bool) -> Iterator[Listener]:
     def print_lines(event: Event) -> None:
-        for line in progress_lines(event, session.out):
-            session.out.write(line)
+        for line in progress_lines(event, invocation.out):
+            invocation.out.write(line)
 
     def print_warnings(event: Event) -> None:
         for warning in event.warnings if isinstance(event, Started) else ():
-            session.terminal.err.say(warning)
+            invocation.terminal.err.say(warning)
 
-    if session.is_quiet or not is_text:
+    if invocation.is_quiet or not is_text:
         yield print_warnings
-    elif session.out.is_terminal and not session.wants_plain_lines:
+    elif invocation.out.is_terminal and not invocation.wants_plain_lines:
         from swamp_shell.cli.live_tree import LiveTree
 
-        with closing(LiveTree(session.out)) as tree:
+        with closing(LiveTree(invocation.out)) as tree:
             yield tree
     else:
         yield print_lines

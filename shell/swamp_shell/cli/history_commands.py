@@ -12,8 +12,8 @@ from swamp_core.values import as_text, counted, leaves
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import parse_age, parse_inputs, parse_since, parse_tags
 from swamp_shell.cli.groups import history_group
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import Query, Target, command
-from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
 from swamp_shell.cli.timeline import timeline_lines
 from swamp_shell.operations.history import (
@@ -30,15 +30,15 @@ from swamp_shell.text import printable
 
 
 @command(history_group, "get", examples=("swamp workflow history get release",))
-def get(session: Session, target: Target) -> None:
+def get(invocation: Invocation, target: Target) -> None:
     """Show a run's jobs and steps, and what to do next."""
-    session.answer(GetRun(target), render.run_tree)
+    invocation.answer(GetRun(target), render.run_tree)
 
 
 @command(history_group, "attempts", examples=("swamp workflow history attempts release",))
-def attempts(session: Session, target: Target) -> None:
+def attempts(invocation: Invocation, target: Target) -> None:
     """Show every attempt at a run, with its tries, and every decision."""
-    session.answer(GetAttempts(target), timeline_lines)
+    invocation.answer(GetAttempts(target), timeline_lines)
 
 
 @command(
@@ -50,7 +50,7 @@ def attempts(session: Session, target: Target) -> None:
     ),
 )
 def logs(
-    session: Session,
+    invocation: Invocation,
     target: Target,
     tail: Annotated[int | None, Option(min=0, metavar="N", help="Only the last lines.")] = None,
     attempt: Annotated[int | None, Option(min=1, metavar="N", help="Only this attempt's.")] = None,
@@ -65,12 +65,12 @@ def logs(
     def as_json(found: Logs) -> object:
         return {"path": found.log.path, "lines": found.log.lines, "lineCount": len(found.log.lines)}
 
-    if follow and session.is_json:
+    if follow and invocation.is_json:
         raise typer.BadParameter("--json prints one document, so it cannot --follow")
     request: GetLogs | None = GetLogs(target, tail, attempt, step, 0 if follow else None)
     while request:
-        request = request.after(session.answer(request, as_lines, as_json))
-        request = request if session.out.stream else None
+        request = request.after(invocation.answer(request, as_lines, as_json))
+        request = request if invocation.out.stream else None
 
 
 @command(
@@ -82,7 +82,7 @@ def logs(
     ),
 )
 def prune(
-    session: Session,
+    invocation: Invocation,
     older_than: Annotated[
         str, Option(metavar="TIME", help="Only runs that ended so long ago: 30d.")
     ],
@@ -99,18 +99,18 @@ def prune(
         count = len(done.removed)
         yield f"{'Would remove' if dry_run else 'Removed'} {counted(count, 'run')}."
 
-    session.answer(Prune(parse_age(older_than), workflow, keep, dry_run), as_lines)
+    invocation.answer(Prune(parse_age(older_than), workflow, keep, dry_run), as_lines)
 
 
 @command(history_group, "outputs", examples=("swamp workflow history outputs release --json",))
-def outputs(session: Session, target: Target) -> None:
+def outputs(invocation: Invocation, target: Target) -> None:
     """Show the outputs of a run's succeeded steps."""
 
     def as_lines(found: Outputs, _: Channel) -> Iterator[str]:
         for path, value in leaves(found.outputs):
-            yield printable(f"{'.'.join(path)}: {as_text(session.masked(value))}")
+            yield printable(f"{'.'.join(path)}: {as_text(invocation.masked(value))}")
 
-    session.answer(GetOutputs(target), as_lines)
+    invocation.answer(GetOutputs(target), as_lines)
 
 
 @command(
@@ -120,7 +120,7 @@ def outputs(session: Session, target: Target) -> None:
     examples=("swamp workflow history search --status failed --limit 20",),
 )
 def search(
-    session: Session,
+    invocation: Invocation,
     query: Query = "",
     status: Annotated[
         RunStatus | None,
@@ -161,6 +161,6 @@ def search(
         return render.table(header, rows, "No run was found.")
 
     given, tagged = parse_inputs(inputs or ()), parse_tags(tags or ())
-    session.answer(
+    invocation.answer(
         SearchRuns(query, status, workflow, given, limit, tagged, parse_since(since)), as_table
     )

@@ -13,6 +13,7 @@ from swamp_shell.cli import render
 from swamp_shell.cli.arguments import gather_inputs, parse_inputs, parse_tags, parse_timeout
 from swamp_shell.cli.following import stopping_on_signals
 from swamp_shell.cli.groups import root
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import (
     FromStdin,
     InputFile,
@@ -23,7 +24,6 @@ from swamp_shell.cli.options import (
     command_group,
 )
 from swamp_shell.cli.progress import is_detail, progress_lines
-from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
 from swamp_shell.events import Event
 from swamp_shell.operations.method_run import MethodResult, RunMethod
@@ -55,7 +55,7 @@ TypeName = Annotated[str, Argument(metavar="TYPE", help="Such as @acme/fleet.")]
     examples=("swamp model create @acme/fleet fleet --global-arg region=south",),
 )
 def create(
-    session: Session,
+    invocation: Invocation,
     model_type: TypeName,
     name: Annotated[str, Argument(metavar="NAME")],
     global_args: Annotated[
@@ -64,11 +64,11 @@ def create(
 ) -> None:
     """Write a model's definition file."""
     request = CreateModel(model_type, name, parse_inputs(global_args or (), "--global-arg"))
-    session.answer(request, lambda made, _: [printable(f"Created {made['path']}")])
+    invocation.answer(request, lambda made, _: [printable(f"Created {made['path']}")])
 
 
 @command(model_group, "get", remote=False, examples=("swamp model get fleet",))
-def get(session: Session, model: Annotated[str, Argument(metavar="MODEL")]) -> None:
+def get(invocation: Invocation, model: Annotated[str, Argument(metavar="MODEL")]) -> None:
     """Show a model's definition, and its methods."""
 
     def as_lines(found: Document, out: Channel) -> Iterator[str]:
@@ -76,14 +76,14 @@ def get(session: Session, model: Annotated[str, Argument(metavar="MODEL")]) -> N
         yield from render.fields({key: found[key] for key in shown if found[key]})
         yield from _methods(found, out)
 
-    session.answer(GetModel(model), as_lines)
+    invocation.answer(GetModel(model), as_lines)
 
 
 @command(model_group, "search", "list", remote=False, examples=("swamp model search fleet",))
-def search(session: Session, query: Query = "") -> None:
+def search(invocation: Invocation, query: Query = "") -> None:
     """List the models that have a file."""
     columns = {"NAME": "name", "TYPE": "type", "ID": "id"}
-    session.answer(
+    invocation.answer(
         SearchModels(query),
         lambda found, _: render.columns(
             columns, render.listed(found, "results"), "No model was found."
@@ -92,9 +92,9 @@ def search(session: Session, query: Query = "") -> None:
 
 
 @command(type_group, "search", "list", remote=False, examples=("swamp model type search acme",))
-def search_types(session: Session, query: Query = "") -> None:
+def search_types(invocation: Invocation, query: Query = "") -> None:
     """List the model types."""
-    session.answer(
+    invocation.answer(
         SearchTypes(query),
         lambda found, _: render.columns(
             {"TYPE": "normalized"}, render.listed(found, "results"), "No type was found."
@@ -104,7 +104,7 @@ def search_types(session: Session, query: Query = "") -> None:
 
 @command(type_group, "describe", remote=False, examples=("swamp model type describe @acme/fleet",))
 def describe(
-    session: Session,
+    invocation: Invocation,
     model_type: TypeName,
     compact: Annotated[bool, Option("--compact", help="Of its data, only the names.")] = False,
 ) -> None:
@@ -125,7 +125,7 @@ def describe(
             )
             yield printable(f"  {about}")
 
-    session.answer(DescribeType(model_type, compact), as_lines)
+    invocation.answer(DescribeType(model_type, compact), as_lines)
 
 
 def _methods(found: Document, out: Channel) -> Iterator[str]:
@@ -164,7 +164,7 @@ def _parameters(schema: Document) -> Iterator[str]:
     ),
 )
 def run(
-    session: Session,
+    invocation: Invocation,
     target: Annotated[str, Argument(metavar="MODEL|@TYPE")],
     method: Annotated[str, Argument(metavar="METHOD")],
     name: Annotated[str | None, Argument(metavar="[NAME]", help="After a type: the model.")] = None,
@@ -177,23 +177,30 @@ def run(
     """Call one method. With an array or NDJSON on --stdin, once for each item until one fails."""
     if name is None and target.startswith("@"):
         raise typer.BadParameter("after a type and a method, give the model's name")
-    progress = session.terminal.err if session.is_json else session.out
+    progress = invocation.terminal.err if invocation.is_json else invocation.out
     seconds, items = parse_timeout(timeout), gather_inputs(inputs, input_file, stdin)
 
     def listen(event: Event) -> None:
-        if session.is_verbose or not (session.is_quiet or session.is_json or is_detail(event)):
+        if invocation.is_verbose or not (
+            invocation.is_quiet or invocation.is_json or is_detail(event)
+        ):
             progress.write("\n".join(progress_lines(event, progress)))
 
     for item in items:
         request = RunMethod(
-            name or target, method, name and target, item, parse_tags(tags or ()), **session.skips
+            name or target,
+            method,
+            name and target,
+            item,
+            parse_tags(tags or ()),
+            **invocation.skips,
         )
         with stopping_on_signals(stop := Stop(seconds)):
-            result = session.value_of(session.perform(request, Caller(listen, stop)))
-        if session.is_json:
-            session.out.json(result, indent=-1 if items[1:] else 2)
-        elif not session.is_quiet:
-            session.out.write("\n".join(_summary(result, session.out)))
+            result = invocation.value_of(invocation.perform(request, Caller(listen, stop)))
+        if invocation.is_json:
+            invocation.out.json(result, indent=-1 if items[1:] else 2)
+        elif not invocation.is_quiet:
+            invocation.out.write("\n".join(_summary(result, invocation.out)))
 
 
 def _summary(result: MethodResult, out: Channel) -> Iterator[str]:

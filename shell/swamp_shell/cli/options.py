@@ -1,4 +1,4 @@
-"""The options that commands share, and the decorator that turns them into a Session."""
+"""The options that commands share, and the decorator that turns them into an Invocation."""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 
 from swamp_core.advice.command import Explanation
 from swamp_shell.cli.arguments import BadArgument, WrongUsage
-from swamp_shell.cli.session import LogLevel, Session
+from swamp_shell.cli.invocation import Invocation, LogLevel
 
 Body = Callable[..., None]
 Names = list[str] | None
@@ -95,38 +95,38 @@ def _skips(
 ) -> None: ...
 
 
-class _SessionCommand(TyperCommand):
-    """Adds the shared options, and gives its function a Session that is set up from them."""
+class _Command(TyperCommand):
+    """Adds the shared options, and gives its function an Invocation that is set up from them."""
 
-    context_class = Session
+    context_class = Invocation
     shared: ClassVar[tuple[Body, ...]] = (_common,)
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.params += [each for options in self.shared for each in _declared_by(options).params]
 
-    def invoke(self, session: Any) -> None:
+    def invoke(self, invocation: Any) -> None:
         given: dict[Body, dict[str, Any]] = {
             options: {
-                str(each.name): session.params.pop(each.name)
+                str(each.name): invocation.params.pop(each.name)
                 for each in _declared_by(options).params
             }
             for options in self.shared
         }
         del given[_common]["no_telemetry"]  # Accepted for swamp's scripts: nothing is ever sent.
         skips = {name: value for name, value in given.get(_skips, {}).items() if value}
-        session.set_up(
+        invocation.set_up(
             **given[_common], **given.get(_remote, {}), may_be_remote=_remote in given, skips=skips
         )
         try:
-            super().invoke(session)
+            super().invoke(invocation)
         except WrongUsage as error:
-            raise typer.BadParameter(str(error), session) from None
+            raise typer.BadParameter(str(error), invocation) from None
         except BadArgument as error:
-            session.refuse(Explanation(str(error), code="bad_argument"))
-        if fault := session.out.fault:
+            invocation.refuse(Explanation(str(error), code="bad_argument"))
+        if fault := invocation.out.fault:
             message = f"The output could not be written: {fault.strerror}"
-            session.refuse(Explanation(message, code="output_failed"))
+            invocation.refuse(Explanation(message, code="output_failed"))
 
 
 def command(
@@ -137,9 +137,9 @@ def command(
     skips: bool = False,
     examples: tuple[str, ...],
 ) -> Callable[[Body], Body]:
-    """The body takes a Session first, then its own arguments and options."""
+    """The body takes an Invocation first, then its own arguments and options."""
 
-    class Command(_SessionCommand):
+    class Command(_Command):
         shared = (*[_skips] * skips, _common, *[_remote] * remote)
 
     def register(body: Body) -> Body:

@@ -12,6 +12,7 @@ from swamp_shell.cli.arguments import (
 )
 from swamp_shell.cli.following import follow, start_detached, went_well
 from swamp_shell.cli.groups import workflow_group
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import (
     DetachFlag,
     FromStdin,
@@ -24,7 +25,6 @@ from swamp_shell.cli.options import (
     WorkflowName,
     command,
 )
-from swamp_shell.cli.session import Session
 from swamp_shell.operations.resume import PreviewResume, Resume
 
 
@@ -40,7 +40,7 @@ from swamp_shell.operations.resume import PreviewResume, Resume
     ),
 )
 def resume(
-    session: Session,
+    invocation: Invocation,
     workflow: WorkflowName,
     run_id: RunId = None,
     from_step: Annotated[
@@ -85,8 +85,8 @@ def resume(
     if dry_run:
         from swamp_shell.cli.plan import plan_document, plan_lines
 
-        session.answer(PreviewResume(*choice, *controls), plan_lines, plan_document)
+        invocation.answer(PreviewResume(*choice, *controls), plan_lines, plan_document)
     elif detach:
-        start_detached(session, Resume(*choice, *controls, **session.skips), seconds)
-    elif not went_well(follow(session, Resume(*choice, *controls, **session.skips), seconds)):
+        start_detached(invocation, Resume(*choice, *controls, **invocation.skips), seconds)
+    elif not went_well(follow(invocation, Resume(*choice, *controls, **invocation.skips), seconds)):
         raise typer.Exit(1)

@@ -14,6 +14,7 @@ from swamp_shell.cli.arguments import (
 )
 from swamp_shell.cli.following import follow, start_detached, went_well
 from swamp_shell.cli.groups import workflow_group
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import (
     DetachFlag,
     FromStdin,
@@ -23,7 +24,6 @@ from swamp_shell.cli.options import (
     WorkflowName,
     command,
 )
-from swamp_shell.cli.session import Session
 from swamp_shell.events import Report
 from swamp_shell.operations.run import StartRun
 
@@ -39,7 +39,7 @@ from swamp_shell.operations.run import StartRun
     ),
 )
 def run(
-    session: Session,
+    invocation: Invocation,
     workflow: WorkflowName,
     inputs: Inputs = None,
     input_file: InputFile = None,
@@ -59,7 +59,7 @@ def run(
     With an array or NDJSON on --stdin, one for each item until one fails."""
     if out and not junit:
         raise typer.BadParameter("--out needs --junit")
-    if junit and session.is_json and not out:
+    if junit and invocation.is_json and not out:
         raise typer.BadParameter("--junit and --json both print to standard output; add --out")
     seconds, runtime_tags = parse_timeout(timeout), parse_tags(tags or ())
     items = gather_inputs(inputs, input_file, stdin)
@@ -67,15 +67,17 @@ def run(
         if junit or len(items) != 1:
             raise typer.BadParameter("--detach starts one run, and waits for no result")
         start_detached(
-            session, StartRun(workflow, items[0], runtime_tags, fail_on, **session.skips), seconds
+            invocation,
+            StartRun(workflow, items[0], runtime_tags, fail_on, **invocation.skips),
+            seconds,
         )
         return
     reports: list[Report] = []
     try:
         for item in items:
-            request = StartRun(workflow, item, runtime_tags, fail_on, **session.skips)
+            request = StartRun(workflow, item, runtime_tags, fail_on, **invocation.skips)
             report = follow(
-                session,
+                invocation,
                 request,
                 seconds,
                 is_stdout_taken=junit and not out,
@@ -86,17 +88,17 @@ def run(
                 raise typer.Exit(1)
     finally:
         if 0 < len(reports) < len(items):
-            session.terminal.err.say(f"Only {len(reports)} of the {len(items)} items were run.")
+            invocation.terminal.err.say(f"Only {len(reports)} of the {len(items)} items were run.")
         if junit and reports:
-            _write_junit(session, reports, out)
+            _write_junit(invocation, reports, out)
 
 
-def _write_junit(session: Session, reports: list[Report], path: str | None) -> None:
+def _write_junit(invocation: Invocation, reports: list[Report], path: str | None) -> None:
     from swamp_shell.cli.junit import junit_xml
 
     xml = junit_xml(report.run for report in reports)
     if path is None:
-        session.out.write(xml)
+        invocation.out.write(xml)
         return
     try:
         with open(path, "w", encoding="utf-8") as file:

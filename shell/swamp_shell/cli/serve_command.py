@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from swamp_shell.cli.groups import root
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import command
-from swamp_shell.cli.session import Session
 
 
 @command(
@@ -16,7 +16,7 @@ from swamp_shell.cli.session import Session
     examples=("swamp serve", "swamp serve --host 0.0.0.0 --cert-file cert.pem --key-file key.pem"),
 )
 def serve(
-    session: Session,
+    invocation: Invocation,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="Off loopback, TLS is required.")
     ] = "127.0.0.1",
@@ -29,14 +29,14 @@ def serve(
     from swamp_shell.serve.settings import server_settings
 
     def announce(listening: Listening) -> None:
-        if session.is_json:
-            session.out.json(listening, indent=-1)
+        if invocation.is_json:
+            invocation.out.json(listening, indent=-1)
             return
-        session.out.say(f"Listening on {listening.url}")
-        session.out.say(f"The dashboard is at {listening.dashboard}")
+        invocation.out.say(f"Listening on {listening.url}")
+        invocation.out.say(f"The dashboard is at {listening.dashboard}")
         if listening.token_file:
-            session.out.say(f"The token is in {listening.token_file}")
+            invocation.out.say(f"The token is in {listening.token_file}")
 
-    layout = session.layout()
-    settings = session.accept(server_settings(host, port, cert_file, key_file))
-    session.accept(serve(layout, settings, announce))
+    layout = invocation.layout()
+    settings = invocation.accept(server_settings(host, port, cert_file, key_file))
+    invocation.accept(serve(layout, settings, announce))

@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 from swamp_shell.cli import render
 from swamp_shell.cli.groups import root
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import command, command_group
-from swamp_shell.cli.session import Session
 from swamp_shell.serve.tokens import Tokens
-from swamp_shell.workspace import guarded
+from swamp_shell.store.faults import refusing_on_a_fault
 
 token_group = command_group("Manage who may use this repository's server.")
 root.add_typer(token_group, name="token")
@@ -25,42 +25,42 @@ Name = Annotated[str, Argument(metavar="NAME", help="Recorded as who started or 
     examples=("swamp token create oncall", "swamp token create status-page --read-only"),
 )
 def create(
-    session: Session,
+    invocation: Invocation,
     name: Name,
     read_only: Annotated[bool, Option("--read-only", help="It can read and preview.")] = False,
 ) -> None:
     """Make a token, and print it this once."""
-    tokens = Tokens(session.layout())
-    token = session.accept(guarded(lambda: tokens.create(name, read_only=read_only)))
-    if session.is_json:
-        session.out.json({"name": name, "readOnly": read_only, "token": token})
+    tokens = Tokens(invocation.layout())
+    token = invocation.accept(refusing_on_a_fault(lambda: tokens.create(name, read_only=read_only)))
+    if invocation.is_json:
+        invocation.out.json({"name": name, "readOnly": read_only, "token": token})
     else:
-        session.out.write(token)
+        invocation.out.write(token)
 
 
 @command(token_group, "list", remote=False, examples=("swamp token list",))
-def list_tokens(session: Session) -> None:
+def list_tokens(invocation: Invocation) -> None:
     """List the tokens by name."""
-    tokens = Tokens(session.layout())
-    members = session.accept(guarded(lambda: Success(tokens.members())))
-    if session.is_json:
+    tokens = Tokens(invocation.layout())
+    members = invocation.accept(refusing_on_a_fault(lambda: Success(tokens.members())))
+    if invocation.is_json:
         listed = [
             {"name": m.name, "readOnly": m.read_only, "createdAt": m.created_at} for m in members
         ]
-        session.out.json({"tokens": listed})
+        invocation.out.json({"tokens": listed})
         return
     rows = [(m.name or "", "read-only" if m.read_only else "full", m.created_at) for m in members]
-    session.out.write(
+    invocation.out.write(
         "\n".join(render.table(("NAME", "ACCESS", "CREATED"), rows, "There is no token."))
     )
 
 
 @command(token_group, "revoke", remote=False, examples=("swamp token revoke oncall",))
-def revoke(session: Session, name: Name) -> None:
+def revoke(invocation: Invocation, name: Name) -> None:
     """Revoke a token, on open connections and dashboard sessions too."""
-    tokens = Tokens(session.layout())
-    session.accept(guarded(lambda: tokens.revoke(name)))
-    if session.is_json:
-        session.out.json({"revoked": name})
+    tokens = Tokens(invocation.layout())
+    invocation.accept(refusing_on_a_fault(lambda: tokens.revoke(name)))
+    if invocation.is_json:
+        invocation.out.json({"revoked": name})
     else:
-        session.out.say(f'Revoked the token "{name}".')
+        invocation.out.say(f'Revoked the token "{name}".')

@@ -10,9 +10,9 @@ from swamp_core import limits
 from swamp_core.values import as_text
 from swamp_shell.cli.arguments import BadArgument, parse_json_map
 from swamp_shell.cli.groups import root
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import command, command_group
 from swamp_shell.cli.render import listed
-from swamp_shell.cli.session import Session
 from swamp_shell.operations.vaults import CreateVault, ListKeys, PutSecret, ReadSecret
 from swamp_shell.text import printable
 
@@ -26,7 +26,7 @@ VaultName = Annotated[str, Argument(metavar="VAULT")]
     vault_group, "create", remote=False, examples=("swamp vault create local_encryption prod",)
 )
 def create(
-    session: Session,
+    invocation: Invocation,
     kind: Annotated[str, Argument(metavar="TYPE", help="local_encryption.")],
     name: Annotated[str, Argument(metavar="NAME", help="Lower case, digits and hyphens.")],
     config: Annotated[
@@ -35,7 +35,7 @@ def create(
 ) -> None:
     """Make a vault."""
     request = CreateVault(name, kind, parse_json_map(config, "--config") if config else None)
-    session.answer(request, lambda *_: [printable(f'Created the vault "{name}".')])
+    invocation.answer(request, lambda *_: [printable(f'Created the vault "{name}".')])
 
 
 @command(
@@ -45,7 +45,7 @@ def create(
     examples=("swamp vault put prod api-key", "swamp vault put prod api-key --yes < key.txt"),
 )
 def put(
-    session: Session,
+    invocation: Invocation,
     vault: VaultName,
     key: Annotated[str, Argument(metavar="KEY", help="Or KEY=VALUE.")],
     value: Annotated[
@@ -57,12 +57,14 @@ def put(
     if value is None and "=" in key:
         key, _, value = key.partition("=")
     if value is None:
-        session.value_of(session.perform(ListKeys(vault)))  # Before anything is typed in vain.
+        invocation.value_of(
+            invocation.perform(ListKeys(vault))
+        )  # Before anything is typed in vain.
         value = _typed_or_piped(key)
     if not value:
         raise BadArgument("The value is empty. Is a variable unset?")
     stored = printable(f'Stored "{key}" in the vault "{vault}".')
-    session.answer(PutSecret(vault, key, value, yes), lambda *_: [stored])
+    invocation.answer(PutSecret(vault, key, value, yes), lambda *_: [stored])
 
 
 def _typed_or_piped(key: str) -> str:
@@ -85,9 +87,9 @@ def _typed_or_piped(key: str) -> str:
 
 
 @command(vault_group, "list-keys", remote=False, examples=("swamp vault list-keys prod",))
-def list_keys(session: Session, vault: VaultName) -> None:
+def list_keys(invocation: Invocation, vault: VaultName) -> None:
     """List the names of a vault's secrets."""
-    session.answer(
+    invocation.answer(
         ListKeys(vault),
         lambda found, _: [printable(as_text(key)) for key in listed(found, "secretKeys")],
     )
@@ -97,9 +99,9 @@ def list_keys(session: Session, vault: VaultName) -> None:
     vault_group, "read-secret", remote=False, examples=("swamp vault read-secret prod api-key",)
 )
 def read_secret(
-    session: Session, vault: VaultName, key: Annotated[str, Argument(metavar="KEY")]
+    invocation: Invocation, vault: VaultName, key: Annotated[str, Argument(metavar="KEY")]
 ) -> None:
     """Print a secret. No other command does."""
-    session.answer(
+    invocation.answer(
         ReadSecret(vault, key), lambda found, out: [out.verbatim(as_text(found["value"]))]
     )

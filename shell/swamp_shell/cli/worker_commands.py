@@ -14,15 +14,15 @@ from swamp_core.values import Document, mapping_at
 from swamp_shell.cli import render
 from swamp_shell.cli.arguments import WrongUsage
 from swamp_shell.cli.groups import root
+from swamp_shell.cli.invocation import Invocation
 from swamp_shell.cli.options import command, command_group
-from swamp_shell.cli.session import Session
 from swamp_shell.cli.terminal import Channel
 from swamp_shell.clock import now
 from swamp_shell.datastore import KEY_VARIABLE
 from swamp_shell.operations.datastore import datastore_of
 from swamp_shell.operations.workers import ListWorkers
 from swamp_shell.stop import Stop, heeded_signals
-from swamp_shell.workspace import guarded
+from swamp_shell.store.faults import refusing_on_a_fault
 
 worker_group = command_group("Run steps for the owners of runs on other hosts.")
 root.add_typer(worker_group, name="worker")
@@ -37,7 +37,7 @@ _PROCESSORS = {"arm64": "aarch64", "amd64": "x86_64"}
     examples=("swamp worker connect", "swamp worker connect --name b1 --label gpu=true --slots 8"),
 )
 def connect(
-    session: Session,
+    invocation: Invocation,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="By default, the host's.")
     ] = None,
@@ -47,27 +47,29 @@ def connect(
     slots: Annotated[int, Option(min=1, max=1024, metavar="N", help="Steps at once.")] = 4,
 ) -> None:
     """Run the steps that fit this worker, in this checkout, until it is stopped."""
-    traits, layout, stop = _traits(name, labels or []), session.layout(), Stop()
-    datastore = session.accept(datastore_of(layout))
+    traits, layout, stop = _traits(name, labels or []), invocation.layout(), Stop()
+    datastore = invocation.accept(datastore_of(layout))
     if not datastore.key:
         why = f"A worker needs {KEY_VARIABLE}, as the owners of runs have it."
-        session.refuse(Explanation(why, code="no_worker_key"))
+        invocation.refuse(Explanation(why, code="no_worker_key"))
     from swamp_shell.worker.connection import work
 
     def say(text: str) -> None:
-        if session.is_json:
-            session.out.json({"at": now(), "message": text}, indent=-1)
-        elif not session.is_quiet:
-            session.out.say(f"{now()} {text}")
+        if invocation.is_json:
+            invocation.out.json({"at": now(), "message": text}, indent=-1)
+        elif not invocation.is_quiet:
+            invocation.out.say(f"{now()} {text}")
 
     os.environ["SWAMP_WORKER"] = traits.name
     for number in heeded_signals():
         signal.signal(number, lambda *_: stop.cancel())
-    session.accept(guarded(lambda: work(layout, datastore, traits, slots, stop, say)))
+    invocation.accept(
+        refusing_on_a_fault(lambda: work(layout, datastore, traits, slots, stop, say))
+    )
 
 
 @command(worker_group, "list", remote=False, examples=("swamp worker list",))
-def list_workers(session: Session) -> None:
+def list_workers(invocation: Invocation) -> None:
     """List the workers, with what they are doing."""
 
     def row(worker: Document) -> Document:
@@ -81,7 +83,7 @@ def list_workers(session: Session) -> None:
         keys["LAST HEARD"] = "lastHeardAt"
         return render.columns(keys, map(row, workers), "There is no worker.")
 
-    session.answer(ListWorkers(), as_text, lambda workers: {"workers": workers})
+    invocation.answer(ListWorkers(), as_text, lambda workers: {"workers": workers})
 
 
 def _traits(name: str | None, labels: list[str]) -> WorkerTraits:

@@ -71,7 +71,6 @@ class Loop:
             context.skips,
             publisher,
             self.supervisor,
-            self.stop,
             self._is_halted,
         )
         self.threads = Threads()

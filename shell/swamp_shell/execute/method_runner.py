@@ -27,7 +27,6 @@ from swamp_shell.calling.step_output import StepOutput
 from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.events import MethodExecuting, ModelResolved
 from swamp_shell.execute.event_publisher import EventPublisher
-from swamp_shell.stop import Stop
 from swamp_shell.workspace import Workspace
 
 
@@ -39,13 +38,11 @@ class MethodRunner:
         skips: Skips,
         publisher: EventPublisher,
         supervisor: Supervisor,
-        stop: Stop,
         is_halted: Callable[[], bool],
     ) -> None:
         self._workspace = workspace
         self._launch = launch
         self._skips = skips
-        self._stop = stop
         self._is_halted = is_halted
         self._publisher = publisher
         self._supervisor = supervisor
@@ -58,7 +55,12 @@ class MethodRunner:
         from swamp_shell.execute.dispatch import Dispatch
 
         dispatch = Dispatch(
-            self._workspace, self._stop, self._is_halted, self._launch.run.id, key, callee.id
+            self._workspace,
+            self._supervisor.stop,
+            self._is_halted,
+            self._launch.run.id,
+            key,
+            callee.id,
         )
         if isinstance(callee, Deliver):
             call, site = self._prepared(key, callee.call)

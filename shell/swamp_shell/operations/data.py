@@ -19,7 +19,7 @@ from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.run.record import Run
 from swamp_core.values import Document, Value, did_you_mean
 from swamp_core.world import World
-from swamp_shell.data_reads import every_version, newest
+from swamp_shell.data.reads import every_version, newest
 from swamp_shell.operations.finding import find_workflow
 from swamp_shell.operations.history import load_run
 from swamp_shell.operations.models import find_model

@@ -13,7 +13,7 @@ from swamp_core.data.vaulted import references
 from swamp_core.results import all_of, is_successful, or_none
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run, RunRef
-from swamp_shell.data_reads import json_content
+from swamp_shell.data.reads import json_content
 from swamp_shell.operations.reading import RunLoader
 from swamp_shell.postgres import imports, run_logs
 from swamp_shell.postgres.database import Database
@@ -66,33 +66,30 @@ class Importer:
 
     def _copy_data(self, key: DataKey, *, is_unreachable: bool) -> None:
         """A version that was imported and has been removed since is not brought back."""
-        session, own = self._database.session, self._local.data
-        done = imports.versions(session, key)
+        own, done = self._local.data, imports.versions(self._database.session, key)
         numbers = own.versions(key)
-        is_taken = is_unreachable or bool(
-            set(self._data.versions(key)) & set(numbers) - done.keys()
-        )
+        collides = set(self._data.versions(key)) & set(numbers) - done.keys()
         for number in numbers:
             version = None
             try:
-                if (version := own.find(key, number)) is None or done.get(
-                    number
-                ) == digest_of_version(version):
-                    continue
-                if is_taken or number in done:
-                    raise DataUnreadable(
-                        "the datastore has other data of that name, or lacks its model"
-                    )
-                with session.transaction():
-                    self._copy_version(version)
-                    imports.add_version(session, key, number, digest_of_version(version))
-                self.versions += 1
+                if version := own.find(key, number):
+                    self._copy_once(version, done.get(number), is_unreachable or bool(collides))
             except DataUnreadable as error:
                 why = f"The data {key.model_type}/{key.model_id}/{key.name}: {error}"
-                self.left_out += [why] if self.left_out[-1:] != [why] else []
-                self._without_their_data |= (
-                    {version.metadata.owner("workflowRunId")} if version else set()
-                )
+                if self.left_out[-1:] != [why]:
+                    self.left_out.append(why)
+                if version:
+                    self._without_their_data.add(version.metadata.owner("workflowRunId"))
+
+    def _copy_once(self, version: Version, as_imported: str | None, is_taken: bool) -> None:
+        if (digest := digest_of_version(version)) == as_imported:
+            return
+        if is_taken or as_imported:
+            raise DataUnreadable("the datastore has other data of that name, or lacks its model")
+        with self._database.session.transaction():
+            self._copy_version(version)
+            imports.add_version(self._database.session, version.key, version.number, digest)
+        self.versions += 1
 
     def _copy_version(self, version: Version) -> None:
         data = self._local.data

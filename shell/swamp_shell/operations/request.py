@@ -16,11 +16,12 @@ from swamp_core.values import Value
 from swamp_shell.events import Listener
 from swamp_shell.methods.model_type import ModelType
 from swamp_shell.methods.registry import TypeSource
+from swamp_shell.remembered import Memory
 from swamp_shell.stop import Stop
 from swamp_shell.storage import DataStore, RunStore
+from swamp_shell.store.faults import refusing_on_a_fault
 from swamp_shell.store.layout import Layout
-from swamp_shell.store.remembered import Memory
-from swamp_shell.workspace import Workspace, guarded
+from swamp_shell.workspace import Workspace
 
 if TYPE_CHECKING:
     from swamp_shell.postgres.database import Database
@@ -68,7 +69,7 @@ def perform(
 ) -> Result[T, Refusal]:
     """In a workspace of its own. By default, runs and data are where the layout says."""
     with open_workspace(layout, caller, model_types, runs, data) as workspace:
-        return guarded(lambda: request.perform(workspace, caller))
+        return refusing_on_a_fault(lambda: request.perform(workspace, caller))
 
 
 def open_workspace(

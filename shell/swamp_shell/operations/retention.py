@@ -11,9 +11,10 @@ from swamp_core.data.retention import Garbage, garbage_of
 from swamp_core.refusals import Refusal
 from swamp_core.values import Document, Value
 from swamp_shell.clock import now
-from swamp_shell.data_reads import every_version
+from swamp_shell.data.reads import every_version
 from swamp_shell.operations.request import Caller, Reply, Request
-from swamp_shell.workspace import Workspace, guarded
+from swamp_shell.store.faults import refusing_on_a_fault
+from swamp_shell.workspace import Workspace
 
 
 class Collected(Value):
@@ -37,7 +38,7 @@ class CollectGarbage(Request[Reply[Collected]]):
 def collect_if_automatic(workspace: Workspace) -> None:
     """With `autoGc: true`. What cannot be collected now is left for `data gc` to explain."""
     if workspace.layout.collects_automatically:
-        guarded(lambda: _collect(workspace, dry_run=False))
+        refusing_on_a_fault(lambda: _collect(workspace, dry_run=False))
 
 
 def _collect(workspace: Workspace, *, dry_run: bool) -> Result[Collected, Refusal]:

@@ -8,6 +8,7 @@ from returns.result import Result, Success
 
 from swamp_core.definition.model import Model
 from swamp_core.values import Document
+from swamp_shell.encoding import json_bytes
 from swamp_shell.postgres.session import Session
 from swamp_shell.store.layout import segment
 
@@ -47,7 +48,7 @@ class AutomaticModelTable:
                 "INSERT INTO automatic_models SELECT %s, %s, %s, %s"
                 " WHERE require_awaited(%s) AND without_sync()"
                 " ON CONFLICT DO NOTHING RETURNING true",
-                [segment(model.name), model.type, model.id, _encoded(model), self._delivery],
+                [segment(model.name), model.type, model.id, json_bytes(model), self._delivery],
             )
             if is_first:
                 self._remember(model)
@@ -60,7 +61,7 @@ class AutomaticModelTable:
         self._session.run(
             "UPDATE automatic_models SET definition = %s"
             " WHERE name = %s AND model_type = %s AND require_awaited(%s)",
-            [_encoded(model), segment(model.name), model.type, self._delivery],
+            [json_bytes(model), segment(model.name), model.type, self._delivery],
         )
         self._remember(model)
 
@@ -72,7 +73,3 @@ class AutomaticModelTable:
     def _remember(self, model: Model) -> None:
         self._stored[model.type, model.name] = model
         self._by_key[model.id] = self._by_key[model.name] = model
-
-
-def _encoded(model: Model) -> bytes:
-    return msgspec.json.encode(model)

@@ -21,6 +21,7 @@ from swamp_core.questions import DataVersions
 from swamp_core.secrecy.kinds import Secret
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import digest
+from swamp_shell.data.measure import Measure
 from swamp_shell.postgres.hashing import hash_of
 from swamp_shell.postgres.sealing import Sealer
 from swamp_shell.postgres.session import Session
@@ -28,7 +29,6 @@ from swamp_shell.secret_keeper import SecretKeeper
 from swamp_shell.storage import Content, DataUnreadable
 from swamp_shell.store import files
 from swamp_shell.store.layout import Layout, segment
-from swamp_shell.store.measure import Measure
 
 _CHUNK = limits.MIB
 _METADATA = msgspec.json.Decoder(Metadata)

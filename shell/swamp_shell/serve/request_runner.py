@@ -15,14 +15,14 @@ from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.results import is_successful
 from swamp_shell.events import Event, Report, Started
 from swamp_shell.operations.request import Caller, Request, open_workspace, perform
+from swamp_shell.remembered import Memory
 from swamp_shell.serve.feed import Feed
 from swamp_shell.serve.protocol import PREAMBLE, wire_error
 from swamp_shell.serve.request_log import RequestLog
 from swamp_shell.serve.tokens import Member
 from swamp_shell.stop import Stop
+from swamp_shell.store.faults import refusing_on_a_fault
 from swamp_shell.store.layout import Layout
-from swamp_shell.store.remembered import Memory
-from swamp_shell.workspace import guarded
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -97,7 +97,7 @@ class RequestRunner:
 
                 def ask(request: Request[U]) -> Result[U, Refusal]:
                     assert request.changes_nothing, "a change needs a workspace of its own"
-                    result = guarded(lambda: request.perform(workspace, caller))
+                    result = refusing_on_a_fault(lambda: request.perform(workspace, caller))
                     if is_logged:
                         self.log.answered(member, request, result)
                     return result

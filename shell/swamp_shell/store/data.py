@@ -16,14 +16,14 @@ from swamp_core.data.stored import DataKey, Metadata, Version
 from swamp_core.data.writes import NewVersion, data_id
 from swamp_core.questions import DataVersions
 from swamp_core.secrecy.redactor import Redactor
-from swamp_shell.data_reads import select_by_reading
+from swamp_shell.data.measure import Measure
+from swamp_shell.data.reads import select_by_reading
 from swamp_shell.shortages import is_shortage
 from swamp_shell.storage import Content, DataUnreadable, Secrets
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import dump, load_stored
 from swamp_shell.store.layout import Layout, segment
-from swamp_shell.store.measure import Measure
 from swamp_shell.store.swamp_caches import Catalog
 from swamp_shell.store.tag_index import TagIndex, note_change
 

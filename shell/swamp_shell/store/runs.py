@@ -17,12 +17,12 @@ from swamp_core.run.observation import Observation
 from swamp_core.run.record import AT_REST, Run, RunRef
 from swamp_core.run.search import Filter
 from swamp_core.run.summary import RunSummary, summarise
+from swamp_shell.remembered import Remembered
 from swamp_shell.storage import CancelRequest, History, OwnedRun
 from swamp_shell.store import files, swamp_caches
 from swamp_shell.store.layout import RUN_PREFIX, Layout
 from swamp_shell.store.owned_run import OwnedRunFiles
 from swamp_shell.store.ownership import exclusively
-from swamp_shell.store.remembered import Remembered
 from swamp_shell.store.run_files import RunFiles
 from swamp_shell.store.run_index import (
     IndexEntry,

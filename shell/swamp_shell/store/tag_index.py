@@ -16,7 +16,7 @@ import msgspec
 
 from swamp_core import limits
 from swamp_core.data.stored import DataKey, Version
-from swamp_shell.data_reads import current_versions
+from swamp_shell.data.reads import current_versions
 from swamp_shell.storage import DataStore
 from swamp_shell.store import files
 from swamp_shell.store.layout import Layout, segment

@@ -13,13 +13,13 @@ from swamp_core.definition.problem import Problem
 from swamp_core.definition.workflow import Draft, WorkflowRef
 from swamp_core.refusals import InvalidDefinition, Refusal, UnknownWorkflow
 from swamp_core.values import Document, Value, closest
+from swamp_shell.remembered import Remembered
 from swamp_shell.store import files
 from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import definition_bytes
 from swamp_shell.store.extension_folders import extension_folders
 from swamp_shell.store.layout import Layout
 from swamp_shell.store.parsed_files import ParsedFiles
-from swamp_shell.store.remembered import Remembered
 
 
 class WorkflowFile(Value):

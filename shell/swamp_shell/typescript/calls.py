@@ -27,11 +27,11 @@ from swamp_shell.typescript.cache import Cache
 from swamp_shell.typescript.context_calls import MethodCalls, ReadingCalls
 from swamp_shell.typescript.exports import TypeExport, version_order
 from swamp_shell.typescript.modules import Module, Modules
-from swamp_shell.typescript.pool import Hosts
+from swamp_shell.typescript.pool import DenoHosts
 from swamp_shell.workspace import Workspace
 
 
-class Member(Value):
+class ModulePart(Value):
     """A method or a check, and where it is."""
 
     name: str
@@ -43,14 +43,16 @@ class Member(Value):
 
 
 class Calls:
-    def __init__(self, workspace: Workspace, hosts: Hosts, modules: Modules, cache: Cache) -> None:
+    def __init__(
+        self, workspace: Workspace, hosts: DenoHosts, modules: Modules, cache: Cache
+    ) -> None:
         self._workspace = workspace
         self._hosts = hosts
         self._modules = modules
         self._cache = cache
         self._upgraded: dict[str, Document] = {}
 
-    def method(self, member: Member, call: MethodCall, context: MethodContext) -> Output:
+    def method(self, member: ModulePart, call: MethodCall, context: MethodContext) -> Output:
         model_type = self._type_of(call)
         with closing(
             MethodCalls(self._workspace, context, member.module.source, model_type)
@@ -64,7 +66,9 @@ class Calls:
             why = "holds something that is no handle of this call: is an await missing?"
             raise CallFailed(f"The dataHandles of {call.method} {why}") from None
 
-    def check(self, member: Member, call: MethodCall, context: MethodContext) -> list[str] | None:
+    def check(
+        self, member: ModulePart, call: MethodCall, context: MethodContext
+    ) -> list[str] | None:
         request = {"type": "check", **self._about(member, call, self._type_of(call), context.step)}
         calls = ReadingCalls(self._workspace, context, member.module.source)
         try:
@@ -118,7 +122,7 @@ class Calls:
         return self._workspace.types.extended(call.model.type).unwrap()
 
     def _about(
-        self, member: Member, call: MethodCall, model_type: ModelType, step: StepTry | None
+        self, member: ModulePart, call: MethodCall, model_type: ModelType, step: StepTry | None
     ) -> Document:
         model, shared = call.model, model_type.global_arguments
         parameters = model_type.methods[call.method].arguments

@@ -24,7 +24,7 @@ from swamp_core.evaluation.records import or_fatal, record
 from swamp_core.results import is_successful
 from swamp_core.values import Document, Value, as_text
 from swamp_core.world import World
-from swamp_shell.data_reads import newest
+from swamp_shell.data.reads import newest
 from swamp_shell.methods.context import (
     CallFailed,
     Console,

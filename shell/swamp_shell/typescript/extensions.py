@@ -13,10 +13,10 @@ from swamp_core.execution.preconditions import CheckScope
 from swamp_core.values import did_you_mean
 from swamp_shell.methods.model_type import Check, Method, ModelType, ReportType
 from swamp_shell.typescript.cache import Cache
-from swamp_shell.typescript.calls import Calls, Member
+from swamp_shell.typescript.calls import Calls, ModulePart
 from swamp_shell.typescript.exports import TypeExport
 from swamp_shell.typescript.modules import Module, Modules
-from swamp_shell.typescript.pool import Hosts
+from swamp_shell.typescript.pool import DenoHosts
 from swamp_shell.typescript.sources import Source, find_sources
 from swamp_shell.workspace import Workspace
 
@@ -25,7 +25,7 @@ class Extensions:
     def __init__(self, workspace: Workspace) -> None:
         self._layout = workspace.layout
         self._cache = Cache(workspace.layout)
-        self._hosts = Hosts(workspace.environment)
+        self._hosts = DenoHosts(workspace.environment)
         self._modules = Modules(workspace, self._hosts, self._cache)
         self._calls = Calls(workspace, self._hosts, self._modules, self._cache)
         self._lock = threading.RLock()
@@ -40,7 +40,7 @@ class Extensions:
                 added = module.loaded.exports.extension
                 if model_type and added and added.name == name:
                     model_type = self._with_members(
-                        model_type, added, Member("", module, "extension", defining)
+                        model_type, added, ModulePart("", module, "extension", defining)
                     )
                 elif model_type and module.problem and module.source.names:
                     if module.source.may_hold_checks():  # Without them, a method would run freely.
@@ -119,9 +119,11 @@ class Extensions:
             reports=exported.reports,
             upgrade=partial(self._calls.upgrade, module, exported),
         )
-        return self._with_members(bare, exported, Member("", module, "model", module))
+        return self._with_members(bare, exported, ModulePart("", module, "model", module))
 
-    def _with_members(self, model_type: ModelType, added: TypeExport, home: Member) -> ModelType:
+    def _with_members(
+        self, model_type: ModelType, added: TypeExport, home: ModulePart
+    ) -> ModelType:
         """A name that is taken stays as it was, with a warning."""
         methods = {
             name: Method(

@@ -29,7 +29,7 @@ class Done(Value):
     stack: str | None = None
 
 
-class Host:
+class DenoHost:
     """It leads its own session, so that a stop reaches whatever it has started."""
 
     def __init__(self, imports: ImportMap, environment: Mapping[str, str]) -> None:

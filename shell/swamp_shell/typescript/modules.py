@@ -18,7 +18,7 @@ from swamp_shell.typescript.cache import Cache, Stamps, stamps_of
 from swamp_shell.typescript.exports import Exports
 from swamp_shell.typescript.host import Done, plain
 from swamp_shell.typescript.imports import ImportMap, Imports, config_places, find_imports, url_of
-from swamp_shell.typescript.pool import Hosts
+from swamp_shell.typescript.pool import DenoHosts
 from swamp_shell.typescript.runtime import BRIDGE
 from swamp_shell.typescript.sources import Source
 from swamp_shell.workspace import Workspace
@@ -48,7 +48,7 @@ class Module(Value):
 
 
 class Modules:
-    def __init__(self, workspace: Workspace, hosts: Hosts, kept: Cache) -> None:
+    def __init__(self, workspace: Workspace, hosts: DenoHosts, kept: Cache) -> None:
         self._workspace = workspace
         self._hosts = hosts
         self._cache = kept

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from swamp_core import limits
 from swamp_shell.methods.context import CallFailed
 from swamp_shell.shortages import patiently
-from swamp_shell.typescript.host import Host
+from swamp_shell.typescript.host import DenoHost
 from swamp_shell.typescript.imports import ImportMap
 
 _VARIABLE = "SWAMP_MAX_TYPESCRIPT_HOSTS"
@@ -26,9 +26,9 @@ _SLOW_SECONDS = 0.03
 
 @dataclass(eq=False)
 class _Seat:
-    owner: Hosts
+    owner: DenoHosts
     imports: ImportMap
-    host: Host | None = None
+    host: DenoHost | None = None
     """None while it starts."""
     is_lent: bool = True
     lent_at: float = 0
@@ -44,7 +44,7 @@ _this_thread = threading.local()
 
 
 @dataclass(eq=False)
-class Hosts:
+class DenoHosts:
     """One request's share."""
 
     environment: Mapping[str, str]
@@ -55,7 +55,7 @@ class Hosts:
     @contextmanager
     def lent(
         self, imports: ImportMap, heed: Callable[[], None], *, is_step: bool
-    ) -> Iterator[Host]:
+    ) -> Iterator[DenoHost]:
         """Only a step waits its turn: a nested call or a description could wait for itself."""
         is_nested = getattr(_this_thread, "has_host", False)
         seat = self._take_seat(imports, heed, waits=is_step and not is_nested)
@@ -67,7 +67,7 @@ class Hosts:
 
         try:
             if host is None:
-                host = patiently(lambda: Host(seat.imports, self.environment), gives_up)
+                host = patiently(lambda: DenoHost(seat.imports, self.environment), gives_up)
                 host.await_start(heed)
             seat.lent_at, seat.host, _this_thread.has_host = time.monotonic(), host, True
             yield host
@@ -100,7 +100,7 @@ class Hosts:
                 else:
                     _changed.wait(_SLOW_SECONDS)
 
-    def _give_back(self, seat: _Seat, host: Host | None) -> None:
+    def _give_back(self, seat: _Seat, host: DenoHost | None) -> None:
         with _changed:
             seat.is_lent, seat.last_loan = False, time.monotonic() - seat.lent_at
             if not (host and host.is_reusable) or self.is_closed or len(_seats) > self._most():
@@ -129,7 +129,7 @@ def _make_room(most: int) -> bool:
     return len(_seats) < most
 
 
-def _retire(seat: _Seat, host: Host | None) -> None:
+def _retire(seat: _Seat, host: DenoHost | None) -> None:
     _seats.remove(seat)
     if host:
         host.close()

@@ -12,9 +12,9 @@ from swamp_core.data.writes import NewVersion
 from swamp_core.questions import DataVersions
 from swamp_core.secrecy.redactor import Redactor
 from swamp_core.values import Value
-from swamp_shell.data_reads import select_by_reading
+from swamp_shell.data.measure import Measure
+from swamp_shell.data.reads import select_by_reading
 from swamp_shell.storage import Content, DataStore
-from swamp_shell.store.measure import Measure
 
 
 class HeldVersion(Value):

@@ -21,9 +21,10 @@ from swamp_shell.cli.terminal import Channel, Terminal
 from swamp_shell.operations.request import Caller, Reply, Request, perform
 from swamp_shell.stop import Stop
 from swamp_shell.store.discovery import REPOSITORY_VARIABLE, find_repository
+from swamp_shell.store.faults import refusing_on_a_fault
 from swamp_shell.store.layout import Layout
 from swamp_shell.text import printable
-from swamp_shell.workspace import TOKEN_VARIABLE, guarded
+from swamp_shell.workspace import TOKEN_VARIABLE
 
 if TYPE_CHECKING:
     from swamp_shell.serve.address import Address
@@ -32,7 +33,7 @@ T = TypeVar("T")
 LogLevel = Literal["trace", "debug", "info", "warning", "error", "fatal"]
 
 
-class Session(typer.Context):
+class Invocation(typer.Context):
     def set_up(
         self,
         *,
@@ -68,7 +69,7 @@ class Session(typer.Context):
             self.target = ("--repo-dir", os.path.abspath(self.repo_dir))
 
     def layout(self) -> Layout:
-        return self.accept(guarded(lambda: find_repository(self.repo_dir, os.environ)))
+        return self.accept(refusing_on_a_fault(lambda: find_repository(self.repo_dir, os.environ)))
 
     def perform(self, request: Request[T], caller: Caller | None = None) -> Result[T, Explanation]:
         caller = caller or Caller(lambda _: None, Stop())
