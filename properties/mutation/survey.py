@@ -9,7 +9,8 @@ from mutation.probes import insert_probes
 from mutation.runner import Trial
 
 _SECONDS_FOR_A_TEST = 600
-_SECONDS_TO_START_A_TEST = 0.01
+_SECONDS_TO_START_A_TEST = 0.001
+_SECONDS_FOR_A_TURN = 0.1
 
 
 def survey_files(files, sandboxes, store):
@@ -85,8 +86,8 @@ class Survey:
         for rank, test in sorted(
             ((promise(t), t) for t in self._reaching[statement]), reverse=True
         ):
-            taken[_file_of(test)] += 1
-            worth[test] = rank / taken[_file_of(test)]
+            worth[test] = rank / (1 + taken[_file_of(test)] / _SECONDS_FOR_A_TURN)
+            taken[_file_of(test)] += self.seconds[test]
         return sorted(worth, key=worth.get, reverse=True)
 
 

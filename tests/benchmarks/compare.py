@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("", "hosts", "serve")]
 
+import graphs
 import reading
 import served
 import ways_in
@@ -97,6 +98,19 @@ def reads(scratch, rounds):
         sizes = {n: fresh(scratch, reading.run, shape, n) for n in (300, 3000)}
         results = Results((rounds + 1) // 2, sizes)
         yield results.ratio(f"reading {shape}, 3,000 steps to 300", "run", 3000, 300, 12, 10)
+
+
+def dense(scratch, rounds):
+    """The worst operation of each shape, among those that take long enough to tell."""
+    for shape in graphs.SHAPES:
+        results = Results(
+            rounds, {n: fresh(scratch, graphs.journey, shape, n) for n in (500, 5000)}
+        )
+        rows = (
+            results.ratio(f"{shape}: {phase}, 5,000 steps to 500", phase, 5000, 500, 12, 10)
+            for phase in ("run", "plan", "resume")
+        )
+        yield max(rows, key=lambda row: row.value)
 
 
 def ways(scratch, rounds):
