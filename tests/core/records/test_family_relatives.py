@@ -43,9 +43,10 @@ def test_a_childs_lines_are_logged_under_its_parents_step(inner, outer):
 
 
 def test_the_failures_so_far_include_those_of_children_that_are_waited_for():
-    root = run("suspended", REJECTED, ALLOWED, caller("leaf"), caller("gone"))
-    failed = among([LEAF], lambda world: list(relatives.failed_so_far(root, world)))
-    assert failed == [(key("gate"), REJECTED), (key("call-leaf > push"), BROKEN)]
+    root = run("suspended", REJECTED, ALLOWED, caller("mid"), caller("gone"))
+    stored = [run("suspended", caller("leaf"), id="mid"), LEAF]
+    failed = among(stored, lambda world: list(relatives.failed_so_far(root, world)))
+    assert failed == [(key("gate"), REJECTED), (key("call-mid > call-leaf > push"), BROKEN)]
 
 
 INSIDE = FailureCause(

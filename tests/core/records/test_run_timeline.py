@@ -225,6 +225,11 @@ def test_an_attempt_of_swamps_that_only_skipped_has_no_start():
     assert timeline(RUN, FAILS, adopted).attempts[1:] == (inferred,)
 
 
+def test_steps_that_are_pending_in_swamps_record_make_no_attempt():
+    adopted = Adopted(run("suspended", step("a"), step("b")))
+    assert tries(RUN, now("a", "failed", 1, 2), FAILS, adopted) == [[tried("a", 1, "failed", 1, 2)]]
+
+
 def test_swamps_approval_of_a_gate_that_we_asked_is_no_attempt():
     adopted = Adopted(run("suspended", step("gate", "succeeded", 1, 5, approval_decision=APPROVAL)))
     changes = RUN, now("gate", "waiting_approval", 1), SUSPENDS, adopted
