@@ -103,6 +103,7 @@ def test_arithmetic_takes_nothing_but_a_number(marked, value):
         "[[ 1 -lt 'X' ]]",
         "echo $[X]",
         "a[X]=1",
+        "a=([X]=1)",
         "echo ${a[X]}",
         "echo ${TEXT:X}",
         "for (( n = X; n < 0; n++ )); do :; done",

@@ -50,6 +50,8 @@ def test_a_value_arrives_whole_wherever_a_variable_would(project, script):
     ("script", "value", "expected"),
     [
         ("printf '<%s>' @", "a  b\nc", "<a><b><c>"),
+        ("printf %s \"`cat <<'E'\n$HOME \\$a \\` \\n @\nE\n`\"", "v", "$HOME $a ` \\n v"),
+        ("cat <<E\na\\\nE\n'@' \\\\\nE\nprintf %s '@'", "v", "aE\n'v' \\\nv"),
         ("printf '<%s>' @", "'a b' ~ ; >x $y", "<'a><b'><~><;><>x><$y>"),
         ("printf '<%s>' a @ \"@\"", "", "<a><>"),
         ("printf '<%s>' pre@post '[@]'", "x", "<prexpost><[x]>"),

@@ -37,8 +37,8 @@ def reference(vault: str, secret_key: str) -> str:
 def references(content: object, key: DataKey, at: Place = ()) -> Iterator[tuple[Place, str, str]]:
     """Each place that refers to a vault, with that vault and key.
 
-    Only a key that was made for this very field counts. Any other such text is data, or a step
-    could read any secret by printing its name.
+    Only a key that was made for such a field of this very model counts. Any other such text is
+    data, or a step could read any secret by printing its name.
     """
     if isinstance(content, dict | list):
         for name, item in content.items() if isinstance(content, dict) else enumerate(content):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
+from msgspec.structs import replace
 from rpds import HashTrieMap, HashTrieSet, List
 
 from swamp_core.definition.workflow import Job, Step, StepKey, Workflow
@@ -107,6 +108,8 @@ class State(Value):
     """For a forEach with `failFast`: the iteration that has stopped it."""
     lapsed: HashTrieSet[StepKey] = HashTrieSet()
     """Steps and jobs that a failure now blocks. What they keep of a success lets nothing begin."""
+    iteration_homes: HashTrieMap[str, HashTrieSet[str]] = HashTrieMap()
+    """By name, the jobs that have had such an iteration, so that `steps` scans no others."""
 
     @classmethod
     def of(cls, launch: Launch) -> State:
@@ -124,9 +127,19 @@ class State(Value):
             if len(steps) > 1 and all(step.status in FINISHED for step in steps)
         }
         live = LiveRun.of(launch.run)
-        return cls(
+        state = cls(
             program, live, HashTrieMap(members), HashTrieMap(verdicts), HashTrieMap(), HashTrieMap()
         )
+        for job, fan_outs in templates.fan_outs.items():
+            for step in fan_outs:
+                state = state.with_iterations(job, members.get(StepKey(job, step.name), ()))
+        return state
+
+    def with_iterations(self, job: str, names: Iterable[str]) -> State:
+        homes = self.iteration_homes
+        for name in names:
+            homes = homes.insert(name, (homes.get(name) or HashTrieSet()).insert(job))
+        return replace(self, iteration_homes=homes)
 
     @property
     def run(self) -> Run:

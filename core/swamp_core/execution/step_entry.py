@@ -132,7 +132,9 @@ def _expand(
         return failed(PAST_THE_LIMIT)
     steps = iterations or (turn.step(key),)
     turn.record(Expanded.of(key.job, stored, steps))
-    turn.update(members=state.members.insert(key, tuple(step.step_name for step in steps)))
+    names = tuple(step.step_name for step in steps)
+    turn.update(members=state.members.insert(key, names))
+    turn.state = turn.state.with_iterations(key.job, names)
     if not iterations:
         turn.skip(key, "its collection is empty")
     return Success(items)

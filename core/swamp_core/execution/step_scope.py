@@ -44,8 +44,8 @@ def _homes(state: State, reader: str, name: str) -> list[str]:
 
     if has(reader):
         return [reader]
-    templates = state.program.templates
-    return sorted(set(filter(has, (*templates.jobs_by_name.get(name, ()), *templates.fan_outs))))
+    of_templates = state.program.templates.jobs_by_name.get(name, ())
+    return sorted(set(filter(has, (*of_templates, *(state.iteration_homes.get(name) or ())))))
 
 
 def _about(state: State, key: StepKey, world: World) -> LazyMap:

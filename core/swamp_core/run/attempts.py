@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -26,6 +26,7 @@ from swamp_core.run.changes import (
     StepChanged,
     decision_on,
 )
+from swamp_core.run.history import fold
 from swamp_core.run.record import Run, RunStatus, Status, StepRun
 from swamp_core.values import Value
 
@@ -105,6 +106,16 @@ def log_span(changes: Iterable[Change], number: int) -> tuple[int, int | None] |
         return None
     start = positions[number - 1]
     return start, next((later for later in positions[number:] if later > start), None)
+
+
+def as_an_attempt_left_it(changes: Sequence[Change], number: int) -> Run | None:
+    """For a run that has had a later attempt since. Those of swamp count too."""
+    reader = _Reader()
+    for index, change in enumerate(changes):
+        reader.read(change)
+        if len(reader.attempts) > number:
+            return fold(changes[:index])
+    return None
 
 
 _Tries: TypeAlias = dict[tuple[StepKey, int], Try]

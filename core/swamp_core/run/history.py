@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from msgspec.structs import replace
 
 from swamp_core.run.changes import (
     Adopted,
-    AttemptStarted,
     Cause,
     Change,
     Expanded,
@@ -87,9 +86,3 @@ def fold(changes: Iterable[Change]) -> Run | None:
             case _:
                 pass
     return live.to_run() if live else None
-
-
-def as_an_attempt_left_it(changes: Sequence[Change], number: int) -> Run | None:
-    """For a run that has had a later attempt since."""
-    starts = [index for index, each in enumerate(changes) if isinstance(each, AttemptStarted)]
-    return fold(changes[: starts[number]]) if number < len(starts) else None

@@ -32,9 +32,10 @@ def interpreter_of(script: str) -> Result[Interpreter | None, str]:
         return Failure("The first line, which chooses the shell, cannot hold an expression")
     chosen = Interpreter(next(iter(words), ""), tuple(w for w in words[1:] if w not in ("-", "--")))
     if chosen.name not in SHELLS:
+        other = chosen.name if chosen.name[:1].isalpha() else "python3"
         return Failure(
             f"The first line, {line}, may choose only sh, dash or bash. Call another program from "
-            f"the script, as in: {chosen.name or 'python3'} <<'EOF' … EOF"
+            f"the script, as in: {other} <<'EOF' … EOF"
         )
     for before, flag in zip(("", *chosen.flags), chosen.flags, strict=False):
         is_a_name = before[:1] in ("-", "+") and before[-1] in "oO"

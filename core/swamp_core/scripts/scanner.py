@@ -22,6 +22,8 @@ _BASH_PATTERN = r"\$\{(?:\w+(?:\[[@*]\])?|[@*])[/^,]"
 _PIECE = r"""'([^']*)'|\\\n|\\([^\0\n])|"([^"$`\\\0]*)"|([^\s;&|<>()'"\\$`*?\[{~#\0])"""
 _CERTAIN = rf"(?:{_PIECE})+(?![^\s;&|<>)`])"
 _CERTAIN_WORDS = rf"{_CERTAIN}(?:[ \t]+(?!\d+[<>]){_CERTAIN})*(?=[ \t]*(?:\Z|[\n;&|)`#]|\d*[<>]))"
+_SPECIAL = r"[\\$`]"
+_BEFORE_A_SUBSCRIPT = r"[A-Za-z_]\w*(?=\[[^\n;]*\]\+?=)|(?=\[[^\s\]]*\]\+?=)"
 _COMPARES_NUMBERS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 _DECLARES = ("declare", "typeset", "local")
 _BLANKS_AND_MARKS = " \t\n;&|()<>"
@@ -37,6 +39,10 @@ class _HereDocument(NamedTuple):
     command: Command
     is_parsed_again: bool
     """It is inside a substitution whose output is a script."""
+
+
+def _escaped(text: str) -> str:
+    return re.sub(_SPECIAL, r"\\\g<0>", text)
 
 
 def variable_name(number: int) -> str:
@@ -56,7 +62,7 @@ class Scanner:
         self.awaited: list[_HereDocument] = []
         self.own_values: list[int] = []
         """Those of the word at hand, without any in its substitutions."""
-        self.is_parsed_again = self.is_in_a_script_word = False
+        self.is_parsed_again = self.is_in_a_script_word = self.is_in_backticks = False
 
     def scanned(self) -> str:
         self._commands(until="")
@@ -90,7 +96,7 @@ class Scanner:
                 self._test(until)
             elif self._at("\\\n"):
                 self._copy(2)
-            elif not self._at("<<<") and (redirection := self._match(_HERE_DOCUMENT)):
+            elif redirection := self._match(_HERE_DOCUMENT):
                 self._announce(redirection, command)
             elif redirection := self._match(_REDIRECTION):
                 is_target, gets_input = True, redirection[0].endswith("<<<")
@@ -157,7 +163,7 @@ class Scanner:
     def _word(self, need: Need, until: str) -> list[int]:
         """Returns the indexes of its own values."""
         outer, self.own_values = self.own_values, []
-        if self.is_bash and (element := self._match(r"[A-Za-z_]\w*(?=\[[^\n;]*\]\+?=)")):
+        if self.is_bash and (element := self._match(_BEFORE_A_SUBSCRIPT)):
             self._copy(len(element[0]))
             self._bracketed("[", "[]", "subscript")
         while (char := self._peek()) and char not in _BLANKS_AND_MARKS and char != until:
@@ -204,9 +210,10 @@ class Scanner:
             self._bracketed("$[", "[]", "number")
         elif self._at("$(") or char == "`":
             self._copy(1 if char == "`" else 2)
-            outer, self.is_parsed_again = self.is_parsed_again, False
+            outer = self.is_parsed_again, self.is_in_backticks
+            self.is_parsed_again, self.is_in_backticks = False, outer[1] or char == "`"
             self._commands(until="`" if char == "`" else ")")
-            self.is_parsed_again = outer
+            self.is_parsed_again, self.is_in_backticks = outer
         elif self._at("${"):
             self._parameter(quoting, need)
         elif quoting == "none" and (char == "'" or (self.is_bash and self._at("$'"))):
@@ -220,7 +227,8 @@ class Scanner:
     def _parameter(self, quoting: _Quoting, need: Need) -> None:
         is_pattern = self._match(_PATTERN_REMOVAL) or (self.is_bash and self._match(_BASH_PATTERN))
         head = self._match(r"\$\{[#!]?(?:\w+|[@*])?")
-        self._copy(len(head[0]) if head else 2)
+        assert head is not None
+        self._copy(len(head[0]))
         if self.is_bash and self._at("["):
             self._bracketed("[", "[]", "subscript")
         is_a_range = self.is_bash and self._match(r":(?![-=?+])")
@@ -292,9 +300,7 @@ class Scanner:
         awaited, self.awaited = self.awaited, []
         for document in awaited:
             tabs = r"\t*" if document.strips_tabs else ""
-            last_line = re.compile(rf"(?m)^{tabs}{re.escape(document.delimiter)}$\n?|\Z")
-            closer = last_line.search(self.text, self.position, self.end)
-            assert closer is not None
+            closer = self._closer(rf"^{tabs}{re.escape(document.delimiter)}$\n?", document)
             body, reader = (
                 self.text[self.position : closer.start()],
                 document.command.reader_of_input(),
@@ -315,9 +321,20 @@ class Scanner:
                 )
             self._copy(closer.end() - self.position)
 
+    def _closer(self, last_line: str, document: _HereDocument) -> re.Match[str]:
+        """Unless the document is quoted, a line that continues another does not end it."""
+        escape = "" if document.is_quoted else r"|(?P<escape>\\\\|\\\n[^\\\n]?)"
+        candidates = re.compile(rf"(?m){last_line}|\Z{escape}")
+        return next(
+            m for m in candidates.finditer(self.text, self.position, self.end) if not m.lastgroup
+        )
+
     def _unquote(self, document: _HereDocument, closer: re.Match[str], need: Need) -> None:
         """Nothing expands in a quoted here-document, so it becomes an escaped, unquoted one."""
-        body = re.sub(r"([\\$`])", r"\\\1", self.text[self.position : closer.start()])
+        body = self.text[self.position : closer.start()]
+        if self.is_in_backticks:  # They take one layer of backslashes off first.
+            body = _escaped(re.sub(rf"\\({_SPECIAL})", r"\1", body))
+        body = _escaped(body)
         delimiter = "SWAMP_END"
         while delimiter in body:
             delimiter += "_"

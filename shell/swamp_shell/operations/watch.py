@@ -10,8 +10,7 @@ from returns.result import Failure, Result, Success
 from swamp_core.control.told import Told
 from swamp_core.refusals import BadRequest, Refusal
 from swamp_core.results import is_successful
-from swamp_core.run.attempts import log_span, timeline_of
-from swamp_core.run.history import as_an_attempt_left_it
+from swamp_core.run.attempts import as_an_attempt_left_it, log_span, timeline_of
 from swamp_core.run.record import Run
 from swamp_shell.events import Report
 from swamp_shell.execute.attempt import Executed

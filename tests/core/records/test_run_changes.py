@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 from run_records import APPROVAL, REJECTION, at, job, key, link, ref, run, step
 
+from swamp_core.run.attempts import as_an_attempt_left_it
 from swamp_core.run.changes import (
     Adopted,
     AttemptStarted,
@@ -16,7 +17,7 @@ from swamp_core.run.changes import (
     StepChanged,
     decision_on,
 )
-from swamp_core.run.history import Commit, adoption_of, as_an_attempt_left_it, commit, fold
+from swamp_core.run.history import Commit, adoption_of, commit, fold
 from swamp_core.run.recall import with_its_children, with_its_past
 from swamp_core.run.record import ApprovalDecision, Past
 
@@ -93,10 +94,16 @@ def test_history_keeps_no_output_of_swamps_since_it_may_hold_secrets():
 
 
 def test_a_run_can_be_read_as_an_earlier_attempt_left_it():
-    changes = [Adopted(run("running", step("a"))), STARTED, StepChanged("main", A), STARTED]
+    changes = [Adopted(run("pending", step("a"))), STARTED, StepChanged("main", A), STARTED]
     changes.append(StepChanged("main", step("a", "failed")))
-    assert as_an_attempt_left_it(changes, 1) == run("running", A)
+    assert as_an_attempt_left_it(changes, 1) == run("pending", A)
     assert as_an_attempt_left_it(changes, 2) is None
+
+
+def test_an_attempt_that_swamp_made_counts_among_the_earlier_ones():
+    changes = [Adopted(run("failed", B)), STARTED, StepChanged("main", step("b")), STARTED]
+    assert as_an_attempt_left_it(changes, 1) == run("failed", B)
+    assert as_an_attempt_left_it(changes, 2) == run("failed", step("b"))
 
 
 @pytest.mark.parametrize(
