@@ -13,6 +13,7 @@ from control_scenes import (
     failed,
     flow,
     grandchild,
+    in_job,
     item,
     key,
     link,
@@ -24,7 +25,7 @@ from control_scenes import (
 )
 from returns.result import Failure, Success
 
-from builders import expr, gate, nested, probe
+from builders import expr, gate, job, nested, probe
 from swamp_core.control.approved_prompts import asking_afresh, check_approvals_above
 from swamp_core.refusals import ApprovalOutdated
 
@@ -241,3 +242,34 @@ def test_an_approval_is_followed_down_through_each_parent_that_passed_it_on():
     ):
         repository = Repository(asks, middle, *contents)
         assert repository.ask(check_approvals_above, inner, {"w": "2.0"}) == expected
+
+
+def test_a_gate_in_the_grandchild_of_a_kept_fan_out_counts_against_a_new_item():
+    document = flow(nested("call", "child", each="inputs.hosts"))
+    run = record("suspended", item(done, "call", "a", child_run=link()), inputs={"hosts": ["a"]})
+    below = child("succeeded", call(done, GRANDCHILD)), grandchild("succeeded", SHIP_ONE)
+    refusal = refusal_of({"hosts": ["a", "b"]}, document, run, ASKS, *below)
+    assert refusal == outdated("call-a > call > ok")
+
+
+@pytest.mark.parametrize(
+    ("beside", "hosts", "refused"),
+    [
+        (pending("call"), ["a", "b"], None),
+        (item(pending, "call", "b"), ["a", "b", "c"], "call-a > ok"),
+        (item(pending, "call", "b"), "no list yet", None),
+    ],
+)
+def test_a_fan_out_that_will_expand_again_asks_about_its_new_items(beside, hosts, refused):
+    document = flow(nested("call", "child", each="inputs.hosts"))
+    run = record("suspended", beside, item(done, "call", "a", child_run=link()))
+    refusal = refusal_of({"hosts": hosts}, document, run, ASKS, child("succeeded", SHIP_ONE))
+    assert refusal == outdated(refused)
+
+
+def test_a_prompt_reads_the_step_of_its_own_job_where_two_jobs_use_the_name():
+    asks = gate("ok", f"{expr('steps.a.status')} {VERSION}", needs="a")
+    document = flow(probe("a"), asks, job("other", probe("a")))
+    steps = done("a"), approved("ok", approval_prompt="succeeded 1.0")
+    run = record("suspended", *steps, in_job("other", pending("a")))
+    assert refusal_of(ONE, document, run) is None

@@ -121,6 +121,13 @@ def test_a_preview_names_the_inputs_that_it_presumed_and_not_those_that_are_new(
     assert asked(document, run, inputs={"old": 1}).unwrap().preview.inputs_needed == ()
 
 
+def test_a_preview_presumes_the_inputs_of_the_steps_that_its_reset_makes_pending():
+    document = flow(probe("a", expr("inputs.token")), probe("b"))
+    run = replace(B_FAILED, resume_inputs=("token",))
+    plan = asked(document, run, presumes_inputs=True, from_step="a")
+    assert plan.unwrap().preview.inputs_needed == ("token",)
+
+
 def test_a_run_with_only_its_finally_jobs_left_presumes_only_their_inputs():
     document = flow(probe("a", expr("inputs.a")), last(probe("tidy", expr("inputs.b"))))
     steps = pending("a"), in_job("last", pending("tidy"))

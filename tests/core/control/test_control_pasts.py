@@ -2,6 +2,7 @@
 
 import pytest
 from control_scenes import (
+    BEGAN,
     CHILD,
     GRANDCHILD,
     ROOT,
@@ -72,7 +73,6 @@ AB = flow(probe("a"), probe("b"), name="child")
     [
         ({}, {"main": {"b": Past(key_changes=2)}}),
         ({"from_step": "call"}, {"main": {"a": RENEWED, "b": Past(key_changes=2)}}),
-        ({"keep_succeeded": True}, {}),
     ],
 )
 def test_a_new_child_starts_with_the_keys_of_the_old_one_and_none_of_its_tries(options, below):
@@ -152,3 +152,18 @@ def test_a_resume_masks_what_its_children_read_and_never_follows_a_link_upwards(
     run, reads = CALL_FAILED, flow(probe("a", secret("inner")), name="child")
     inner = child("failed", call(failed, GRANDCHILD), call(failed, CHILD), call(failed, ROOT))
     assert learnt(CALLS, run, run, reads, inner, grandchild("failed")) == {"inner"}
+
+
+def test_a_child_that_goes_on_in_place_leaves_no_keys_for_another():
+    inner = child("failed", done("a"), failed("b"), past={"main": {"b": Past(3, 2)}})
+    found = pasts(CALLS, CALL_FAILED, AB, inner, keep_succeeded=True)
+    assert found == {"main": {"call": Past(tries=1)}}
+
+
+def test_a_step_of_the_child_that_a_crash_cut_short_counts_as_undone():
+    document = flow(probe("a"), probe("undo", undoes=["a"]), name="child")
+    past = {"main": {"a": Past(tries=1, cut_short_at=BEGAN)}}
+    inner = child("failed", skipped("a"), done("undo"), past=past)
+    assert pasts(CALLS, CALL_FAILED, document, inner)["main"]["call"].below == {
+        "main": {"a": RENEWED}
+    }

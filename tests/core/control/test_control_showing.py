@@ -205,6 +205,12 @@ def test_a_suspended_run_shows_its_gates_or_else_how_to_go_on(run, gates, advice
     assert (overview.gates, overview.advice, overview.is_closed) == (gates, advice, False)
 
 
+def test_an_overview_masks_a_record_of_swamps():
+    run = record("failed", failed("a", error="with hunter2"), is_redacted=None)
+    overview = Repository(VAULTS).ask(overview_of, run)
+    assert overview.run.jobs[0].steps[0].error == overview.causes[0].error == "with ***"
+
+
 def test_a_suspended_child_with_no_gate_left_is_given_the_advice_of_its_root():
     overview = Repository(TIMED_FLOW, TIMED_OUT).ask(overview_of, child("suspended"))
     assert overview.advice[1] == Advice('Gate "ok" has timed out, and a resume will ask again.')
