@@ -13,8 +13,9 @@ from swamp_core.definition.signature import Signature, parameters_of
 from swamp_core.definition.workflow import StepKey
 from swamp_core.evaluation.scope import Scope
 from swamp_core.execution import signals
+from swamp_core.execution.attempt_ends import concluded
 from swamp_core.execution.launch import Origin, plan_run
-from swamp_core.execution.scheduler import advance, conclude
+from swamp_core.execution.scheduler import advance
 from swamp_core.execution.state import State
 from swamp_core.refusals import UnknownWorkflow
 from swamp_core.run.changes import JobChanged, StepChanged
@@ -39,6 +40,7 @@ SIGNATURES = {
         taking(size={}, region=TEXT, password=SENSITIVE, env={}),
         taking(region=TEXT, endpoint={}, token=SENSITIVE),
     ),
+    ("cloud/vm", "get"): Signature(taking(), taking(token=SENSITIVE)),
     ("cloud/any", "create"): Signature(parameters_of({})),
 }
 
@@ -164,7 +166,7 @@ class Attempt:
         return self.state.live.steps[key(name, job)]
 
     def conclude(self):
-        return self.site.decide(partial(conclude, self.state, LATER))
+        return self.site.decide(partial(concluded, self.state, LATER)).run
 
 
 def _answer(effect, failing):

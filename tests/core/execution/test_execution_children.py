@@ -132,7 +132,8 @@ UNREADABLE = {questions.StoredRun(REF): Failure(UnreadableRecord("run.yaml", "it
         ({"site": Site()}, 'There is no workflow "child".'),
         (
             {"inputs": {"zone": []}},
-            'The inputs do not fit the workflow "child":\n  input "zone": the value is not of type "string"',
+            'The inputs do not fit the workflow "child":\n'
+            '  input "zone": the value is not of type "string"',
         ),
         ({"inputs": expr("7")}, "inputs must be a map, and ${{ 7 }} is a number"),
         (

@@ -96,9 +96,9 @@ def test_in_a_models_file_self_is_the_model_even_if_the_item_has_the_same_name()
 
 
 def test_in_a_models_file_inputs_are_the_runs_under_the_steps_with_its_own_defaults():
-    declares = {"n": {"type": "integer"}, "who": {"default": "ada"}}
+    declares = {"n": {"type": "integer"}, "who": {"default": HOME}}
     model = shell({"env": expr("[inputs.zone, inputs.echo, inputs.n, inputs.who]")}, declares)
-    assert call(model, {"echo": "hi", "n": "3"}).arguments == {"env": ["eu", "hi", 3, "ada"]}
+    assert call(model, {"echo": "hi", "n": "3"}).arguments == {"env": ["eu", "hi", 3, "/ada"]}
 
 
 @pytest.mark.parametrize(
@@ -142,6 +142,10 @@ def test_with_a_type_the_inputs_that_the_method_does_not_take_are_globals_to_sto
     assert call(VM, inputs) == MethodCall(
         VM, "create", {"size": 1}, {}, {"endpoint": 2}, globals_to_store={"endpoint": 2}
     )
+
+
+def test_beside_global_args_no_input_is_a_global():
+    assert call(VM, {"endpoint": 2}, {"region": "us"}).global_arguments == {"region": "us"}
 
 
 def test_the_globals_of_a_model_with_a_file_are_overlaid_and_not_stored():
@@ -244,6 +248,11 @@ def test_sensitive_arguments_and_globals_become_secrets_and_are_stored_as_writte
     assert made.hidden == {"password", "token"}
     assert made.globals_to_store == {"token": token, "region": "eu"}
     assert site.secrets_met == {("declared", "open sesame"), ("declared", "eu-key")}
+
+
+def test_a_sensitive_global_is_hidden_even_for_a_method_with_no_sensitive_argument():
+    task = MethodTask("m", "get", "cloud/vm", global_args={"token": expr("inputs.zone")})
+    assert evaluate(lambda scope: method_call(task, scope)).hidden == {"token"}
 
 
 def test_a_likely_secret_in_a_scripts_env_is_masked_from_then_on():
