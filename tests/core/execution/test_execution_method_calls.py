@@ -252,7 +252,8 @@ def test_sensitive_arguments_and_globals_become_secrets_and_are_stored_as_writte
 
 def test_a_sensitive_global_is_hidden_even_for_a_method_with_no_sensitive_argument():
     task = MethodTask("m", "get", "cloud/vm", global_args={"token": expr("inputs.zone")})
-    assert evaluate(lambda scope: method_call(task, scope)).hidden == {"token"}
+    made = evaluate(lambda scope: method_call(task, scope))
+    assert (made.hidden, made.globals_to_store) == ({"token"}, task.global_args)
 
 
 def test_a_likely_secret_in_a_scripts_env_is_masked_from_then_on():

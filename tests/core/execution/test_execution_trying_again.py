@@ -3,7 +3,7 @@
 import pytest
 from execution_bench import LATER, NOW, Attempt, failed_now, flow, key, ran
 
-from builders import expr, probe
+from builders import expr, job, probe, workflow
 from swamp_core.definition.workflow import Retry
 from swamp_core.execution.signals import (
     Acquire,
@@ -79,6 +79,13 @@ def test_when_reads_the_error_and_the_usual_names(when, status):
     printed = ("one", "two")
     attempt.tell(Raised(key("a-x"), "boom", last_lines=printed, exit_code=-1, has_timed_out=True))
     assert (attempt.step("a-x").status, attempt.step("a-x").error) == (status, "boom")
+
+
+def test_a_guard_and_a_when_read_the_steps_of_their_own_job():
+    retry = {"tries": 2, "when": "steps.a.status == 'running'"}
+    tried = probe("a", retry=retry, guard=expr("steps.a.error"))
+    attempt = Attempt(workflow(job("main", tried), job("y", probe("a"), needs="main")))
+    assert attempt.play("a")[:3] == ["a running", "a failed: boom", "a pending: boom"]
 
 
 def test_a_when_with_no_value_is_added_to_the_error():
