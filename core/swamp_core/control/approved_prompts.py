@@ -12,7 +12,7 @@ from swamp_core.definition.workflow import GateTask, Step, StepKey, Workflow, Wo
 from swamp_core.evaluation.inputs import Inputs
 from swamp_core.execution.launch import Launch
 from swamp_core.expression.secrecy import scope_paths
-from swamp_core.expression.template import expressions_in, reads_any
+from swamp_core.expression.template import expressions_in, reads_any, whole_expression
 from swamp_core.family.gates import current_workflow
 from swamp_core.family.relatives import child_of, lineage, nested_key, nested_steps
 from swamp_core.refusals import ApprovalOutdated, Refusal
@@ -25,6 +25,8 @@ from swamp_core.schemas import coerce
 from swamp_core.validation.reads import names_under
 from swamp_core.values import Document, KeyPath, deep_merge, digest
 from swamp_core.world import World
+
+_ALL_INPUTS = frozenset({("inputs",), ("run", "inputs"), ("run",)})
 
 
 def check_approvals_cover(
@@ -48,7 +50,7 @@ def check_approvals_above(child: Run, inputs: Document, world: World) -> Result[
         if changed is None:
             changed = _unlike_those_passed(inputs, child, caller[1], parent)
         templates = templates_of(workflow, parent)
-        fed = _inputs_passed_as(changed, templates.of(caller[0].job, caller[1]))
+        fed = _inputs_passed_as(changed, templates.of(caller[0].job, caller[1]), parent)
         for key, step in parent.steps_in("succeeded"):
             gate = templates.of(key.job, step) if step.approval_decision else None
             if gate and _may_change(gate, frozenset((name,) for name in fed)):
@@ -60,15 +62,15 @@ def check_approvals_above(child: Run, inputs: Document, world: World) -> Result[
 def _unlike_those_passed(inputs: Document, child: Run, caller: StepRun, parent: Run) -> list[str]:
     passed = caller.child_run.input_digests if caller.child_run else {}
     merged, secret = deep_merge(child.inputs, inputs), {path[0] for path in child.secret_inputs}
+    current = child.current_inputs()
     return [
         name
         for name in inputs.keys() - secret
-        if merged[name] != child.inputs.get(name)
-        and digest(merged[name], parent.id) != passed.get(name)
+        if merged[name] != current.get(name) and digest(merged[name], parent.id) != passed.get(name)
     ]
 
 
-def _inputs_passed_as(names: Collection[str], caller: Step | None) -> set[str]:
+def _inputs_passed_as(names: Collection[str], caller: Step | None, parent: Run) -> set[str]:
     """The parent's inputs from which those of its child are made."""
     if not (names and caller and isinstance(task := caller.task, WorkflowTask)):
         return set()
@@ -76,6 +78,9 @@ def _inputs_passed_as(names: Collection[str], caller: Step | None) -> set[str]:
     if caller.for_each and reads_any(given, frozenset({("self",)})):
         given.append(caller.for_each.collection)
     reads = [path for expression in expressions_in(given) for path in expression.reads]
+    alone = whole_expression(task.inputs) if isinstance(task.inputs, str) else None
+    if _ALL_INPUTS.intersection(reads) and not (alone and alone.is_plain_path):
+        return {*parent.inputs, *parent.resume_inputs}
     return {*names_under(("inputs",), reads), *(names if isinstance(task.inputs, str) else ())}
 
 

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from returns.result import Result
+
 from swamp_core import questions
 from swamp_core.data.resources import Resource, resources_of
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.launch import Launch
-from swamp_core.results import or_none
+from swamp_core.results import is_successful
 from swamp_core.values import Value
 from swamp_core.world import World
+
+_IS_GONE = "is gone, being ephemeral or removed. To write it again, resume --from that step."
 
 
 class KeptData(Value):
@@ -35,14 +39,17 @@ def data_kept_by(launch: Launch) -> list[KeptData]:
 
 
 def stale_data_warnings(kept: Sequence[KeptData], world: World) -> Iterator[str]:
-    is_gone: dict[StepKey, bool] = {}
+    """One for each step. That some of its data is gone matters most."""
+    troubles: dict[StepKey, str] = {}
     for each in kept:
-        latest = or_none(world.ask(each.question)) or 0
-        if latest > each.newest.version or not (latest or each.newest.attributes):
-            is_gone |= dict.fromkeys(each.writers, not latest)
-    for key in is_gone:
-        yield f"The data of the kept {key} " + (
-            "is gone, being ephemeral or removed. To write it again, resume --from that step."
-            if is_gone[key]
-            else "is no longer the latest."
-        )
+        if trouble := _trouble_with(each.newest, world.ask(each.question)):
+            troubles |= {key: trouble for key in each.writers if troubles.get(key) != _IS_GONE}
+    return (f"The data of the kept {key} {trouble}" for key, trouble in troubles.items())
+
+
+def _trouble_with(resource: Resource, found: Result[int | None, str]) -> str | None:
+    if not is_successful(found):
+        return None if resource.attributes else f"cannot be read: {found.failure()}"
+    if not (latest := found.unwrap()):
+        return None if resource.attributes else _IS_GONE
+    return "is no longer the latest." if latest > resource.version else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -13,7 +14,7 @@ from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.launch import Launch
 from swamp_core.family.gates import current_workflow
 from swamp_core.family.rejection import steps_over_a_rejection
-from swamp_core.family.relatives import child_of, is_superseded, nested_key, nested_steps
+from swamp_core.family.relatives import NESTING, child_of, is_superseded, nested_key, nested_steps
 from swamp_core.run.conditions import holds, template_status
 from swamp_core.run.record import Run
 from swamp_core.run.summary import RunSummary
@@ -111,15 +112,20 @@ def _cost_of_guards(
             if cause and would_run and any(each.skipped_by_condition for each in stored[step.name]):
                 causes[step.name] = cause
                 yield StepKey(job.name, step.name), cause
+    failed_below = _by_caller(had_failed)
     for key, caller in run.steps():
-        prefix = nested_key(key, "").step
-        inner = (
-            {k.step.removeprefix(prefix) for k in had_failed if k.step.startswith(prefix)}
-            if caller.child_run
-            else None
-        )
-        if inner and (child := child_of(caller, world)):
+        if (inner := failed_below.get(key)) and (child := child_of(caller, world)):
             keys = {StepKey(job.job_name, name) for job in child.jobs for name in inner}
             yield from (
                 (nested_key(key, k.step), cause) for k, cause in _cost_of_guards(child, keys, world)
             )
+
+
+def _by_caller(paths: Iterable[StepKey]) -> dict[StepKey, set[str]]:
+    """A step's own name may look like a path, so each is cut at every place."""
+    below: dict[StepKey, set[str]] = {}
+    for job, path in paths:
+        for cut in re.finditer(f"(?={NESTING})", path):
+            caller, inner = path[: cut.start()], path[cut.start() + len(NESTING) :]
+            below.setdefault(StepKey(job, caller), set()).add(inner)
+    return below

@@ -104,8 +104,9 @@ def call_by_itself(
         parameters = scope.world.signature(model.type, method).unwrap().arguments
         read = names_under(("inputs",), model_reads(model, model.arguments(method)))
         used = {*mapping_at(model.inputs, "properties"), *read}
-        for key in inputs.keys() - used - (call.global_arguments.keys() if model_type else set()):
-            if not parameters.takes(key):
+        used.update(call.global_arguments if model_type else ())
+        for key in inputs:
+            if key not in used and not parameters.takes(key):
                 return failed(
                     f'{method} has no argument "{key}"{did_you_mean(key, parameters.names)}'
                 )

@@ -273,3 +273,22 @@ def test_a_prompt_reads_the_step_of_its_own_job_where_two_jobs_use_the_name():
     steps = done("a"), approved("ok", approval_prompt="succeeded 1.0")
     run = record("suspended", *steps, in_job("other", pending("a")))
     assert refusal_of(ONE, document, run) is None
+
+
+@pytest.mark.parametrize("passed", ["inputs", "run.inputs", "inputs[inputs.which]"])
+def test_a_child_may_not_replace_what_it_was_passed_from_any_of_the_inputs(passed):
+    parent = record("failed", SHIP_ONE, call(failed, passed={"v": 1}), inputs=ONE)
+    document = flow(gate("ok", SHIP), nested("call", "child", {"v": expr(passed)}))
+    assert Repository(document, parent).ask(
+        check_approvals_above, child("failed", inputs={"v": 1}), {"v": 2}
+    ) == Failure(outdated("ok"))
+
+
+def test_a_child_may_not_go_back_to_a_stored_value_that_its_parent_has_replaced():
+    ship_two = approved("ok", approval_prompt="Ship 2.0?")
+    parent = record("failed", ship_two, call(failed, passed=TWO), resume_inputs=("version",))
+    document = flow(gate("ok", SHIP), nested("call", "child", {"version": VERSION}))
+    stale = child("failed", inputs=ONE, resume_inputs=("version",))
+    repository = Repository(document, parent)
+    assert repository.ask(check_approvals_above, stale, ONE) == Failure(outdated("ok"))
+    assert repository.ask(check_approvals_above, stale, TWO) == Success(stale)

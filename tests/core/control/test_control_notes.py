@@ -14,19 +14,21 @@ from control_scenes import (
     failed,
     flow,
     grandchild,
+    in_job,
     item,
     key,
     pending,
     record,
+    ref,
     rejected,
     running,
     skipped,
     unknown,
     wrote,
 )
-from returns.result import Success
+from returns.result import Failure, Success
 
-from builders import nested, probe
+from builders import job, nested, probe
 from swamp_core.control.kept_data import data_kept_by, stale_data_warnings
 from swamp_core.control.notes import (
     Resumption,
@@ -37,6 +39,7 @@ from swamp_core.control.notes import (
     resumption_of,
 )
 from swamp_core.control.told import Told
+from swamp_core.data.resources import Resource, method_output
 from swamp_core.data.stored import DataKey
 from swamp_core.evaluation.inputs import Inputs
 from swamp_core.execution.launch import Launch
@@ -214,3 +217,30 @@ def test_what_a_guard_cost_in_a_child_is_named_by_its_path():
     )
     notes = notes_on(run, ["call", "call > a", "c"], outer, inner, stored)
     assert notes == [passed_over("call > a"), never_ran("call > b", "a")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "state"),
+    [
+        (Success(None), Success(2), GONE),
+        (Success(2), Success(None), GONE),
+        (Failure("no permission"), Success(1), "cannot be read: no permission"),
+    ],
+)
+def test_data_that_is_gone_is_told_first_and_not_confused_with_the_unreadable(first, second, state):
+    output = method_output("m", "go", [("s", Resource(name, 1, "t", "id")) for name in "xy"])
+    kept = data_kept_by(launch(record("failed", done("a", output=output))))
+    repository = Repository((latest("x", 0)[0], first), (latest("y", 0)[0], second))
+    assert repository.ask(stale_data_warnings, kept) == [about_data("a", state)]
+
+
+def test_a_failure_in_one_jobs_child_says_nothing_of_a_namesake_in_another_job():
+    other = ref("c2", "child")
+    repository = Repository(
+        flow(nested("call", "child"), job("other", nested("call", "child"))),
+        flow(probe("a"), probe("b", needs="a"), name="child"),
+        child("succeeded", done("a"), done("b")),
+        child("succeeded", skipped("a"), blocked("b"), ref=other),
+    )
+    run = record("succeeded", call(done), in_job("other", call(done, other)))
+    assert repository.ask(closing_notes, run, frozenset({key("call > a")})) == []

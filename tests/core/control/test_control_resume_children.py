@@ -215,9 +215,9 @@ THEN = gate("ok"), probe("b", needs="call")
 def test_after_a_rejection_below_a_resume_only_records_that_whatever_else_waits():
     document = flow(nested("call", "child"), *THEN, name="renamed")
     plan = Repository(document, BESIDE_A_GATE, REJECTED_BELOW).resume(inputs={"v": 2})
-    renamed = replace(BESIDE_A_GATE, workflow_name="renamed")
+    renamed = replace(BESIDE_A_GATE, workflow_name="renamed", resume_inputs=("v",))
     assert plan.unwrap() == ResumePlan(
-        Launch(defined(document), renamed, Inputs({"v": 1}), BESIDE_A_GATE),
+        Launch(defined(document), renamed, Inputs({"v": 2}), BESIDE_A_GATE, ("v",)),
         Preview("r1", "renamed", (ResetStep("main", "call", "running", "pending"),), ()),
     )
 

@@ -287,3 +287,12 @@ def test_a_model_with_a_file_is_never_looked_for_among_the_automatic_ones(task):
     assert Attempt(flow(step("a", task)), site=site).start("a")[-1].callee.model == SENSOR
     asked = {each for some in site.rounds for each in some}
     assert questions.UpgradedModel(PROBE_TYPE, "sensor", False) not in asked
+
+
+@pytest.mark.parametrize("model", ["sensor", "missing"])
+@pytest.mark.parametrize(("fail_on", "status"), [("low", "failed"), ("high", "succeeded")])
+def test_an_assert_whose_method_fails_is_allowed_below_fail_on_too(model, fail_on, status):
+    check = assertion("a", f'model.method("{model}", "touch").ok', severity="low")
+    attempt = Attempt(flow(check), site=Site(models=[SENSOR]), fail_on=fail_on)
+    attempt.play("a")
+    assert (attempt.step("a").status, attempt.conclude().status) == ("failed", status)
