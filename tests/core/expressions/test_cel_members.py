@@ -130,6 +130,7 @@ def test_a_lazy_map_looks_up_only_what_is_read():
     streamed = LazyMap(lambda: iter("xyz"), str.upper)
     assert_values({
         "[lazy.a, size(lazy), lazy.map(k, k), has(lazy.c)]": [1, 2, ["a", "b"], False],
+        "1 in streamed": False,
         "[size(streamed), streamed]": [3, {"x": "X", "y": "Y", "z": "Z"}],
     }, lazy=lazy, streamed=streamed)  # fmt: skip
     with pytest.raises(KeyError, match="'c'"):

@@ -16,6 +16,7 @@ def test_integers_divide_towards_zero():
         "[7 % 3, -7 % 3, 7 % -3]": [1, -1, 1],
         "[type(1 + 1), type(1u + 1u), type(-(1))]": ["int", "uint", "int"],
         "-(7)": -7,
+        "9223372036854775807 / 1": 2**63 - 1,
     })  # fmt: skip
 
 
@@ -118,6 +119,7 @@ def test_a_comparison_that_meets_unreadable_data_fails():
     sources = [
         *("bad == {'a': 1}", "{'a': 1} == bad", "{'a': 'x'} == bad", "bad != {'a': 1}"),
         *("'a' in bad", "has(bad.a)", "bad.?a", "{'a': 1} in [bad]", "bad", "[1, bad]"),
+        "bad.?a.hasValue()",
     ]
     assert_values(dict.fromkeys(sources, FATAL), bad={"a": FATAL})
 

@@ -1,6 +1,7 @@
 """Regular expressions, which read as RE2's and JavaScript's do and not as Python's."""
 
 from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 import regex
@@ -84,6 +85,6 @@ def test_a_slow_match_gets_longer_each_time_until_a_stop_or_the_limit(
         raise TimeoutError
 
     monkeypatch.setattr(regex, "compile", lambda _: SimpleNamespace(search=search))
-    pattern = f"never ends {id(tries)} {stops}"  # Compiled patterns are remembered.
+    pattern = f"never ends {uuid4()}"  # Compiled patterns are remembered.
     assert value_of("'a'.matches(re)", Surroundings(stops=stops), re=pattern) == outcome
     assert tries == seconds

@@ -52,7 +52,7 @@ def test_times_are_added_and_subtracted():
 
 
 def test_the_calendar_counts_months_and_days_from_zero_but_for_the_date():
-    moment = "timestamp('2026-03-04T05:06:07.089Z')"
+    moment = "timestamp('2026-03-04T05:06:07.089999999Z')"
     assert_each(lambda field: value_of(f"{moment}.get{field}()"), {
         "FullYear": 2026, "Month": 2, "Date": 4, "DayOfMonth": 3, "DayOfWeek": 3, "DayOfYear": 62,
         "Hours": 5, "Minutes": 6, "Seconds": 7, "Milliseconds": 89,

@@ -142,21 +142,22 @@ def test_a_stored_script_keeps_the_expression_of_each_hidden_value():
     assert Script(parts, "${{ all }}", is_hidden=True).storable == "${{ all }}"
 
 
-SECRECY = Secrecy.of_inputs(secret=[("db", "key")], withheld=[("token",)])
+def secrecy():
+    return Secrecy.of_inputs(secret=[("db", "key")], withheld=[("token",)])
 
 
 def test_secret_and_withheld_inputs_are_known_by_both_of_their_spellings():
     secret = {("vault",), ("inputs", "db", "key"), ("run", "inputs", "db", "key")}
     withheld = secret | {("inputs", "token"), ("run", "inputs", "token")}
     stored = {("data",), ("model",), ("steps",)}
-    assert Secrecy(secret, withheld, withheld | {("env",)}, secret | stored) == SECRECY
+    assert secrecy() == Secrecy(secret, withheld, withheld | {("env",)}, secret | stored)
 
 
 def test_a_name_that_holds_what_a_template_yields_is_as_secret_as_that():
     def kinds(source):
-        extended = SECRECY.through(["${{ " + source + " }}"], ("self", "item"))
+        extended = secrecy().through(["${{ " + source + " }}"], ("self", "item"))
         every = ("secret", "withheld", "hidden", "suspect")
-        assert all(getattr(SECRECY, kind) <= getattr(extended, kind) for kind in every)
+        assert all(getattr(secrecy(), kind) <= getattr(extended, kind) for kind in every)
         return [kind for kind in every if ("self", "item") in getattr(extended, kind)]
 
     assert_each(kinds, {
@@ -169,6 +170,6 @@ def test_a_name_that_holds_what_a_template_yields_is_as_secret_as_that():
 
 
 def test_a_child_does_not_store_an_input_from_a_secret_a_resume_or_the_environment():
-    assert_each(lambda source: SECRECY.withholds("${{ " + source + " }}"), {
+    assert_each(lambda source: secrecy().withholds("${{ " + source + " }}"), {
         "inputs.db.key": True, "inputs.token": True, "env.HOME": True, "inputs.db.port": False,
     })  # fmt: skip
