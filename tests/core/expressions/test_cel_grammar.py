@@ -1,5 +1,6 @@
 """What CEL's source text means, and what is said of text that is not CEL."""
 
+import pytest
 from cel_cases import assert_each, assert_values
 from returns.result import Failure
 
@@ -124,13 +125,20 @@ def test_the_levels_of_a_tree_hold_each_of_its_parts():
 def test_literal_numbers_and_keywords():
     assert_values({
         "[true, false, null]": [True, False, None],
-        "[10, 0x1F, 0X1f, -0x10, 7u, 0xFU, 1.5, .5, 2e3]": [10, 31, 31, -16, 7, 15, 1.5, 0.5, 2000],
+        "[10, 7u, 1.5, .5, 2e3]": [10, 7, 1.5, 0.5, 2000],
         "[type(1), type(1u), type(1U), type(1.0)]": ["int", "uint", "uint", "double"],
         "[9223372036854775807, -9223372036854775808]": [2**63 - 1, -(2**63)],
         "18446744073709551615u": 2**64 - 1,
         "0" * 200 + "7": 7,
         "0x" + "0" * 200 + "f": 15,
     })  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("source", "number"), [("0x1F", 31), ("0X1f", 31), ("-0x10", -16), ("0xFU", 15)]
+)
+def test_an_integer_may_be_hexadecimal(source, number):
+    assert parse(source).unwrap() == Constant(number)
 
 
 def test_literal_text_and_bytes():

@@ -42,7 +42,10 @@ def test_outputs_are_the_attributes_of_all_the_resources_in_the_record_or_the_st
     step = wrote(a={"x": 1, "y": [2]}, b=None, c=None)
     answers = content("b", b'{"z": 3}', 2) | content("c", b'["no map"]', 2)
     assert readable(step, answers) == ({"x": 1, "y": [2], "z": 3}, [])
-    assert read("has(outputs.w)", step, answers) is False
+
+
+def test_a_field_that_no_resource_has_is_absent():
+    assert read("outputs.y", wrote(a={"x": 1})) == NoValue('outputs has no "y"')
 
 
 def test_a_step_that_did_not_succeed_or_wrote_nothing_has_no_outputs():

@@ -50,6 +50,15 @@ def test_a_record_has_every_field_that_the_manual_lists():
     })  # fmt: skip
 
 
+def test_a_record_takes_its_model_and_spec_from_its_tags():
+    stored = version("x", tags={"modelName": "app", "specName": "release"})
+    assert_record(stored, {}, {"[r.modelName, r.specName]": ["app", "release"]})
+
+
+def test_a_file_that_is_not_json_has_no_attributes_and_is_not_read_to_find_that_out():
+    assert_record(version("x", 1, "image/png"), {}, {"r.attributes": {}})
+
+
 def test_a_record_without_tags_has_empty_fields_and_its_content_is_not_read_unasked():
     assert_record(version("x"), {LatestNumber(key("x")): Success(2)}, {
         "[r.modelName, r.specName, r.dataType, r.stepName]": ["", "", "", ""],

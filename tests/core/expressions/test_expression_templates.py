@@ -1,5 +1,6 @@
 """Finding the expressions in text, and knowing what they read, without evaluating them."""
 
+import pytest
 from cel_cases import assert_each
 from msgspec.structs import replace
 
@@ -31,10 +32,13 @@ def test_text_is_split_at_the_braces_that_really_close_each_expression():
         "${{a}}": [["a"]],
         "x${{ a }}y${{ b }}${{ c }}z": ["x", ["a"], "y", ["b"], ["c"], "z"],
         "${{ '}}' + \"${{\" }}!": [["'}}' + \"${{\""], "!"],
-        "${{ {1: {2: 3}} }}": [["{1: {2: 3}}"]],
-        "${{{1: 2}}}}": [["{1: 2}"], "}"],
         "${{ a } b }}.": [["a } b"], "."],
     })  # fmt: skip
+
+
+@pytest.mark.parametrize("source", ["{1: 2}", " {1: {2: 3}} ", "{1: {2: 3}}"])
+def test_the_braces_of_a_map_do_not_close_an_expression(source):
+    assert split("${{" + source + "}}}") == (analyse(source), "}")
 
 
 def test_an_expression_that_is_never_closed_is_quoted_by_its_beginning():
