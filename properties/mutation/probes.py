@@ -46,6 +46,10 @@ def statement_at(file, source, line):
     return f"{file}:{around[-1] if around else after[0]}"
 
 
+def function_of(statement):
+    return statement.rpartition("+")[0]
+
+
 class _Prober(ast.NodeTransformer):
     def __init__(self, numbers):
         self.numbers = numbers

@@ -5,7 +5,7 @@ import json
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from mutation.probes import insert_probes
+from mutation.probes import function_of, insert_probes
 from mutation.runner import Trial
 
 _SECONDS_FOR_A_TEST = 600
@@ -26,7 +26,7 @@ def survey_files(files, sandboxes, store):
         names = names_in(sandbox)
         with sandbox.runner(files) as runner:
             assert runner.collected, "The tests cannot be imported."
-            return {names[number] for number in runner.collected.marks}
+            return {function_of(names[number]) for number in runner.collected.marks}
 
     def survey(sandbox, file):
         text = (sandbox.checkout / file).read_bytes()
@@ -54,7 +54,7 @@ def survey_files(files, sandboxes, store):
 class Survey:
     def __init__(self, tests, on_import):
         self.on_import = on_import
-        """The statements that run when the core or the tests are imported."""
+        """The functions that run when the core or the tests are imported."""
         self.seconds = {test: seconds for test, (seconds, _) in tests.items()}
         self._reaching = defaultdict(list)
         for test, (_, statements) in tests.items():

@@ -43,7 +43,7 @@ class Verdict(NamedTuple):
 class Trials:
     """Most mutants are swapped into a fork of a runner that has already imported every test.
 
-    One that importing would run, such as a default, is imported afresh.
+    One that importing would run, such as a default or a closure, is imported afresh.
     """
 
     def __init__(self, survey, files, patience, runners: ExitStack):
@@ -60,7 +60,7 @@ class Trials:
             self._runner_of[sandbox] = self._runners.enter_context(sandbox.runner(self._files))
         runner = self._runner_of[sandbox]
         with sandbox.mutated(mutant):
-            if mutant.is_in_a_signature or statement in self._survey.on_import:
+            if mutant.is_in_a_signature or mutant.where in self._survey.on_import:
                 kill = self._imported_afresh(sandbox, tests)
             else:
                 swap = Swap(mutant.file, mutant.function, mutant.line)

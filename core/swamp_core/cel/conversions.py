@@ -35,7 +35,10 @@ def to_json(value: object) -> object:
     if isinstance(value, Mapping):
         keys = [key if isinstance(key, str) else as_text(to_json(key)) for key in value]
         items = to_json(list(value.values()))
-        return dict(zip(keys, items, strict=True)) if isinstance(items, list) else items
+        if not isinstance(items, list):
+            return items
+        plain = dict(zip(keys, items, strict=True))
+        return plain if len(plain) == len(keys) else NoValue("two keys of a map are the same text")
     if isinstance(value, list | tuple):
         items = [to_json(item) for item in value]
         return next((item for item in items if type(item) is NoValue), items)

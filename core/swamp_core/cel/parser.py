@@ -111,8 +111,9 @@ class _Parser:
 
     def dotted(self, holder: Node) -> Node:
         is_optional = self.accept("?")
-        name = self.take().text[1:-1] if self.peek().kind == "field" else self.name()
-        if not is_optional and self.accept("("):
+        is_quoted = self.peek().kind == "field"
+        name = self.take().text[1:-1] if is_quoted else self.name()
+        if not (is_optional or is_quoted) and self.accept("("):
             return self.macro(name, holder) if name in MACROS else self.call(name, holder)
         member = Member(holder, Constant(name), is_optional)
         return _type_named(".".join(syntax.path_of(member) or ())) or member

@@ -13,7 +13,14 @@ from swamp_core import limits
 from swamp_core.cel.values import NoValue
 
 _PIECE = r"(?s)\\Q(.*?)(?:\\E|\Z)|\\x\{([0-9a-fA-F]{1,6})\}|\[:\^?\w+:\]|\[\^?\]?|\\.|."
-_ASCII_CLASSES = {"d": "0-9", "w": "0-9A-Za-z_", "s": r"\t\n\f\r "}
+_ASCII_CLASSES = {
+    "d": "0-9",
+    "w": "0-9A-Za-z_",
+    "s": r"\t\n\f\r ",
+    "D": r"\D\P{ASCII}",
+    "W": r"\W\P{ASCII}",
+    "S": r"\x00-\x08\x0b\x0e-\x1f!-\U0010ffff",
+}
 
 
 def matches(text: str, pattern: str, is_stopping: Callable[[], bool]) -> bool | NoValue:

@@ -26,7 +26,11 @@ def flaws(
         return
     misused: set[int] = set()
     for node in (node for level in syntax.levels(expression.tree) for node in level):
-        if isinstance(node, syntax.Call) and node.function[0].isalpha() and node.function != "in":
+        if (
+            isinstance(node, syntax.Call)
+            and node.function[0].isidentifier()
+            and node.function != "in"
+        ):
             receiver = node.arguments[0] if node.arguments else None
             is_namespace = isinstance(receiver, syntax.Name) and receiver.name in _NAMESPACES
             if isinstance(receiver, syntax.Name) and is_namespace and not _exists(node.function):
@@ -40,7 +44,10 @@ def flaws(
 
 def _call_flaws(call: syntax.Call, outside: Collection[str]) -> Iterator[str]:
     counts = OUTSIDE_FUNCTIONS.get(call.function) or _argument_counts().get(call.function)
-    if counts is None:
+    if call.function in (*MACROS, "has"):
+        form = "has(inputs.name)" if call.function == "has" else f"value.{call.function}(x, …)"
+        yield f"misuses {call.function}, which is written {form}"
+    elif counts is None:
         yield _unknown("function", call.function, [*_argument_counts(), *MACROS, "has"])
     elif call.function in OUTSIDE_FUNCTIONS and call.function not in outside:
         is_method = call.function == "model.method"

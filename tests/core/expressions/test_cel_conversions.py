@@ -87,3 +87,7 @@ def test_a_call_that_fits_no_overload_says_what_it_was_given():
         "'a'.charAt(0.5)": NoValue("charAt needs a whole number, not {value}", 0.5),
         "shout('a')": NoValue("shout does not exist"),
     })  # fmt: skip
+
+
+def test_a_map_whose_keys_are_the_same_as_text_loses_no_entry_in_silence():
+    assert value_of("{1: 'a', '1': 'b'}") == NoValue("two keys of a map are the same text")

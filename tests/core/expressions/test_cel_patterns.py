@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import pytest
 import regex
-from cel_cases import STOPPED, Surroundings, assert_each, value_of
+from cel_cases import STOPPED, Surroundings, assert_each, assert_values, value_of
 
 from swamp_core.cel.values import NoValue
 
@@ -88,3 +88,17 @@ def test_a_slow_match_gets_longer_each_time_until_a_stop_or_the_limit(
     pattern = f"never ends {uuid4()}"  # Compiled patterns are remembered.
     assert value_of("'a'.matches(re)", Surroundings(stops=stops), re=pattern) == outcome
     assert tries == seconds
+
+
+def test_a_negated_class_takes_all_that_is_not_ascii_inside_brackets_too():
+    assert_values(
+        {
+            r"'é'.matches(r'^[\W]$')": True,
+            r"'a'.matches(r'^[\W]$')": False,
+            r"'é'.matches(r'^[^\W]$')": False,
+            r"'\u0663'.matches(r'^[\D]$')": True,
+            r"'3'.matches(r'^[\D]$')": False,
+            r"'\u00a0'.matches(r'^[\S]$')": True,
+            r"' '.matches(r'^[\S]$')": False,
+        }
+    )

@@ -177,3 +177,17 @@ def test_a_child_does_not_store_an_input_from_a_secret_a_resume_or_the_environme
     assert_each(lambda source: secrecy().withholds("${{ " + source + " }}"), {
         "inputs.db.key": True, "inputs.token": True, "env.HOME": True, "inputs.db.port": False,
     })  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("source", "flaw"),
+    [
+        ("inputs.has('a')", "misuses has, which is written has(inputs.name)"),
+        ("all([1])", "misuses all, which is written value.all(x, …)"),
+        ("_zzz(1)", 'uses the function "_zzz", which does not exist'),
+        ("inputs.`-`(1, 2)", "does not parse: "),
+    ],
+)
+def test_a_call_that_could_never_work_is_a_flaw(source, flaw):
+    (found,) = flaws(analyse(source), ["inputs"], [])
+    assert found.startswith(flaw)
