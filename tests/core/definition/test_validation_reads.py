@@ -1,0 +1,139 @@
+"""Which inputs a step reads, which of them are secret, and which given ones are slips."""
+
+import pytest
+from definition_cases import (
+    AN_ID,
+    SECRET,
+    TEXT,
+    Repository,
+    by_name,
+    direct,
+    filed,
+    flow_of,
+    methods,
+    parsed,
+    taking,
+)
+
+from builders import assertion, expr, gate, shell
+from swamp_core.definition.model import Model
+from swamp_core.definition.signature import Signature
+from swamp_core.validation.input_names import misspelt_inputs
+from swamp_core.validation.reads import step_reads
+from swamp_core.validation.sensitive_inputs import inputs_for_sensitive_arguments
+
+
+def given(name):
+    return expr(f"inputs.{name}")
+
+
+MODELS = [
+    filed(
+        globalArguments={"region": given("zone")},
+        methods=methods(backup={"bucket": given("to.name")}, restore={"source": given("from")}),
+    ),
+    filed("web", methods=methods(backup={"bucket": expr("env.zone + size(inputs)")})),
+]
+OF_WEB = {"env.zone", "inputs"}
+OF_DB = {"inputs.zone", "inputs.to.name"}
+
+
+@pytest.mark.parametrize(
+    ("document", "reads"),
+    [
+        (gate("a", given("who"), guard=expr("env.CI")), {"inputs.who", "env.CI"}),
+        (by_name(), OF_DB),
+        (direct(), OF_DB),
+        (by_name(model="absent"), set()),
+        (by_name({"to": given("where")}), {"inputs.zone", "inputs.where"}),
+        (by_name({"zone": "eu"}, "web"), OF_WEB),
+        (by_name(expr("{'zone': 1}")), OF_DB),
+        (by_name(method=given("how")), {*OF_DB, "inputs.from", "inputs.how"}),
+        (by_name(model=given("which")), {*OF_DB, *OF_WEB, "inputs.which"}),
+        (direct(model_type=given("kind")), {*OF_DB, *OF_WEB, "inputs.kind"}),
+        (direct(model="stored"), {"inputs.old"}),
+        (assertion("a", "model.method('x', 'y')"), {*OF_DB, *OF_WEB, "inputs.from"}),
+        (
+            shell("a", "true", dataOutputOverrides=[{"specName": "result", "vary": ["host"]}]),
+            {"inputs.host"},
+        ),
+    ],
+)
+def test_a_step_reads_what_its_model_may_unless_it_gives_that_itself(document, reads):
+    (step,) = parsed(flow_of(document)).workflow.jobs[0].steps
+    stored = Model("acme/db", AN_ID, "stored", global_arguments={"region": given("old")})
+    repository = Repository(models=MODELS, stored=[stored])
+    assert repository.decide(lambda world: set(map(".".join, step_reads(step, world)))) == reads
+
+
+HANDS_OVER = [
+    filed(
+        "vaulted",
+        globalArguments={"token": given("key"), "region": given("zone")},
+        methods=methods(backup={"passphrase": given("words.first")}),
+    ),
+    filed("other", "acme/queue", globalArguments={"token": given("plain"), "pin": given("pin")}),
+]
+
+
+@pytest.mark.parametrize(
+    ("document", "secrets"),
+    [
+        (direct({"passphrase": given("a.b"), "bucket": given("c")}), {"a.b"}),
+        (direct(given("all"), globalArgs={"token": "Bearer " + given("a")}), {"a"}),
+        (direct({"token": given("a")}, model=given("which")), {"a", "key", "words.first"}),
+        (direct({"passphrase": expr("env.WORDS"), "token": "literal"}), set()),
+        (direct({"passphrase": expr("inputs.live ? env.A : env.B")}), set()),
+        (direct({"passphrase": expr("inputs")}), set()),
+        (direct({"source": given("a")}, method="drop"), set()),
+        (by_name(model="vaulted"), {"key", "words.first"}),
+        (by_name({"words": {"first": "x"}}, "vaulted"), {"key"}),
+        (by_name(model=given("which")), {"key", "words.first", "pin"}),
+    ],
+)
+def test_an_input_that_is_handed_to_a_sensitive_argument_is_secret(document, secrets):
+    flow = parsed(flow_of(gate("first"), shell("second", "true"), document)).workflow
+    signatures = {("acme/queue", "backup"): Signature(taking(pin=SECRET, token=TEXT))}
+    repository = Repository(models=HANDS_OVER, signatures=signatures)
+    found = repository.decide(lambda world: list(inputs_for_sensitive_arguments(flow, world)))
+    assert set(map(".".join, found)) == secrets
+
+
+DECLARED = {"dryRun": TEXT, "db": {"properties": {"hostName": TEXT}}, "free": {"type": "object"}}
+
+
+def slips(inputs, stored=None, withheld=(), declared=DECLARED):
+    reader = gate("b", expr("[inputs.dry_run, inputs.db.userName, inputs.free.aKey]"))
+    flow = parsed(flow_of(by_name(), reader, inputs=declared)).workflow
+    return Repository(models=MODELS).decide(
+        lambda world: list(misspelt_inputs(flow, inputs, stored or {}, withheld, world))
+    )
+
+
+@pytest.mark.parametrize(
+    ("inputs", "written", "meant"),
+    [
+        ({"other": 1, "dryrun": 1}, "dryrun", "dryRun"),
+        ({"Zone": 1}, "Zone", "zone"),
+        ({"db": {"hostname": 1}}, "db.hostname", "db.hostName"),
+        ({"db": {"username": 1}}, "db.username", "db.userName"),
+    ],
+)
+def test_a_given_input_that_is_a_near_miss_of_a_declared_or_read_one_is_refused(
+    inputs, written, meant
+):
+    assert slips(inputs) == [f'there is no input "{written}": did you mean "{meant}"?']
+
+
+def test_an_input_that_is_declared_or_read_or_in_a_free_form_map_is_no_slip():
+    assert slips({"dryRun": 1, "dry_run": 1, "db": {"hostName": 1}, "free": {"akey": 1}}) == []
+
+
+def test_an_input_that_the_run_has_already_is_no_slip():
+    inputs = {"dryrun": 1, "DRYRUN": 1, "Zone": 1}
+    found = slips(inputs, stored={"dryrun": 0}, withheld=[("DRYRUN",)])
+    assert found == ['there is no input "Zone": did you mean "zone"?']
+
+
+def test_a_workflow_that_declares_no_inputs_still_knows_those_that_it_reads():
+    assert slips({"Zone": 1}, declared={}) == ['there is no input "Zone": did you mean "zone"?']
