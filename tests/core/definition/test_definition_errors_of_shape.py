@@ -6,7 +6,7 @@ import pytest
 from definition_cases import AN_ID, STEP, by_name, direct, error, flow_of, parsed, warning
 
 from builders import assertion, expr, gate, job, nested, step, workflow
-from swamp_core.definition.workflow import AssertTask, Condition, MethodTask
+from swamp_core.definition.workflow import AssertTask, Condition
 
 MISSING, EMPTY = "is missing", "needs at least one entry"
 COUNT, TRIES = "must be a whole number, 0 or more", "must be a whole number, 1 or more"
@@ -89,6 +89,31 @@ def test_a_bad_key_of_a_workflow_or_job_is_an_error(keys, path, message):
 )
 def test_what_is_unusual_but_allowed_is_no_error(keys):
     assert parsed(flow_of(gate("a")) | keys).problems == ()
+
+
+def test_every_error_in_a_file_is_reported_at_once():
+    keys = {"id": "7", "description": 1, "inputs": [], "concurrency": -1, "exclusive": "yes"}
+    keys |= {"tags": {"v": 1.1}, "reports": {"skip": [1]}, "queueTimeout": "366d", "affinity": 1}
+    main = job("a\nb", by_name(model=None) | {"retry": {"tries": 0}, "guard": "x"}, weight="1")
+    document = workflow(main, {"name": "bare"}, {"name": "odd", "steps": "a"}, name="no\xa0break")
+    assert {(problem.path, problem.message) for problem in parsed(document | keys).problems} == {
+        ("affinity", AFFINITY),
+        ("queueTimeout", "passes the limit of 365 days"),
+        ("id", 'must be a UUID, not "7"; leave it out to have one derived'),
+        ("jobs[0].name", CONTROL),
+        (f"{STEP}.task.modelIdOrName", MISSING),
+        (f"{STEP}.guard", WHOLE),
+        (f"{STEP}.retry.tries", TRIES),
+        ("jobs[0].weight", "must be a number, not text"),
+        ("jobs[1].steps", EMPTY),
+        ("jobs[2].steps", "must be a list, not text"),
+        ("description", "must be text (put it in quotes), not a number"),
+        ("tags.v", "must be text (put it in quotes), not a number"),
+        ("inputs", "must be a map, not a list"),
+        ("concurrency", COUNT),
+        ("reports.skip", "must be a list of names"),
+        ("exclusive", "must be true or false, not text"),
+    }
 
 
 def test_a_trigger_is_ignored_with_a_warning():
@@ -178,10 +203,23 @@ def test_a_bad_key_of_a_task_is_an_error(document, key, message):
     assert of_step(document) == (error(f"{STEP}.task.{key}", message),)
 
 
-def test_an_unknown_key_of_a_task_is_a_warning_and_is_remembered():
-    draft = parsed(flow_of(by_name(zzz=1)))
-    assert draft.problems == (warning(f"{STEP}.task.zzz", unknown("zzz")),)
-    assert draft.workflow.jobs[0].steps[0].task == MethodTask("db", "backup", other_keys=("zzz",))
+def test_every_error_in_the_steps_of_a_job_is_reported_at_once():
+    steps = [
+        direct(model=None, method=None),
+        direct(model_type=None, globalArgs="n=1"),
+        gate("a", None, timeout=-1, needs={"b": FAILED | {"x": 1}}),
+        step("a", {}, target="w1"),
+    ]
+    assert parsed(flow_of(*steps)).problems == (
+        error("jobs[0].steps[0].task.modelName", MISSING),
+        error("jobs[0].steps[0].task.methodName", MISSING),
+        error("jobs[0].steps[1].task.modelType", MISSING),
+        error("jobs[0].steps[1].task.globalArgs", WHOLE),
+        error("jobs[0].steps[2].task.timeout", "must be a number of seconds above 0"),
+        error("jobs[0].steps[2].task.prompt", MISSING),
+        warning("jobs[0].steps[2].dependsOn[0].condition.x", unknown("x")),
+        error("jobs[0].steps[3].task.type", MISSING),
+    )
 
 
 @pytest.mark.parametrize(

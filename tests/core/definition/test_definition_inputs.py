@@ -42,7 +42,7 @@ def test_a_json_schema_is_taken_as_it_is(schema):
 @pytest.mark.parametrize(
     ("declared", "schema"),
     [
-        ({"who": TEXT, "any": None, "all": True}, of(who=TEXT, any={}, all=True)),
+        ({"who": NEEDED, "any": None, "all": True}, of("who", who=TEXT, any={}, all=True)),
         ({"type": TEXT, "required": TEXT}, of(type=TEXT, required=TEXT)),
         ({"properties": TEXT}, of(properties=TEXT)),
         ({"a": NEEDED, "b": TEXT | {"required": False}}, of("a", a=TEXT, b=TEXT)),

@@ -98,17 +98,10 @@ def test_an_upgraded_model_is_stored_in_swamps_shape_with_its_new_globals():
     }
 
 
-@pytest.mark.parametrize(
-    ("written", "spelt"),
-    [
-        ("AWS::EC2::Instance", "aws/ec2/instance"),
-        (" Acme.db//X ", "acme/db/x"),
-        ("@acme/db", "@acme/db"),
-        ("@Command/Shell", "command/shell"),
-    ],
-)
-def test_a_type_is_spelt_in_lower_case_with_slashes(written, spelt):
-    assert normalised_type(written) == spelt
+def test_a_type_is_spelt_in_lower_case_with_slashes():
+    spelt = {"AWS::EC2::Instance": "aws/ec2/instance", " Acme.db//X ": "acme/db/x"}
+    spelt |= {"@acme/db": "@acme/db", "@Command/Shell": "command/shell"}
+    assert {written: normalised_type(written) for written in spelt} == spelt
 
 
 def test_a_name_with_a_port_or_a_time_in_it_has_no_namespace():

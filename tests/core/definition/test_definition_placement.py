@@ -41,3 +41,8 @@ def test_a_worker_listens_for_just_the_placements_that_it_fits(placement, fits):
 def test_a_worker_listens_on_each_queue_once():
     queues = list(WORKER.queues())
     assert len(queues) == len(set(queues)) == 2 * 4 * 3 - 1
+
+
+def test_a_queue_has_the_same_name_on_every_host_and_in_every_release():
+    placement = Placement("w1", {"zone": "eu", "gpu": "2"}, "linux")
+    assert placement.queue == "ff224682f4e37e47101d14f79a6096d6"

@@ -54,6 +54,7 @@ def test_every_key_of_a_workflow_and_of_a_job_is_read():
         concurrency=4.0,
         reports={"require": ["cost", {"name": "drift", "methods": ["sync"]}], "skip": ["noise"]},
         exclusive=True,
+        trigger={"schedule": "@daily"},
     )
     needs = (Dependency("build", Condition("failed")), Dependency("test", Condition("skipped")))
     expected = Workflow(
@@ -67,19 +68,46 @@ def test_every_key_of_a_workflow_and_of_a_job_is_read():
         reports=Selection((Required("cost"), Required("drift", ("sync",))), ("noise",)),
         is_exclusive=True,
     )
-    assert parsed(document) == Draft(expected, FILE, ())
+    assert parsed(document) == Draft(
+        expected, FILE, (warning("trigger", "is accepted and ignored"),)
+    )
+
+
+def test_the_keys_of_a_step_do_not_get_in_one_anothers_way():
+    keys = {"weight": 2.5, "concurrency": 3, "guard": True, "undoes": ["b"], "retry": {"tries": 2}}
+    keys |= {"allowFailure": True, "keepSucceeded": True, "failFast": True, "target": "w1"}
+    keys |= {"dataOutputOverrides": [{"specName": "log"}], "needs": {"b": "failed"}}
+    call = step("a", direct(ALL, globalArgs={"n": 1}, zzz=1)["task"], each="inputs.all", **keys)
+    draft = parsed(flow_of(call, gate("b", "Ship?", timeout=9), platform="linux"))
+    assert draft.problems == (warning("jobs[0].steps[0].task.zzz", 'unknown key "zzz"'),)
+    assert draft.workflow.jobs[0].steps == (
+        Step(
+            "a",
+            MethodTask("db", "backup", "acme/db", ALL, {"n": 1}, other_keys=("zzz",)),
+            (Dependency("b", Condition("failed")),),
+            weight=2.5,
+            concurrency=3,
+            for_each=ForEach("item", ALL),
+            guard=True,
+            allow_failure=True,
+            overrides=(Override("log"),),
+            retry=Retry(2),
+            keeps_succeeded=True,
+            fails_fast=True,
+            undoes=("b",),
+            placement=Placement("w1", platform="linux"),
+        ),
+        Step("b", GateTask("Ship?", 9)),
+    )
 
 
 @pytest.mark.parametrize(
     ("keys", "fields"),
     [
-        ({"weight": 2.5, "concurrency": 3}, {"weight": 2.5, "concurrency": 3}),
         ({"concurrency": 0, "weight": None, "allowFailure": False, "guard": None}, {}),
         ({"dependsOn": [{"step": "b"}]}, {"depends_on": (Dependency("b", Condition()),)}),
-        ({"forEach": {"item": "host", "in": ALL}}, {"for_each": ForEach("host", ALL)}),
         ({"forEach": {"item": "n", "in": [1, 2]}}, {"for_each": ForEach("n", [1, 2])}),
         ({"forEach": {"item": "n", "in": {"k": 1}}}, {"for_each": ForEach("n", {"k": 1})}),
-        ({"guard": True}, {"guard": True}),
         ({"guard": X}, {"guard": X}),
         ({"allowFailure": True}, {"allow_failure": True}),
         ({"keepSucceeded": True}, {"keeps_succeeded": True}),
@@ -95,7 +123,6 @@ def test_every_key_of_a_workflow_and_of_a_job_is_read():
             {"retry": {"tries": 2, "delay": 0, "maxDelay": "365d", "when": True}},
             {"retry": Retry(2, 0, 2, 31_536_000, "true")},
         ),
-        ({"dataOutputOverrides": [{"specName": "log"}]}, {"overrides": (Override("log"),)}),
         (
             {"dataOutputOverrides": [{"specName": "log", "lifetime": "9d", "vary": ["host"]}]},
             {"overrides": (Override("log", "9d", vary=("host",)),)},
