@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from swamp_core.definition.fields import Fields, derived_id
 from swamp_core.definition.inputs import read_schema
-from swamp_core.definition.output import Override, read_override
+from swamp_core.definition.output import OVERRIDE_KEYS, Override, read_override
 from swamp_core.definition.problem import Problem
 from swamp_core.definition.selection import Selection, read_selection
 from swamp_core.values import Document, Value, as_text, mapping_at, uuid_named
@@ -106,8 +106,13 @@ def parse_model(document: object, file: str) -> tuple[Model, list[Problem]]:
         checks=read_selection(fields, "checks"),
         reports=read_selection(fields, "reports"),
         resources={
-            spec: read_override(fields.child("resources").child(spec), spec)
+            spec: _read_resource(fields.child("resources").child(spec), spec)
             for spec in fields.mapping("resources")
         },
     )
     return model, problems
+
+
+def _read_resource(fields: Fields, spec: str) -> Override:
+    fields.refuse_slips((*OVERRIDE_KEYS, "vaultName"))
+    return read_override(fields, spec)

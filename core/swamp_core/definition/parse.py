@@ -196,9 +196,11 @@ def _task(fields: Fields) -> Task:
         target = fields.text("workflowIdOrName", required=True)
         return WorkflowTask(target, _map_or_expression(fields, "inputs"))
     if kind == "manual_approval":
-        if fields.has("timeout") and fields.number("timeout") <= 0:
+        timeout = fields.values.get("timeout")
+        seconds = timeout if isinstance(timeout, int | float) and timeout is not True else 0
+        if timeout is not None and not seconds > 0:
             fields.report("timeout", "must be a number of seconds above 0")
-        return GateTask(fields.text("prompt", required=True), fields.number("timeout") or None)
+        return GateTask(fields.text("prompt", required=True), seconds or None)
     expr = _bare_expression(fields, "expr")
     severity = fields.choice("severity", SEVERITIES, "high") or "high"
     return AssertTask(expr, fields.text("message") or f"{expr} is false", severity)
@@ -221,7 +223,9 @@ def _method_task(fields: Fields) -> MethodTask:
 def _bare_expression(fields: Fields, key: str) -> str:
     if isinstance(literal := fields.values.get(key), bool):
         return str(literal).lower()
-    expr = fields.text(key, required=True).strip()
+    expr = (written := fields.text(key, required=True)).strip()
+    if written.isspace():
+        fields.report(key, "is missing")
     if expr.startswith(OPENER):
         fields.report(key, "is bare CEL: leave out the ${{ }}")
         return "false"

@@ -65,7 +65,7 @@ def parameters_of(schema: Document) -> Parameters:
         value = with_whole_numbers(coerced(wanted, value))
         types, listed = declared_types(wanted), listed_values(wanted)
         if (
-            not wanted
+            not (types or listed)
             or any(map(_takes_anything, wanted))
             or type(value) in types
             or value in listed
@@ -74,7 +74,8 @@ def parameters_of(schema: Document) -> Parameters:
         kinds = {"a whole number" if kind is int else kind_of(kind()) for kind in types}
         choices = [*sorted(kinds - {"a whole number"} if float in types else kinds), *listed]
         given = "" if listed else f", not {kind_of(value)}"
-        return f"must be {' or '.join(as_text(each) or 'null' for each in choices)}{given}"
+        words = ("null" if each is None else as_text(each) or "empty" for each in choices)
+        return f"must be {' or '.join(words)}{given}"
 
     is_open = any(form.get("additionalProperties", False) is not False for form in forms)
     if not is_open and any("properties" in form for form in forms):

@@ -16,7 +16,7 @@ from swamp_core.run.record import JobRun, Pasts, Run, RunRef, StepRun
 from swamp_core.run.transitions import withhold_inputs
 from swamp_core.schemas import coerce
 from swamp_core.validation.input_names import misspelt_inputs
-from swamp_core.validation.sensitive_inputs import inputs_for_sensitive_arguments
+from swamp_core.validation.sensitive_inputs import inputs_handed_over_as_secrets
 from swamp_core.values import Document, KeyPath, Value, has_path, leaves, overlaps, without
 from swamp_core.world import World
 
@@ -68,7 +68,7 @@ def check_inputs(
         return Failure(InvalidDefinition(workflow.name, errors))
     if slips := tuple(misspelt_inputs(workflow, given, stored or {}, excused, world)):
         return Failure(refusal(slips))
-    fed = inputs_for_sensitive_arguments(workflow, world) if given else ()
+    fed = inputs_handed_over_as_secrets(workflow, given, world) if given else ()
     secret = {*secret, *(path for path in fed if has_path(given, path))}
     return settle_inputs(workflow.inputs, given, world, excused=excused, secret=secret).alt(refusal)
 
@@ -96,11 +96,12 @@ def plan_run(
 
     def launch(inputs: Inputs) -> Launch:
         unstored = {*withheld, *given_within(coerce(workflow.inputs, given), inputs.secret)}
+        left_out = {*unstored, *inputs.secret}
         if redactor := world.secrets.redactor("output"):
             unstored |= {
                 path
                 for path, value in leaves(given)
-                if redactor.finds_in(value) and not overlaps(path, {*unstored, *inputs.secret})
+                if redactor.finds_in(value) and not overlaps(path, left_out)
             }
         run = Run(
             id=run_id,

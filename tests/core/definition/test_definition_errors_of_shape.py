@@ -262,3 +262,15 @@ def test_a_bad_value_gives_way_to_a_harmless_one_so_that_later_checks_can_go_on(
     assert (read.weight, read.concurrency, read.retry.tries) == (0, 0, 1)
     assert read.task == AssertTask("false", "m", "high")
     assert read.depends_on[0].condition == Condition("always")
+
+
+@pytest.mark.parametrize("timeout", ["5m", math.nan, True, -1])
+def test_a_gates_timeout_that_is_no_length_of_time_is_named_once(timeout):
+    assert parsed(flow_of(gate("a", timeout=timeout))).problems == (
+        error(f"{STEP}.task.timeout", "must be a number of seconds above 0"),
+    )
+
+
+def test_a_blank_expression_is_missing():
+    problems = parsed(flow_of(assertion("a", " "))).problems
+    assert problems == (error(f"{STEP}.task.expr", "is missing"),)

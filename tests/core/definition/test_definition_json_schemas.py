@@ -1,7 +1,7 @@
 """What a JSON Schema allows: for reading text as a value, and for a method's arguments."""
 
 import pytest
-from definition_cases import TEXT, WHOLE
+from definition_cases import TEXT, WHOLE, taking
 
 from swamp_core.definition.signature import kind_by_name, parameters_of
 from swamp_core.schemas import alternatives, coerce, declared_types, listed_values, schemas_at
@@ -141,3 +141,9 @@ def test_which_arguments_a_method_takes(schema, names, required, others):
 def test_a_method_with_no_kind_has_the_one_that_its_name_suggests():
     kinds = {"show": "read", "find": "list", "patch": "update", "destroy": "delete", "go": "action"}
     assert {name: kind_by_name(name) for name in kinds} == kinds
+
+
+def test_an_argument_is_not_judged_by_a_schema_that_is_elsewhere_and_empty_text_is_not_null():
+    parameters = taking(far={"$ref": "other.json"}, mode={"enum": ["", "a"]})
+    assert parameters.mismatch("far", "x") is None
+    assert parameters.mismatch("mode", "b") == "must be empty or a"

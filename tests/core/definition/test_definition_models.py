@@ -171,3 +171,14 @@ def test_a_report_is_loaded_while_its_labels_may_choose_it(options, before_loadi
     skips = Skips(**options)
     assert skips.skips_report("cost", None) is before_loading
     assert skips.skips_report("cost", ["live", "slow"]) is once_loaded
+
+
+def test_a_slip_in_how_a_resource_is_kept_is_refused():
+    document = {"type": "t", "name": "db", "resources": {"s": {"vaultname": "ops", "own": 1}}}
+    assert parse_model(document, "db.yaml")[1] == [
+        error(
+            "resources.s.vaultname",
+            'unknown key "vaultname" (did you mean "vaultName"?)',
+            "db.yaml",
+        )
+    ]

@@ -15,12 +15,12 @@ from definition_cases import (
     taking,
 )
 
-from builders import assertion, expr, gate, shell
+from builders import assertion, expr, gate, nested, shell
 from swamp_core.definition.model import Model
 from swamp_core.definition.signature import Signature
 from swamp_core.validation.input_names import misspelt_inputs
 from swamp_core.validation.reads import step_reads
-from swamp_core.validation.sensitive_inputs import inputs_for_sensitive_arguments
+from swamp_core.validation.sensitive_inputs import inputs_handed_over_as_secrets
 
 
 def given(name):
@@ -66,6 +66,13 @@ def test_a_step_reads_what_its_model_may_unless_it_gives_that_itself(document, r
     assert repository.decide(lambda world: set(map(".".join, step_reads(step, world)))) == reads
 
 
+GIVEN = {"all": {"passphrase": "p", "bucket": "b", "pin": "1"}, "token": "t"}
+CHILD = flow_of(
+    direct({"passphrase": given("phrase")}),
+    nested("again", "child", {"zone": given("zone")}),
+    name="child",
+    inputs={"pin": SECRET, "pins": {"type": "array", "items": SECRET}},
+)
 HANDS_OVER = [
     filed(
         "vaulted",
@@ -80,7 +87,18 @@ HANDS_OVER = [
     ("document", "secrets"),
     [
         (direct({"passphrase": given("a.b"), "bucket": given("c")}), {"a.b"}),
-        (direct(given("all"), globalArgs={"token": "Bearer " + given("a")}), {"a"}),
+        (direct(given("other"), globalArgs={"token": "Bearer " + given("a")}), {"a"}),
+        (direct(given("all")), {"all.passphrase"}),
+        (direct(expr("inputs")), {"token"}),
+        (direct({"passphrase": expr("run.inputs.a")}), {"a"}),
+        (by_name({"key": given("a"), "words": given("all")}, "vaulted"), {"a", "all.first"}),
+        (by_name({"words": {"first": given("a")}}, "vaulted"), {"key", "a"}),
+        (by_name(model="vaulted", globalArgs={"key": "x"}), {"key", "words.first"}),
+        (nested("a", "child", {"pin": given("a"), "zone": given("b")}), {"a"}),
+        (nested("a", "child", {"phrase": given("a")}), {"a"}),
+        (nested("a", "child", {"pins": ["x", given("a")]}), {"a"}),
+        (nested("a", "child", given("all")), {"all.pin", "all.phrase"}),
+        (nested("a", "absent", {"pin": given("a")}), set()),
         (direct({"token": given("a")}, model=given("which")), {"a", "key", "words.first"}),
         (direct({"passphrase": expr("env.WORDS"), "token": "literal"}), set()),
         (direct({"passphrase": expr("inputs.live ? env.A : env.B")}), set()),
@@ -94,8 +112,8 @@ HANDS_OVER = [
 def test_an_input_that_is_handed_to_a_sensitive_argument_is_secret(document, secrets):
     flow = parsed(flow_of(gate("first"), shell("second", "true"), document)).workflow
     signatures = {("acme/queue", "backup"): Signature(taking(pin=SECRET, token=TEXT))}
-    repository = Repository(models=HANDS_OVER, signatures=signatures)
-    found = repository.decide(lambda world: list(inputs_for_sensitive_arguments(flow, world)))
+    repository = Repository(CHILD, models=HANDS_OVER, signatures=signatures)
+    found = repository.decide(lambda world: list(inputs_handed_over_as_secrets(flow, GIVEN, world)))
     assert set(map(".".join, found)) == secrets
 
 
