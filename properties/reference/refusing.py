@@ -14,6 +14,7 @@ def refusals(plan):
     if run.rejected_below():
         if ask.mark:
             yield "WrongStatus", {}
+        yield from _of_the_approvals(plan)
         return
     if plan.is_selected:
         yield from _of_a_selection(plan)
@@ -25,6 +26,7 @@ def refusals(plan):
     if waiting and run.status == "suspended":
         yield "AwaitingApproval", {}
     yield from _of_the_inputs(plan)
+    yield from _of_the_approvals(plan)
     for step, below in plan.children_going_on().items():
         is_recovered = run.status == "cancelled" and below.run.status == "suspended"
         if any(refusals(below)) and not is_recovered:
@@ -77,6 +79,10 @@ def _of_the_inputs(plan):
     read = {name for key in plan.to_run for name in inputs_read(run.templates[key])}
     if missing := sorted(run.withheld & read - given.keys()):
         yield "InputsNeeded", {"names": tuple(missing)}
+
+
+def _of_the_approvals(plan):
+    run, given = plan.run, plan.ask.inputs
     for key, gate in run.templates.items():
         if gate["task"]["type"] == "manual_approval" and inputs_read(gate) & given.keys():
             kept = [(key[0], name) for name in run.steps[key] if not plan.is_reset((key[0], name))]

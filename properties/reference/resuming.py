@@ -23,11 +23,11 @@ class Reference(Executing):
         for step in self.having("unknown"):
             self.set_status(step, "pending")
             del self.began[step]
-        if self.rejected_below():  # All that the attempt will do is to record that.
-            return
         plan = self.plan(ask)
         self.inputs = plan.inputs
         self.withheld |= ask.inputs.keys()
+        if self.rejected_below():  # All that the attempt will do is to record that.
+            return
         if ask.mark:
             self.set_status(ask.mark, "marked")
             self.began[ask.mark] = next(self.clock)

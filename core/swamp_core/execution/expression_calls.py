@@ -40,7 +40,10 @@ def call_for_expression(
     def start(call: MethodCall) -> LaneStatus:
         key = work.key
         waiting = replace(
-            work, calls=tuple(calls), first_called_at=work.first_called_at or turn.now
+            work,
+            calls=tuple(calls),
+            is_in_its_guard=part == "guard",
+            first_called_at=work.first_called_at or turn.now,
         )
         turn.update(in_flight=turn.state.in_flight.insert(key, waiting))
         started = transitions.start_expression_call(turn.step(key), turn.now)
@@ -58,4 +61,5 @@ def take_result(turn: Turn, work: Work, output: Document) -> Work:
     step = turn.step(work.key)
     turn.record(StepChanged(work.key.job, transitions.reset_step(step, step.child_run)))
     *earlier, wanted = work.calls
-    return replace(work, calls=(*earlier, replace(wanted, result=next(resources_of(output), None))))
+    made = replace(wanted, result=next(resources_of(output), None))
+    return replace(work, calls=(*earlier, made), is_in_its_guard=False)

@@ -49,6 +49,8 @@ class Work(Value):
     item: Item | None = None
     calls: tuple[WantedCall, ...] = ()
     """Those that its guard or assert has made with `model.method`."""
+    is_in_its_guard: bool = False
+    """The last of those is its guard's."""
     first_called_at: Instant | None = None
     only_adopts: bool = False
     """It takes over a rejection from its child, and evaluates nothing."""

@@ -115,7 +115,8 @@ def start(turn: Turn, work: Work) -> LaneStatus:
         started = _perform(turn, work, scope, judging).lash(partial(if_a_call_is_wanted, "assert"))
     if is_successful(started):
         return started.unwrap()
-    turn.fail(work.key, started.failure().reason, allowed=_may_fail(turn, work))
+    allowed = _may_fail(turn, work, in_its_guard=not is_successful(guard))
+    turn.fail(work.key, started.failure().reason, allowed=allowed)
     return "done"
 
 
@@ -174,7 +175,8 @@ def _after_a_failure(turn: Turn, work: Work, raised: Raised) -> LaneStatus:
         error += f"; it was not tried again, because of retry.when: {again.failure().reason}"
     step = transitions.reset_step(step, step.child_run) if step.in_expression_call else step
     step = transitions.with_results(step, raised.output, raised.artifacts, raised.last_lines)
-    step = transitions.fail_step(step, turn.now, error, allowed=_may_fail(turn, work))
+    allowed = _may_fail(turn, work, in_its_guard=work.is_in_its_guard)
+    step = transitions.fail_step(step, turn.now, error, allowed=allowed)
     if again.value_or(False):
         wait_for_next_try(turn, work, step)
         return "busy"
@@ -259,7 +261,7 @@ def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Evaluated[
 def _assert(
     turn: Turn, work: Work, task: AssertTask, scope: Scope, judging: Scope
 ) -> Evaluated[LaneStatus]:
-    allowed = _may_fail(turn, work)
+    allowed = _may_fail(turn, work, in_its_guard=False)
     result = judging.evaluate(analyse(task.expr)).map(is_truthy).bind(partial(_result, task, scope))
     if is_successful(result):
         step, began = turn.step(work.key), work.first_called_at or turn.now
@@ -272,11 +274,11 @@ def _assert(
     return Success("done")
 
 
-def _may_fail(turn: Turn, work: Work) -> bool:
-    """An assert below `--fail-on` may, even if it is a `model.method` of it that fails."""
+def _may_fail(turn: Turn, work: Work, *, in_its_guard: bool) -> bool:
+    """An assert below `--fail-on` may, even if it is a `model.method` in its `expr` that fails."""
     task, threshold = work.template.task, SEVERITIES.index(turn.state.run.fail_on or "low")
     is_minor = isinstance(task, AssertTask) and SEVERITIES.index(task.severity) < threshold
-    return is_minor or work.template.allow_failure
+    return (is_minor and not in_its_guard) or work.template.allow_failure
 
 
 def _result(task: AssertTask, scope: Scope, passed: bool) -> Evaluated[AssertResult]:

@@ -296,3 +296,11 @@ def test_an_assert_whose_method_fails_is_allowed_below_fail_on_too(model, fail_o
     attempt = Attempt(flow(check), site=Site(models=[SENSOR]), fail_on=fail_on)
     attempt.play("a")
     assert (attempt.step("a").status, attempt.conclude().status) == ("failed", status)
+
+
+@pytest.mark.parametrize("guard", ["inputs.absent", 'model.method("sensor", "touch").ok'])
+def test_the_guard_of_an_assert_below_fail_on_may_not_fail(guard):
+    check = assertion("a", "true", severity="low", guard=expr(guard))
+    attempt = Attempt(flow(check), site=Site(models=[SENSOR]), fail_on="high")
+    attempt.play("a")
+    assert attempt.conclude().status == "failed"
