@@ -3,14 +3,19 @@
 import errno
 import json
 import os
+import time
 from pathlib import Path
 
 import pytest
 
 from builders import job, nested, probe, shell, traced
+from outcomes import result_of, run
 from swamp_core import refusals
-from swamp_shell import events
+from swamp_shell import events, library
+from swamp_shell.execute.slots import Slots
 from swamp_shell.methods import shell_command
+from swamp_shell.stop import Stop
+from swamp_shell.store.owned_run import OwnedRunFiles
 
 
 @pytest.fixture
@@ -98,6 +103,64 @@ def test_no_script_runs_once_a_sync_has_failed_though_later_ones_succeed(project
     monkeypatch.setattr(os, "fsync", fsync)
     assert isinstance(project.library.run("flow").failure(), refusals.StorageFailed)
     assert not project.calls
+
+
+@pytest.fixture
+def during_the_sync(monkeypatch):
+    """Sets what happens while a shell is held for the journal's sync."""
+
+    def arrange(happening):
+        real = OwnedRunFiles.note_process
+        monkeypatch.setattr(OwnedRunFiles, "note_process", lambda *a: (real(*a), happening()))
+
+    return arrange
+
+
+@pytest.fixture
+def stop(monkeypatch):
+    """That of the library's next run."""
+    made = Stop()
+    monkeypatch.setattr(library, "Stop", lambda *_: made)
+    return made
+
+
+def test_the_sync_takes_none_of_a_scripts_time(project, during_the_sync, monkeypatch):
+    real, skipped = time.monotonic, []
+    monkeypatch.setattr(time, "monotonic", lambda: real() + sum(skipped))
+    during_the_sync(lambda: skipped.append(3600))
+    project.define(job("main", shell("a", "echo one; sleep 0.01", {"timeout": 60_000})))
+    assert run(project) == "succeeded"
+    assert result_of(project, "a")["durationMs"] < 60_000
+
+
+def test_a_script_never_runs_if_a_cancel_comes_during_the_sync(project, during_the_sync, stop):
+    during_the_sync(stop.cancel)
+    project.define(job("main", traced("a")))
+    assert (run(project), project.calls) == ("cancelled", {})
+
+
+def test_a_method_is_never_called_if_a_cancel_comes_as_its_start_is_told(project, stop):
+    project.define(job("main", probe("a")))
+
+    def cancel(event):
+        if isinstance(event, events.StepStarted):
+            stop.cancel()
+
+    assert (run(project, on_event=cancel), project.calls) == ("cancelled", {})
+    assert project.statuses() == {"a": "pending"}
+
+
+def test_no_other_run_can_have_a_slot_before_its_result_is_synced(project, synced, monkeypatch):
+    project.define(job("main", shell("a", "true"), shell("b", "true", needs="a")))
+    found, real = [], Slots.give_back
+
+    def give_back(slots):
+        found.append({name: s["status"] for name, s in durable_steps(project, synced).items()})
+        real(slots)
+
+    monkeypatch.setattr(Slots, "give_back", give_back)
+    run(project)
+    assert found == [{"a": "succeeded", "b": "running"}, {"a": "succeeded", "b": "succeeded"}]
 
 
 def test_a_childs_id_is_synced_before_its_first_step_is_called(project, synced):

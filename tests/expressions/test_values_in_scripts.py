@@ -49,6 +49,8 @@ def test_a_value_arrives_whole_wherever_a_variable_would(project, script):
 @pytest.mark.parametrize(
     ("script", "value", "expected"),
     [
+        ("cat <<E\nx\n\\\nE\nprintf %s '@'", "v", "x\nv"),
+        ("cat <<E\nx\\\n\\\nE\n'@'\nE", "v", "xE\n'v'"),
         ("printf '<%s>' @", "a  b\nc", "<a><b><c>"),
         ("printf %s \"`cat <<'E'\n$HOME \\$a \\` \\n @\nE\n`\"", "v", "$HOME $a ` \\n v"),
         ("cat <<E\na\\\nE\n'@' \\\\\nE\nprintf %s '@'", "v", "aE\n'v' \\\nv"),

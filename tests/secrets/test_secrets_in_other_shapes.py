@@ -2,7 +2,7 @@
 
 import pytest
 
-from builders import expr, job, probe, shell
+from builders import expr, job, nested, probe, shell
 from modules import calling, install, needs_deno
 from outcomes import errors, files_holding, refusal_of, result_of, resume, run, words
 from swamp_core.secrecy.redactor import Redactor
@@ -131,3 +131,26 @@ class TestInTypeScript:
         install(project, body, resources=HAS_A_KEY)
         project.define(job("main", calling("a")))
         assert (run(project), (project.trace / "got").read_text()) == ("succeeded", "first")
+
+
+def test_a_part_of_json_text_that_reaches_a_childs_secret_input_is_not_stored(project):
+    pin = {"pin": {"type": "string", "writeOnly": True}}
+    project.define(job("main", probe("a")), name="child", inputs=pin)
+    passes = nested("call", "child", {"pin": expr("inputs.db.password")})
+    project.define(job("main", passes), inputs={"db": {"type": "object"}})
+    project.library.run("flow", inputs={"db": '{"password": "hunter2xyz", "port": 5}'}).unwrap()
+    assert project.record()["inputs"] == {"db": {"port": 5}}
+    stored = (path for path in project.root.rglob("*") if path.is_file())
+    assert [path for path in stored if b"hunter2xyz" in path.read_bytes()] == []
+
+
+def test_a_list_whose_items_hold_a_secret_is_not_stored_and_its_other_parts_are_shown(project):
+    pin = {"pin": {"type": "string", "writeOnly": True}}
+    project.define(job("main", probe("a", expr("inputs.host"))), name="child", inputs=pin)
+    given = {"pin": expr("self.item.password"), "host": expr("self.item.host")}
+    project.define(job("main", nested("call", "child", given, each="inputs.hosts")))
+    hosts = [{"host": "db-one", "password": "hunter2xyz"}]
+    project.library.run("flow", inputs={"hosts": hosts}).unwrap()
+    assert project.library.outputs("child").unwrap()["a"] == {"value": "db-one"}
+    stored = (path for path in project.root.rglob("*") if path.is_file())
+    assert [path for path in stored if b"hunter2xyz" in path.read_bytes()] == []

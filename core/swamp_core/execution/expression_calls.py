@@ -27,9 +27,10 @@ from swamp_core.values import Document
 
 
 def calls_methods(template: Step) -> bool:
-    task = template.task
-    own = [analyse(task.expr)] if isinstance(task, AssertTask) else []
-    return any("model.method" in each.calls for each in (*expressions_in(template.guard), *own))
+    task, guard = template.task, template.guard
+    if isinstance(task, AssertTask) and "model.method" in analyse(task.expr).calls:
+        return True
+    return bool(guard) and any("model.method" in each.calls for each in expressions_in(guard))
 
 
 def call_for_expression(

@@ -17,7 +17,7 @@ from swamp_core.run.transitions import withhold_inputs
 from swamp_core.schemas import coerce
 from swamp_core.validation.input_names import misspelt_inputs
 from swamp_core.validation.sensitive_inputs import inputs_handed_over_as_secrets
-from swamp_core.values import Document, KeyPath, Value, has_path, leaves, overlaps, without
+from swamp_core.values import Document, KeyPath, Value, leaves, overlaps, without
 from swamp_core.world import World
 
 
@@ -68,8 +68,8 @@ def check_inputs(
         return Failure(InvalidDefinition(workflow.name, errors))
     if slips := tuple(misspelt_inputs(workflow, given, stored or {}, excused, world)):
         return Failure(refusal(slips))
-    fed = inputs_handed_over_as_secrets(workflow, given, world) if given else ()
-    secret = {*secret, *(path for path in fed if has_path(given, path))}
+    handed = inputs_handed_over_as_secrets(workflow, coerce(workflow.inputs, given), world)
+    secret = {*secret, *(each.path for each in handed if each.is_secret)}
     return settle_inputs(workflow.inputs, given, world, excused=excused, secret=secret).alt(refusal)
 
 
@@ -95,7 +95,10 @@ def plan_run(
     """A parent says which of the inputs that it gives must not be stored, and which are secret."""
 
     def launch(inputs: Inputs) -> Launch:
-        unstored = {*withheld, *given_within(coerce(workflow.inputs, given), inputs.secret)}
+        typed = coerce(workflow.inputs, given)
+        handed = inputs_handed_over_as_secrets(workflow, typed, world)
+        unstored = {*withheld, *given_within(typed, inputs.secret)}
+        unstored |= {each.path for each in handed if not each.is_secret}
         left_out = {*unstored, *inputs.secret}
         if redactor := world.secrets.redactor("output"):
             unstored |= {

@@ -161,6 +161,11 @@ def _given(task: MethodTask, target: _Target, scope: Scope) -> Evaluated[_Given]
         about_self = {**mapping_at(scope.names, "self"), "globalArguments": values_of(shared)}
         return scope.binding(secrecy_with(shared, _GLOBALS, scope), self=about_self)
 
+    if not (task.global_args or target.model.file or target.model.global_arguments):
+        # Most steps have only their own inputs.
+        return evaluated(task.inputs, reading({}), "inputs").map(
+            lambda own: _Given({}, {}, own, own)
+        )
     return Result.do(
         _Given(own, shared, inputs, arguments)
         for own in evaluated_globals(task.global_args, scope, "globalArgs")
@@ -240,7 +245,7 @@ def _taken(task: MethodTask, target: _Target, given: _Given, world: World) -> Ev
     lacking = {k: each.value for k, each in arguments.items() if isinstance(each.value, NoValue)}
     problems = (
         *slips((*given.arguments, *given.shared), task, model, target.method, signature).values(),
-        *method_slips(model, target.method, signature, world).values(),
+        *(method_slips(model, target.method, signature, world).values() if model.methods else ()),
         *(why.reason for key, why in lacking.items() if key in parameters.names),
         *_global_problems(target, given),
     )

@@ -43,8 +43,9 @@ def checks_failed(model: Model, method: str, errors: Mapping[str, Sequence[str]]
 
 def vaults_needed(model: Model, specs: Mapping[str, Spec], kind: MethodKind) -> list[str | None]:
     """Asked first, or the method would act and then have nowhere to keep its secret."""
-    sensitive = () if kind in _ONLY_READING else (n for n in specs if specs[n].needs_a_vault)
-    return [vault_named(model, name, specs[name]) for name in sensitive]
+    if kind in _ONLY_READING:
+        return []
+    return [vault_named(model, name, spec) for name, spec in specs.items() if spec.needs_a_vault]
 
 
 def vault_named(model: Model, spec_name: str, spec: Spec) -> str | None:

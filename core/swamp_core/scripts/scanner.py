@@ -300,7 +300,7 @@ class Scanner:
         awaited, self.awaited = self.awaited, []
         for document in awaited:
             tabs = r"\t*" if document.strips_tabs else ""
-            closer = self._closer(rf"^{tabs}{re.escape(document.delimiter)}$\n?", document)
+            closer = self._closer(document, tabs)
             body, reader = (
                 self.text[self.position : closer.start()],
                 document.command.reader_of_input(),
@@ -321,13 +321,13 @@ class Scanner:
                 )
             self._copy(closer.end() - self.position)
 
-    def _closer(self, last_line: str, document: _HereDocument) -> re.Match[str]:
-        """Unless the document is quoted, a line that continues another does not end it."""
-        escape = "" if document.is_quoted else r"|(?P<escape>\\\\|\\\n[^\\\n]?)"
-        candidates = re.compile(rf"(?m){last_line}|\Z{escape}")
-        return next(
-            m for m in candidates.finditer(self.text, self.position, self.end) if not m.lastgroup
-        )
+    def _closer(self, document: _HereDocument, tabs: str) -> re.Match[str]:
+        """Unless the document is quoted, a line that continues other text does not end it."""
+        last_line = rf"{tabs}{re.escape(document.delimiter)}$\n?|\Z"
+        if not document.is_quoted:
+            last_line = rf"(?:\\\n)*{last_line}|(?P<escape>\\\\|(?:\\\n)+[^\\\n]?)"
+        found = re.compile(f"(?m)^{last_line}").finditer(self.text, self.position, self.end)
+        return next(each for each in found if not each.lastgroup)
 
     def _unquote(self, document: _HereDocument, closer: re.Match[str], need: Need) -> None:
         """Nothing expands in a quoted here-document, so it becomes an escaped, unquoted one."""

@@ -48,7 +48,16 @@ def possible_models(task: MethodTask, world: World) -> Iterable[Model]:
 
 def names_under(prefix: KeyPath, reads: Iterable[KeyPath]) -> Iterator[str]:
     """The keys that are read directly below `prefix`. `run.inputs` counts as `inputs`."""
-    for path in reads:
-        path = path[1:] if path[:2] == ("run", "inputs") else path
+    for path in map(_without_run, reads):
         if path[: len(prefix)] == prefix and len(path) > len(prefix):
             yield path[len(prefix)]
+
+
+def input_at(read: KeyPath) -> KeyPath | None:
+    """Empty for all the inputs, and None for what is no input."""
+    path = _without_run(read)
+    return path[1:] if path[0] == "inputs" else None
+
+
+def _without_run(read: KeyPath) -> KeyPath:
+    return read[1:] if read[:2] == ("run", "inputs") else read

@@ -1,24 +1,33 @@
-"""An input that a step hands to a sensitive argument, or to a child's secret input, is secret."""
+"""The inputs that a step hands to a sensitive argument, or to a child's secret input."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from swamp_core.definition.model import SHELL_TYPE
 from swamp_core.definition.signature import Signature
-from swamp_core.definition.workflow import MethodTask, Workflow, WorkflowTask
+from swamp_core.definition.workflow import MethodTask, Step, Workflow, WorkflowTask
 from swamp_core.expression.template import OPENER, expressions_in, whole_expression
 from swamp_core.results import or_none
+from swamp_core.schemas import coerce
 from swamp_core.secrecy.sensitive import Place, keys_to, sensitive_parts
-from swamp_core.validation.reads import possible_models
+from swamp_core.validation.reads import input_at, possible_models
 from swamp_core.values import Document, KeyPath, has_path, value_at
 from swamp_core.world import World
 
 
+class Handed(NamedTuple):
+    path: KeyPath
+    is_secret: bool = True
+    """Else it may only hold one, as a list may: it is not stored, but nor is all of it masked."""
+
+
 def inputs_handed_over_as_secrets(
     workflow: Workflow, given: Document, world: World, callers: tuple[str, ...] = ()
-) -> Iterator[KeyPath]:
-    for _, step in workflow.steps():
+) -> Iterator[Handed]:
+    """`given` must be coerced, since JSON text may hold the secret."""
+    for _, step in workflow.steps() if given else ():
         match task := step.task:
             case MethodTask() if task.model_type != SHELL_TYPE and OPENER not in task.method:
                 reads = _for_a_method(task, given, world)
@@ -26,10 +35,20 @@ def inputs_handed_over_as_secrets(
                 reads = _for_a_child(task, given, world, callers)
             case _:
                 continue
-        yield from filter(None, map(_input_at, reads))
+        for read in (each for found in reads for each in _through_its_item(found, step)):
+            if (path := input_at(read.path)) and has_path(given, path):
+                yield Handed(path, read.is_secret)
 
 
-def _for_a_method(task: MethodTask, given: Document, world: World) -> Iterator[KeyPath]:
+def _through_its_item(read: Handed, step: Step) -> Iterator[Handed]:
+    if step.for_each and read.path[:2] == ("self", step.for_each.item):
+        for collection in expressions_in(step.for_each.collection):
+            yield from (Handed(path, is_secret=False) for path in collection.reads)
+    else:
+        yield read
+
+
+def _for_a_method(task: MethodTask, given: Document, world: World) -> Iterator[Handed]:
     models = list(possible_models(task, world))
     for model_type in {task.model_type} if task.model_type else {m.type for m in models}:
         if not (signature := or_none(world.signature(model_type or "", task.method))):
@@ -39,32 +58,32 @@ def _for_a_method(task: MethodTask, given: Document, world: World) -> Iterator[K
         for model in (each for each in models if each.type == model_type):
             filed: list[object] = [model.global_arguments, model.arguments(task.method)]
             for read in _sensitive_reads(filed, signature, {**given, **own}):
-                is_the_steps = read[0] == "inputs" and any(name in own for name in read[1:2])
-                yield from _read_at(task.inputs, read[1:]) if is_the_steps else [read]
+                if read.path[0] == "inputs" and any(name in own for name in read.path[1:2]):
+                    yield from _reads_at(task.inputs, read.path[1:], given, read.is_secret)
+                else:
+                    yield read
 
 
 def _for_a_child(
     task: WorkflowTask, given: Document, world: World, callers: tuple[str, ...]
-) -> Iterator[KeyPath]:
-    if (passed := _filled_map(task.inputs, given)) and (
-        child := or_none(world.draft(task.workflow))
-    ):
-        places = (
-            *(place for place, _ in sensitive_parts(child.workflow.inputs, passed)),
-            *inputs_handed_over_as_secrets(
-                child.workflow, passed, world, (*callers, task.workflow)
-            ),
-        )
-        yield from (read for place in places for read in _read_at(task.inputs, place))
+) -> Iterator[Handed]:
+    written = _filled_map(task.inputs, given)
+    if not (written and (draft := or_none(world.draft(task.workflow)))):
+        return
+    child, passed = draft.workflow, coerce(draft.workflow.inputs, written)
+    for place, _ in sensitive_parts(child.inputs, passed):
+        yield from _reads_at(task.inputs, place, given)
+    for each in inputs_handed_over_as_secrets(child, passed, world, (*callers, task.workflow)):
+        yield from _reads_at(task.inputs, each.path, given, each.is_secret)
 
 
 def _sensitive_reads(
     sources: list[object], signature: Signature, inputs: Document
-) -> Iterator[KeyPath]:
+) -> Iterator[Handed]:
     for parameters in filter(None, (signature.arguments, signature.global_arguments)):
         for source in sources if parameters.marks_a_secret else ():
             for place, _ in sensitive_parts(parameters.schema, _filled_map(source, inputs)):
-                yield from _read_at(source, place)
+                yield from _reads_at(source, place, inputs)
 
 
 def _filled_map(source: object, inputs: Document) -> Document:
@@ -78,24 +97,25 @@ def _filled(source: object, inputs: Document) -> object:
     if isinstance(source, list):
         return [_filled(item, inputs) for item in source]
     alone = whole_expression(source) if isinstance(source, str) else None
-    path = _input_at(alone.reads[0]) if alone and alone.is_plain_path else None
+    path = input_at(alone.reads[0]) if alone and alone.is_plain_path else None
     if path is None or not has_path(inputs, path):
         return source
     return value_at(inputs, path) if path else dict(inputs)
 
 
-def _read_at(source: object, place: Place) -> Iterator[KeyPath]:
-    """The one name, if there is one, that gives the value at that place."""
+def _reads_at(
+    source: object, place: Place, inputs: Document, is_secret: bool = True
+) -> Iterator[Handed]:
+    """What makes the value at that place. An expression of several reads may only be a choice."""
     if place and isinstance(source, dict):
-        yield from _read_at(source.get(place[0]), place[1:])
+        yield from _reads_at(source.get(place[0]), place[1:], inputs, is_secret)
     elif place and isinstance(source, list) and isinstance(place[0], int):
-        yield from _read_at(source[place[0]], place[1:])
-    elif len(found := list(expressions_in(source))) == 1 and found[0].is_plain_path:
-        is_whole = isinstance(source, str) and whole_expression(source)
-        yield (*found[0].reads[0], *(keys_to(place) if is_whole else ()))
-
-
-def _input_at(read: KeyPath) -> KeyPath | None:
-    """Empty for all the inputs, and None for what is no input."""
-    path = read[1:] if read[:2] == ("run", "inputs") else read
-    return path[1:] if path[0] == "inputs" else None
+        yield from _reads_at(source[place[0]], place[1:], inputs, is_secret)
+    elif isinstance(source, str) and (alone := whole_expression(source)) and alone.is_plain_path:
+        keys = keys_to(place)
+        yield Handed((*alone.reads[0], *keys), is_secret and len(keys) == len(place))
+    else:
+        expressions = list(expressions_in(source))
+        for read in (each.reads[0] for each in expressions if len(each.reads) == 1):
+            is_text = isinstance(value_at(inputs, input_at(read) or ("",)), str)
+            yield Handed(read, is_secret and is_text and len(expressions) == 1)

@@ -34,6 +34,8 @@ class Supervisor:
             self._leaders.add(pid)
         try:
             self._record(ProcessStarted(*step, pid, time.time()))
+            if self.is_stopping:  # That may have waited for the disk.
+                raise MethodStopped
             yield
         finally:
             with self._lock:

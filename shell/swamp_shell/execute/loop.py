@@ -99,10 +99,7 @@ class Loop:
                 self._loop([])
                 raise
             finally:
-                with self.turning:
-                    self.is_over = True
-                self.threads.close()
-                self.claims.close()
+                self._close()
             if fault := self.owned.loss() or self.fault:
                 raise fault
             if self.state.lane_status != "busy":
@@ -142,6 +139,15 @@ class Loop:
                 self.stop.interrupt()
             if self.escaped or not self._is_busy():
                 self.needs_a_turn.set()
+
+    def _close(self) -> None:
+        self.is_over = True
+        try:
+            self.turning.acquire()  # A further Ctrl-C may cut this short.
+            self.turning.release()
+        finally:
+            self.threads.close()
+            self.claims.close()
 
     def _is_halted(self) -> bool:
         return self.state.is_halted or self.stop.request is not None
@@ -189,16 +195,19 @@ class Loop:
         queue = deque([*received, *self._receive()])
         self._heed_stop()
         changes: list[Progressed] = []
-        actions: list[Release | Call | Wait] = []
+        released: list[StepKey] = []
+        actions: list[Call | Wait] = []
         while signal := queue.popleft() if queue else self._grant():
             progress = self._advance(signal)
             changes += progress.changes
             for effect in progress.effects:
                 if isinstance(effect, Acquire):
                     self.claims.want(effect.step, effect.pool)
+                elif isinstance(effect, Release):
+                    released.append(effect.step)
                 else:
                     actions.append(effect)
-        if self._save(changes, [action for action in actions if isinstance(action, Call)]):
+        if self._save(changes, released, actions):
             self.publisher.announce(changes)
             for action in actions:
                 self._perform(action)
@@ -213,33 +222,40 @@ class Loop:
         step = self.claims.next_granted()
         return signals.Granted(step) if step else None
 
-    def _save(self, changes: list[Progressed], calls: list[Call]) -> bool:
-        """Shells start while the disk works, since `_note_process` holds back their scripts."""
+    def _save(
+        self, changes: list[Progressed], released: list[StepKey], actions: list[Call | Wait]
+    ) -> bool:
         self.unsaved += changes
         try:
             if self.unsaved:
                 self.owned.append(self.unsaved)
                 self.unsaved = []
-            if not calls or not all(self.methods.awaits_supervision(c.callee) for c in calls):
-                self.owned.sync()
+            self.claims.release(released)
+            if not self._leaves_the_sync_to(actions):
+                self.claims.free_after(self.owned.sync)
         except OSError as error:
             self._fail(error)
             return False
         return True
 
+    def _leaves_the_sync_to(self, actions: list[Call | Wait]) -> bool:
+        """If all are scripts, their shells start while `_note_process` syncs and holds them."""
+        for action in actions:
+            if not (isinstance(action, Call) and self.methods.awaits_supervision(action.callee)):
+                return False
+        return bool(actions)
+
     def _note_process(self, started: ProcessStarted) -> None:
         self.owned.note_process(started)
-        self.owned.sync()
+        self.claims.free_after(self.owned.sync)
 
-    def _perform(self, action: Release | Call | Wait) -> None:
+    def _perform(self, action: Call | Wait) -> None:
         if isinstance(action, Call):
             self.calls[action.step] = action
             self.threads.submit(partial(self._answer, action))
-        elif isinstance(action, Wait):
+        else:
             heapq.heappush(self.waits, (time.monotonic() + action.seconds, action.step))
             self.needs_a_turn.set()
-        else:
-            self.claims.release(action.step)
 
     def _answer(self, call: Call) -> None:
         """Runs in a thread of its own."""
@@ -247,6 +263,8 @@ class Loop:
         try:
             if loss := self.owned.loss():  # We may have been frozen since the start was saved.
                 outcome = loss
+            elif self.stop.request and isinstance(call.callee, signals.MethodCall):
+                outcome = signals.NeverCalled(call.step)
             elif isinstance(call.callee, Child):
                 outcome = self.run_child(call.step, call.callee)
             else:

@@ -71,7 +71,7 @@ class MethodRunner:
         return self._noted(left, dispatch.adopt(self._site(key, left.model.name, left.method)))
 
     def awaits_supervision(self, callee: Callee) -> bool:
-        """Whether nothing of the call, checks and reports included, acts before that."""
+        """Whether it has no effect until its process is supervised. A check or a report might."""
         if not isinstance(callee, MethodCall):
             return False
         model = callee.model
@@ -79,8 +79,8 @@ class MethodRunner:
         has_reports = (
             model_type.reports or model.reports.require or self._launch.workflow.reports.require
         )
-        is_alone = not (model_type.checks or has_reports)
-        return is_alone and model_type.methods[callee.method].awaits_supervision
+        method = model_type.methods[callee.method]
+        return method.awaits_supervision and not (model_type.checks or has_reports)
 
     def _prepared(self, key: StepKey, call: MethodCall) -> tuple[MethodCall, Site]:
         site = self._site(key, call.model.name, call.method, call.step_label, call.step)

@@ -6,7 +6,7 @@ import resource
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
 from returns.result import Failure, Result, Success
@@ -76,6 +76,8 @@ class Claims:
         }
         self._waiting: dict[Pool, deque[StepKey]] = {pool: deque() for pool in self._pools}
         self._held: dict[StepKey, Slots] = {}
+        self._released: list[Slots] = []
+        self._lock = threading.Lock()
 
     def want(self, step: StepKey, pool: Pool) -> None:
         self._waiting[pool].append(step)
@@ -87,8 +89,20 @@ class Claims:
                 return waiting.popleft()
         return None
 
-    def release(self, step: StepKey) -> None:
-        self._held.pop(step).give_back()
+    def release(self, steps: Iterable[StepKey]) -> None:
+        """Their slots are free once a `free_after` has made their results safe."""
+        with self._lock:
+            self._released += map(self._held.pop, steps)
+
+    def free_after(self, sync: Callable[[], None]) -> None:
+        """From any thread."""
+        with self._lock:
+            released, self._released = self._released, []
+        try:
+            sync()
+        finally:
+            for slots in released:
+                slots.give_back()
 
     def stop_waiting(self) -> None:
         for pool, slots in self._pools.items():
@@ -97,8 +111,8 @@ class Claims:
 
     def close(self) -> None:
         self.stop_waiting()
-        for step in list(self._held):
-            self.release(step)
+        self.release(list(self._held))
+        self.free_after(lambda: None)
 
 
 class Pools:

@@ -33,10 +33,10 @@ class OutputPipes:
     def read(self, sink: Sink, wait_ms: int = EXIT_CHECK_MS, size: int = _READ_BYTES) -> bool:
         """Passes on what is ready. True if the further descriptor is ready too."""
         has_other = False
-        for descriptor, event in self._poll.poll(wait_ms):
+        for descriptor, _ in self._poll.poll(wait_ms):
             if descriptor not in self.open:
                 has_other = True
-            elif event != select.POLLHUP and (chunk := os.read(descriptor, size)):
+            elif chunk := os.read(descriptor, size):
                 sink(self.open[descriptor], chunk)
             else:
                 self._poll.unregister(descriptor)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import subprocess
 import time
@@ -61,8 +60,6 @@ class Arguments(Value):
 
 
 def execute(arguments: Arguments, context: MethodContext) -> Output:
-    began = time.monotonic()
-    deadline = began + arguments.timeout / 1000 if arguments.timeout else None
     spill_folder = f"{context.root}/.swamp"
     captures: dict[Stream, Capture] = {
         "stdout": Capture(spill_folder),
@@ -70,6 +67,8 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
     }
     try:
         with _spawn(arguments, context) as process, context.supervising(process.pid):
+            began = time.monotonic()  # Only now may the script run.
+            deadline = began + arguments.timeout / 1000 if arguments.timeout else None
             code = _supervise(process, captures, context, deadline)
         if code is None:
             message = f"Command timed out after {as_text(arguments.timeout)} ms (code -1)"
@@ -116,11 +115,13 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
             source,
         ]
 
+    root = str(context.root)
+
     def start() -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             ["sh", "-c", *words],
             executable="/bin/sh",
-            cwd=os.path.join(context.root, arguments.working_dir or ""),
+            cwd=os.path.join(root, arguments.working_dir) if arguments.working_dir else root,
             env=None if is_inherited else {**context.environment, **own},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -148,7 +149,7 @@ def _exports(step: StepTry | None, own: Collection[str]) -> str:
         return ""
     variables = {
         "SWAMP_RUN_ID": step.run_id,
-        "SWAMP_STEP": re.sub(r"[\0\n]", " ", step.name),
+        "SWAMP_STEP": step.name.replace("\0", " ").replace("\n", " "),
         "SWAMP_TRY": str(step.number),
         "SWAMP_IDEMPOTENCY_KEY": step.idempotency_key,
     }

@@ -84,14 +84,14 @@ class OwnedRunFiles:
         """A file lock lasts as long as its process."""
 
     def log(self, text: str) -> None:
-        path, flags = self._files.path("log"), os.O_WRONLY | os.O_CREAT | os.O_APPEND
         with self._logging:
             try:
                 if self._log is None:
-                    self._log = os.open(path, flags, files.FILE_MODE)
+                    flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
+                    self._log = os.open(self._files.path("log"), flags, files.FILE_MODE)
                 files.write_all(self._log, text.encode(errors="replace"))
             except OSError as error:
-                error.filename = path
+                error.filename = self._files.path("log")
                 raise
 
     def cancel_request(self) -> CancelRequest | None:

@@ -57,8 +57,8 @@ class Catalog:
             with self._lock:
                 database = self._connected()
                 return database, database.execute("PRAGMA data_version").fetchall()
-        except (sqlite3.Error, OSError):
-            return object()
+        except (sqlite3.Error, OSError) as error:
+            return str(error)
 
     def close(self) -> None:
         with self._lock:

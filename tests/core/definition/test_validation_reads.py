@@ -66,7 +66,14 @@ def test_a_step_reads_what_its_model_may_unless_it_gives_that_itself(document, r
     assert repository.decide(lambda world: set(map(".".join, step_reads(step, world)))) == reads
 
 
-GIVEN = {"all": {"passphrase": "p", "bucket": "b", "pin": "1"}, "token": "t"}
+GIVEN = {
+    **dict.fromkeys(("token", "key", "pin", "b", "c"), "text"),
+    "a": {"b": "text"},
+    "all": {"passphrase": "p", "bucket": "b", "pin": "1", "first": "f"},
+    "words": {"first": "f"},
+    "list": [{"password": "p"}],
+}
+EACH = {"forEach": {"item": "item", "in": given("list")}}
 CHILD = flow_of(
     direct({"passphrase": given("phrase")}),
     nested("again", "child", {"zone": given("zone")}),
@@ -87,9 +94,17 @@ HANDS_OVER = [
     ("document", "secrets"),
     [
         (direct({"passphrase": given("a.b"), "bucket": given("c")}), {"a.b"}),
-        (direct(given("other"), globalArgs={"token": "Bearer " + given("a")}), {"a"}),
+        (direct(given("other"), globalArgs={"token": "Bearer " + given("b")}), {"b"}),
         (direct(given("all")), {"all.passphrase"}),
         (direct(expr("inputs")), {"token"}),
+        (direct({"passphrase": expr("inputs.?token.orValue('')")}), {"token"}),
+        (direct({"passphrase": expr("string(size(inputs.all))")}), {"all?"}),
+        (direct({"passphrase": f"{given('b')}:{given('c')}"}), {"b?", "c?"}),
+        (direct({"passphrase": expr("inputs.list[0].password")}), {"list?"}),
+        (direct({"passphrase": expr("self.item.password")}) | EACH, {"list?"}),
+        (direct({"bucket": expr("self.item.name")}) | EACH, set()),
+        (direct({"passphrase": given("absent")}), set()),
+        (nested("a", "child", {"pins": given("list")}), {"list?"}),
         (direct({"passphrase": expr("run.inputs.a")}), {"a"}),
         (by_name({"key": given("a"), "words": given("all")}, "vaulted"), {"a", "all.first"}),
         (by_name({"words": {"first": given("a")}}, "vaulted"), {"key", "a"}),
@@ -97,7 +112,7 @@ HANDS_OVER = [
         (nested("a", "child", {"pin": given("a"), "zone": given("b")}), {"a"}),
         (nested("a", "child", {"phrase": given("a")}), {"a"}),
         (nested("a", "child", {"pins": ["x", given("a")]}), {"a"}),
-        (nested("a", "child", given("all")), {"all.pin", "all.phrase"}),
+        (nested("a", "child", given("all")), {"all.pin"}),
         (nested("a", "absent", {"pin": given("a")}), set()),
         (direct({"token": given("a")}, model=given("which")), {"a", "key", "words.first"}),
         (direct({"passphrase": expr("env.WORDS"), "token": "literal"}), set()),
@@ -110,11 +125,12 @@ HANDS_OVER = [
     ],
 )
 def test_an_input_that_is_handed_to_a_sensitive_argument_is_secret(document, secrets):
+    """A question mark is on one that only holds a secret, or may."""
     flow = parsed(flow_of(gate("first"), shell("second", "true"), document)).workflow
     signatures = {("acme/queue", "backup"): Signature(taking(pin=SECRET, token=TEXT))}
     repository = Repository(CHILD, models=HANDS_OVER, signatures=signatures)
     found = repository.decide(lambda world: list(inputs_handed_over_as_secrets(flow, GIVEN, world)))
-    assert set(map(".".join, found)) == secrets
+    assert {".".join(path) + "?" * (not is_secret) for path, is_secret in found} == secrets
 
 
 DECLARED = {"dryRun": TEXT, "db": {"properties": {"hostName": TEXT}}, "free": {"type": "object"}}
