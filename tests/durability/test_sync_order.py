@@ -5,6 +5,7 @@ import json
 import os
 import time
 from pathlib import Path
+from stat import S_ISREG
 
 import pytest
 
@@ -17,18 +18,25 @@ from swamp_shell.methods import shell_command
 from swamp_shell.stop import Stop
 from swamp_shell.store.owned_run import OwnedRunFiles
 
+SYNCS = ("fsync", "fdatasync")
+
 
 @pytest.fixture
 def synced(monkeypatch):
-    """The size at which each inode was last synced."""
-    sizes, real = {}, os.fsync
+    """How much had been written to each file, by its inode, when it was last synced."""
+    sizes = {}
 
-    def fsync(descriptor):
-        status = os.fstat(descriptor)
-        real(descriptor)
-        sizes[status.st_ino] = status.st_size
+    def noting(real):
+        def sync(descriptor):
+            status = os.fstat(descriptor)
+            written = os.lseek(descriptor, 0, os.SEEK_CUR) if S_ISREG(status.st_mode) else 0
+            real(descriptor)
+            sizes[status.st_ino] = written
 
-    monkeypatch.setattr(os, "fsync", fsync)
+        return sync
+
+    for name in SYNCS:
+        monkeypatch.setattr(os, name, noting(getattr(os, name)))
     return sizes
 
 
@@ -92,15 +100,15 @@ def test_a_method_that_starts_beside_a_script_is_not_called_before_the_sync(proj
 
 def test_no_script_runs_once_a_sync_has_failed_though_later_ones_succeed(project, monkeypatch):
     project.define(job("main", traced("a", each="[1, 2, 3]")))
-    real, failures = os.fsync, [OSError(errno.EIO, "Input/output error")]
+    real, failures = os.fdatasync, [OSError(errno.EIO, "Input/output error")]
 
-    def fsync(descriptor):
+    def sync(descriptor):
         journals = project.root.glob(".swamp/workflow-runs/*/*.journal")
         if failures and any(os.path.samestat(os.fstat(descriptor), j.stat()) for j in journals):
             raise failures.pop()
         real(descriptor)
 
-    monkeypatch.setattr(os, "fsync", fsync)
+    monkeypatch.setattr(os, "fdatasync", sync)
     assert isinstance(project.library.run("flow").failure(), refusals.StorageFailed)
     assert not project.calls
 
@@ -206,7 +214,8 @@ def test_files_are_synced_before_they_appear_and_the_journal_goes_last(project, 
                 return f"sync {path.suffix or 'folder'}"
         return None
 
-    watch("fsync", syncing)
+    for name in SYNCS:
+        watch(name, syncing)
     watch("replace", lambda _, to: Path(to).parent == folder and f"place {Path(to).suffix}")
     watch("unlink", lambda path: str(path).endswith(".journal") and "remove .journal")
     project.library.run("flow").unwrap()

@@ -25,6 +25,8 @@ POINTS = {
     "files.replace": "swamp_shell.store.files",
     "os.replace": "os",
     "os.fsync": "os",
+    "os.fdatasync": "os",
+    "os.pwrite": "os",
     "os.unlink": "os",
     "Popen.__init__": "subprocess:Popen",
     "Popen.wait": "subprocess:Popen",

@@ -22,8 +22,8 @@ def write_all(descriptor: int, content: bytes) -> None:
         written += os.write(descriptor, memoryview(content)[written:])
 
 
-def sync(descriptor: int) -> None:
-    """On macOS, `fsync` leaves the data in the drive's own cache."""
+def sync(descriptor: int, *, content_only: bool = False) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache, and there is no `fdatasync`."""
     if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
         try:
             fcntl.fcntl(descriptor, full_sync)
@@ -31,7 +31,7 @@ def sync(descriptor: int) -> None:
         except OSError as error:
             if error.errno not in (errno.ENOTSUP, errno.EINVAL, errno.ENOTTY):  # As on a share.
                 raise
-    os.fsync(descriptor)
+    (getattr(os, "fdatasync", os.fsync) if content_only else os.fsync)(descriptor)
 
 
 def write_new(
