@@ -8,7 +8,7 @@ from budget import examples
 from builders import expr, job, probe, workflow
 from records import ANY_STATUS, FINISHED, Stored, any_steps, dice, parsed, run_of
 from simulation import MemoryWorld
-from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
+from swamp_core.retry.withheld import inputs_needed_again, lacked_by_finally_steps, overridden_paths
 from swamp_core.run.record import StepRun
 from swamp_core.run.transitions import withhold_inputs
 
@@ -89,3 +89,9 @@ def test_a_withheld_input_is_needed_until_given_whole_if_a_step_still_to_run_may
     run, supplied = withhold_inputs(run, withheld), frozenset(given_now)
     decision = partial(inputs_needed_again, parsed(flow), run, supplied=supplied)
     assert list(MemoryWorld({}).decide(decision)) == needed
+
+    lacked = MemoryWorld({}).decide(partial(lacked_by_finally_steps, parsed(flow), [*withheld]))
+    assert lacked == {
+        ("last", step): tuple(".".join(path) for path in withheld if meets(path, reads[step]))
+        for step in ("last-1", "last-2")
+    }
