@@ -101,10 +101,10 @@ def reads(scratch, rounds):
 
 
 def dense(scratch, rounds):
-    """The worst operation of each shape, among those that take long enough to tell."""
+    """The worst operation of each shape."""
     for shape in graphs.SHAPES:
         results = Results(
-            rounds, {n: fresh(scratch, graphs.journey, shape, n) for n in (500, 5000)}
+            (rounds + 1) // 2, {n: fresh(scratch, graphs.journey, shape, n) for n in (500, 5000)}
         )
         rows = (
             results.ratio(f"{shape}: {phase}, 5,000 steps to 500", phase, 5000, 500, 12, 10)
@@ -233,7 +233,18 @@ def hosts(scratch, rounds):
 def main():
     parts = {
         part.__name__: part
-        for part in (peers, scale, reads, ways, history, typescript, expressions, dashboard, hosts)
+        for part in (
+            peers,
+            scale,
+            reads,
+            dense,
+            ways,
+            history,
+            typescript,
+            expressions,
+            dashboard,
+            hosts,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}; by default, all")

@@ -1,13 +1,11 @@
 """Graphs that are hard on the scheduler and the planner. Their steps are asserts."""
 
 import json
-import time
+import subprocess
 
-from workloads import Sample
+from workloads import SWAMP, timed
 
 from builders import assertion, gate, job
-from swamp_shell import Repository
-from swamp_shell.operations.init import init_repository
 
 IS_MENDED = "inputs.isMended"
 
@@ -89,21 +87,17 @@ SHAPES = {
 
 
 def journey(folder, shape, count):
-    """The CPU time of each operation through the library, from a failed run to its retry."""
-    init_repository(str(folder)).unwrap()
-    workflow = {"name": "bench", "jobs": SHAPES[shape](count)}
-    (folder / "workflows/workflow-bench.yaml").write_text(json.dumps(workflow))
-    repository, mended = Repository.open(folder).unwrap(), {"isMended": True}
-    inputs = {"isMended": False, "numbers": list(range(count))}
-    samples = {}
-    for name, operation in {
-        "run": lambda: repository.run("bench", inputs=inputs),
-        "plan": lambda: repository.plan_resume("bench", inputs=mended),
-        "resume": lambda: repository.resume("bench", inputs=mended),
-        "get": lambda: repository.get_run("bench"),
-        "attempts": lambda: repository.attempts("bench"),
+    """From a failed run to its retry."""
+    subprocess.run([SWAMP, "repo", "init", "-q", folder], check=True)
+    for path, document in {
+        "workflows/workflow-bench.yaml": {"name": "bench", "jobs": SHAPES[shape](count)},
+        "inputs.json": {"isMended": False, "numbers": list(range(count))},
     }.items():
-        began = time.process_time()
-        operation().unwrap()
-        samples[name] = Sample(time.process_time() - began, 0)
-    return samples
+        (folder / path).write_text(json.dumps(document))
+    run = [SWAMP, "workflow", "run", "bench", "--input-file", "inputs.json"]
+    resume = [SWAMP, "workflow", "resume", "bench", "--input", "isMended:json=true"]
+    return {
+        "run": timed(run, folder, 1),
+        "plan": timed([*resume, "--dry-run"], folder, 0),
+        "resume": timed(resume, folder, 0),
+    }
