@@ -33,9 +33,4 @@ def all_of(results: Iterable[Result[T, E]]) -> Result[list[T], E]:
 
 def each_of(results: Mapping[K, Result[T, E]]) -> Result[dict[K, T], E]:
     """`all_of`, for a map."""
-    values = {}
-    for key, result in results.items():
-        if not is_successful(result):
-            return Failure(result.failure())
-        values[key] = result.unwrap()
-    return Success(values)
+    return all_of(results.values()).map(lambda values: dict(zip(results, values, strict=True)))

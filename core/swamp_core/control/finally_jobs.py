@@ -18,7 +18,7 @@ from swamp_core.run.record import Run
 from swamp_core.run.templates import templates_of
 from swamp_core.run.transitions import with_jobs
 from swamp_core.validation.checks import load_workflow
-from swamp_core.values import without
+from swamp_core.values import KeyPath, without
 from swamp_core.world import World
 
 
@@ -47,18 +47,23 @@ def _launch(workflow: Workflow, run: Run, world: World) -> Result[Launch, Refusa
     names = {job.name for job in last.jobs}
     stored = with_jobs(run, (job for job in run.jobs if job.job_name in names))
 
-    def launch(inputs: Inputs) -> Launch:
-        lacking = lacked_by_finally_steps(workflow, not_supplied(run), world)
-        known = Inputs(without(inputs.values, withheld), inputs.secret)
-        return Launch(workflow, run, known, lacking=lacking)
-
     return Result.do(
-        launch(inputs)
+        without_old_inputs(Launch(workflow, run, inputs), world)
         for _ in check_structure(last, templates_of(last, stored), stored)
         for inputs in check_inputs(
             workflow, run.inputs, world, withheld, run.secret_inputs, run.inputs
         )
     )
+
+
+def without_old_inputs(
+    launch: Launch, world: World, supplied: frozenset[KeyPath] = frozenset()
+) -> Launch:
+    """A `finally` step that reads a withheld input then fails, unless that is supplied again."""
+    missing = not_supplied(launch.run, supplied)
+    known = Inputs(without(launch.inputs.values, missing), launch.inputs.secret)
+    lacking = lacked_by_finally_steps(launch.workflow, missing, world)
+    return replace(launch, inputs=known, lacking=lacking)
 
 
 def _did_not_run(run: Run, why: str) -> Told:

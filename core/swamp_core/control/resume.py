@@ -10,6 +10,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.advice.wording import explain
 from swamp_core.control.approved_prompts import asking_afresh, check_approvals_cover
+from swamp_core.control.finally_jobs import without_old_inputs
 from swamp_core.control.left_on_workers import check_deliveries_stand
 from swamp_core.control.pasts import run_with_its_past
 from swamp_core.control.plan_time_evaluator import PlanTimeEvaluator
@@ -40,18 +41,13 @@ from swamp_core.retry.marking import Marking
 from swamp_core.retry.plan import RetryPlan, plan_continuation, plan_retry
 from swamp_core.retry.preview import Preview, ReplacedChild
 from swamp_core.retry.structure import check_kinds_of_step
-from swamp_core.retry.withheld import (
-    inputs_needed_again,
-    lacked_by_finally_steps,
-    not_supplied,
-    overridden_paths,
-)
+from swamp_core.retry.withheld import inputs_needed_again, overridden_paths
 from swamp_core.run import transitions
 from swamp_core.run.history import Commit
 from swamp_core.run.record import Run, RunRef, StepRun
 from swamp_core.schemas import coerce
 from swamp_core.validation.checks import load_workflow
-from swamp_core.values import Document, KeyPath, Value, deep_merge, value_at, without
+from swamp_core.values import Document, KeyPath, Value, deep_merge, value_at
 from swamp_core.world import World
 
 
@@ -149,11 +145,8 @@ def _plan_adoption(
 
     def plan(retry: RetryPlan) -> ResumePlan:
         steps = tuple(step for step in retry.preview.reset if (step.job, step.step) in adopting)
-        missing = not_supplied(run, supplied)
-        known = Inputs(without(launch.inputs.values, missing), launch.inputs.secret)
-        lacking = lacked_by_finally_steps(workflow, missing, world) if missing else {}
         preview = replace(retry.preview, reset=steps, undecided=())
-        return ResumePlan(replace(launch, inputs=known, lacking=lacking), preview)
+        return ResumePlan(without_old_inputs(launch, world, supplied), preview)
 
     asking = replace(options, presumes_inputs=True) if run.ancestors else options
     return Result.do(

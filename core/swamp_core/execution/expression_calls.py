@@ -62,5 +62,4 @@ def take_result(turn: Turn, work: Work, output: Document) -> Work:
     step = turn.step(work.key)
     turn.record(StepChanged(work.key.job, transitions.reset_step(step, step.child_run)))
     *earlier, wanted = work.calls
-    made = replace(wanted, result=next(resources_of(output), None))
-    return replace(work, calls=(*earlier, made), is_in_its_guard=False)
+    return replace(work, calls=(*earlier, replace(wanted, result=next(resources_of(output), None))))
