@@ -149,6 +149,9 @@ class World:
             lambda model: Success(model) if model else missing()
         )
 
+    def has_model_file(self, name: str) -> bool:
+        return name in self.ask(_FILED_MODELS)
+
     def filed_model(self, model_type: str, name: str) -> Result[Model | None, str]:
         """For a step that names its model's type, and so needs no file: the file's, if any."""
         if (found := self.ask(_FILED_MODELS).get(name)) is None:

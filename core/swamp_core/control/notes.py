@@ -66,7 +66,7 @@ def opening_warnings(before: Run, after_reset: Run, world: World) -> Iterator[st
 
 def failures_in(run: Run, world: World) -> frozenset[StepKey]:
     """Its failed steps at every depth, with their templates."""
-    nested = {key for key, step in nested_steps(run, world) if step.is_failure}
+    nested = {key for key, step in nested_steps(run, world, "failed") if step.is_failure}
     return frozenset(nested.union(failed.entry_template for failed in run.failed_steps()))
 
 
@@ -79,8 +79,8 @@ def closing_notes(run: Run, had_failed: frozenset[StepKey], world: World) -> Ite
     for failed, count in stopped_by.items():
         iterations = counted(count, "iteration")
         yield f"{iterations} never started: {why_it_never_started(failed)}."
-    for key, step in nested_steps(run, world) if had_failed else ():
-        if step.status == "skipped" and key in had_failed and not step.skipped_after:
+    for key, step in nested_steps(run, world, "skipped") if had_failed else ():
+        if key in had_failed and not step.skipped_after:
             yield f"The {key} had failed, and this time it was skipped: it did not run again."
     for key, cause in _cost_of_guards(run, had_failed, world) if had_failed else ():
         yield f'The {key} never ran, because "{cause}" was skipped.'
@@ -113,7 +113,7 @@ def _cost_of_guards(
                 causes[step.name] = cause
                 yield StepKey(job.name, step.name), cause
     failed_below = _by_caller(had_failed)
-    for key, caller in run.steps():
+    for key, caller in run.steps_with_a_child():
         if (inner := failed_below.get(key)) and (child := child_of(caller, world)):
             keys = {StepKey(job.job_name, name) for job in child.jobs for name in inner}
             yield from (

@@ -268,7 +268,11 @@ def _resume_plan(
     launch: Launch, retry: RetryPlan, below: tuple[ResumePlan, ...], world: World
 ) -> ResumePlan:
     """With the children that go on in place, and those that new ones replace."""
-    links = [(key, step, step.child_run) for key, step in retry.run.steps() if step.child_run]
+    links = [
+        (key, step, step.child_run)
+        for key, step in retry.run.steps_with_a_child()
+        if step.child_run
+    ]
     going_on = {link.run for _, _, link in links if not link.is_abandoned}
     abandoned = ((key, step) for key, step, link in links if link.is_abandoned)
     replaced, suspended = [], [ref for plan in below for ref in plan.replaced]

@@ -45,7 +45,7 @@ def situation_of(
     if run.status not in ("failed", "suspended"):
         return Situation(run.ref, run.status, is_closed=bool(run.is_closed))
     # A child that was resumed by itself may have crashed, and its parent waits for that.
-    below = descendants((step for _, step in run.steps() if step.child_run), world)
+    below = descendants((step for _, step in run.steps_with_a_child()), world)
     crashed = next((child.ref for child in below if child.status == "interrupted"), None)
     situation = Situation(run.ref, run.status, interrupted_child=crashed)
     if run.status == "suspended":

@@ -50,7 +50,8 @@ class Ended(Value):
 
 
 def concluded(state: State, now: Instant, world: World) -> Ended:
-    return Ended(state.live.to_run(), conclude(state, now, world))
+    run = state.live.to_run()
+    return Ended(run, conclude(state, run, now, world))
 
 
 def cut_short(state: State, now: Instant, is_cancel: bool, reason: str | None, by: str) -> Ended:

@@ -66,14 +66,14 @@ class _Given(Value):
 
 
 def method_call(
-    task: MethodTask, scope: Scope, overrides: Sequence[Override] = (), iteration: str | None = None
+    task: MethodTask, scope: Scope, overrides: Sequence[Override] = ()
 ) -> Evaluated[MethodCall]:
     """Step inputs override the method's arguments, and those the global ones."""
 
     def call(target: _Target) -> Evaluated[MethodCall]:
         own = scope.binding(self={**target.model.identity, **mapping_at(scope.names, "self")})
         return Result.do(
-            _call(target, given, arguments, tuple(varied), iteration, own)
+            _call(target, given, arguments, tuple(varied), own)
             for routed_task in _routed(task, target, own)
             for given in _given(routed_task, target, own)
             for arguments in _taken(routed_task, target, given, scope.world)
@@ -268,7 +268,6 @@ def _call(
     given: _Given,
     arguments: Arguments,
     overrides: tuple[Override, ...],
-    iteration: str | None,
     scope: Scope,
 ) -> MethodCall:
     shared, own = given.shared, given.own_globals
@@ -283,7 +282,6 @@ def _call(
         _to_store(own, secret, scope) if target.keeps_globals and own else None,
         secret.union(k for each in (shared, arguments) for k, a in each.items() if a.is_hidden),
         overrides,
-        iteration=iteration,
     )
 
 

@@ -100,9 +100,8 @@ def _take_turn(state: State, signal: Signal, now: Instant, world: World) -> Turn
     return turn
 
 
-def conclude(state: State, now: Instant, world: World) -> Run:
-    """The run at rest, once the state's lane_status is no longer `busy`."""
-    run = state.live.to_run()
+def conclude(state: State, run: Run, now: Instant, world: World) -> Run:
+    """The run at rest, once the state's lane_status is no longer `busy`. `run` is its live one."""
     if state.lane_status == "waiting_at_gate":
         if any(step.child_rejected for _, step in run.steps_in("failed")):
             return rejected(run, world, now)

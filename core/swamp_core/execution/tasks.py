@@ -9,7 +9,6 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.cel.values import NoValue
 from swamp_core.data.resources import child_output
-from swamp_core.definition.model import Model
 from swamp_core.definition.placement import Placement
 from swamp_core.definition.workflow import (
     SEVERITIES,
@@ -25,6 +24,7 @@ from swamp_core.execution.children import child_call
 from swamp_core.execution.deliveries import placement_for
 from swamp_core.execution.expression_calls import call_for_expression, calls_methods, take_result
 from swamp_core.execution.methods import method_call
+from swamp_core.execution.plain_call import plain_call
 from swamp_core.execution.signals import (
     Acquire,
     Adopt,
@@ -49,7 +49,6 @@ from swamp_core.execution.step_scope import step_scope
 from swamp_core.execution.trying_again import is_tried_again, wait_for_next_try
 from swamp_core.execution.turn import Turn
 from swamp_core.expression.analysis import analyse
-from swamp_core.expression.template import OPENER
 from swamp_core.family.rejection import holds_a_rejection
 from swamp_core.results import is_successful
 from swamp_core.run import transitions
@@ -60,9 +59,6 @@ from swamp_core.run.tries import try_of
 from swamp_core.run.view import why_it_never_started
 from swamp_core.validation.controls import NO_GATE_IN_FINALLY
 from swamp_core.values import digest, is_truthy
-from swamp_core.world import World
-
-_NO_FILE = Success(None)
 
 
 def begin(turn: Turn, work: Work) -> LaneStatus:
@@ -88,7 +84,8 @@ def start(turn: Turn, work: Work) -> LaneStatus:
         turn.record(StepChanged(work.key.job, transitions.adopt_delivery(turn.step(work.key))))
         turn.effects.append(Call(work.key, Adopt(delivery)))
         return "busy"
-    if _awaits_its_model(work.template, turn.world):
+    plain = plain_call(work.template, turn.world)
+    if turn.world.is_waiting:
         return "busy"
     has_begun = turn.step(work.key).is_under_way or work.failed_tries > 0
     failed = turn.state.failed_fast.get(StepKey(work.key.job, work.template.name))
@@ -96,6 +93,8 @@ def start(turn: Turn, work: Work) -> LaneStatus:
         skipped = transitions.skip_after_a_failure(turn.step(work.key), turn.now, failed)
         turn.record(StepChanged(work.key.job, skipped, why_it_never_started(failed)))
         return "done"
+    if plain:
+        return _call_method(turn, work, plain)
     scope = step_scope(turn.state, work.key.job, turn.world)
     scope = work.item.bind(scope) if work.item else scope
     judging = scope.calling_methods(work.calls) if calls_methods(work.template) else scope
@@ -118,17 +117,6 @@ def start(turn: Turn, work: Work) -> LaneStatus:
     allowed = _may_fail(turn, work, in_its_guard=not is_successful(guard))
     turn.fail(work.key, started.failure().reason, allowed=allowed)
     return "done"
-
-
-def _awaits_its_model(template: Step, world: World) -> bool:
-    """Asking first spares most steps a whole pass with a presumed answer."""
-    match template.task:
-        case MethodTask(name, _, str(model_type)) if OPENER not in name + model_type:
-            if not template.guard and world.filed_model(model_type, name) == _NO_FILE:
-                world.upgraded(Model(model_type, "", name))
-        case _:
-            pass
-    return world.is_waiting
 
 
 def _was_cut_short(turn: Turn, key: StepKey) -> bool:
@@ -221,41 +209,48 @@ def _perform(turn: Turn, work: Work, scope: Scope, judging: Scope) -> Evaluated[
         turn.record(StepChanged(key.job, transitions.ask_approval(step, now, prompt)))
         return "waiting_at_gate"
 
-    def call(started: StepRun, callee: Callee) -> LaneStatus:
-        turn.record(StepChanged(key.job, started))
-        turn.effects.append(Call(key, callee))
-        return "busy"
-
-    def call_method(method: MethodCall, placement: Placement | None = None) -> LaneStatus:
-        run = turn.state.run
-        delivery = digest([run.journal_id, key, work.failed_tries], run.id) if placement else None
-        started = transitions.start_step(step, now, delivery)
-        method = replace(method, step=try_of(run, key, started))
-        return call(
-            started, Deliver(delivery, placement, method) if delivery and placement else method
-        )
-
     match work.template.task:
         case GateTask(prompt):
             return scope.shown_text(prompt, shows_resume_inputs=True).map(ask)
         case AssertTask() as task:
             return _assert(turn, work, task, scope, judging)
         case MethodTask() as task:
-            iteration = work.item.suffix if work.item else None
-            method = method_call(task, scope, work.template.overrides, iteration)
+            method = method_call(task, scope, work.template.overrides)
             if (placement := work.template.placement) is None:
-                return method.map(call_method)
+                return method.map(partial(_call_method, turn, work))
             return Result.do(
-                call_method(made, placed)
+                _call_method(turn, work, made, placed)
                 for made in method
                 for placed in placement_for(placement, scope)
             )
         case WorkflowTask() if work.only_adopts and step.child_run:
-            return Success(call(step, ContinueChild(step.child_run.run, {}, retries=False)))
+            return Success(
+                _call(turn, key, step, ContinueChild(step.child_run.run, {}, retries=False))
+            )
         case WorkflowTask() as task:
             return child_call(task, key, step, turn.state.run, scope, now).map(
-                lambda child: call(transitions.start_child(step, now, child.link), child.callee)
+                lambda child: _call(
+                    turn, key, transitions.start_child(step, now, child.link), child.callee
+                )
             )
+
+
+def _call_method(
+    turn: Turn, work: Work, method: MethodCall, placement: Placement | None = None
+) -> LaneStatus:
+    key, run = work.key, turn.state.run
+    delivery = digest([run.journal_id, key, work.failed_tries], run.id) if placement else None
+    started = transitions.start_step(turn.step(key), turn.now, delivery)
+    iteration = work.item.suffix if work.item else None
+    method = replace(method, iteration=iteration, step=try_of(run, key, started))
+    callee = Deliver(delivery, placement, method) if delivery and placement else method
+    return _call(turn, key, started, callee)
+
+
+def _call(turn: Turn, key: StepKey, started: StepRun, callee: Callee) -> LaneStatus:
+    turn.record(StepChanged(key.job, started))
+    turn.effects.append(Call(key, callee))
+    return "busy"
 
 
 def _assert(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from swamp_core.definition.workflow import StepKey
 from swamp_core.results import or_none
 from swamp_core.run.log_lines import LogLine
-from swamp_core.run.record import ApprovalDecision, Run, RunRef, StepRun
+from swamp_core.run.record import ApprovalDecision, Run, RunRef, Status, StepRun
 from swamp_core.values import Value
 from swamp_core.world import World
 
@@ -44,7 +44,7 @@ def descendants(steps: Iterable[StepRun], world: World) -> Iterator[Run]:
         if child and child.id not in seen and child.status != "succeeded":
             seen.add(child.id)
             yield child
-            frontier += (inner for _, inner in child.steps() if inner.child_run)
+            frontier += (inner for _, inner in child.steps_with_a_child())
 
 
 def nested_key(caller: StepKey, inner: str) -> StepKey:
@@ -57,14 +57,16 @@ def nested_line(caller: StepKey, line: LogLine) -> LogLine:
 
 
 def nested_steps(
-    run: Run, world: World, below: frozenset[str] = frozenset()
+    run: Run, world: World, status: Status | None = None, below: frozenset[str] = frozenset()
 ) -> Iterator[tuple[StepKey, StepRun]]:
-    """Its steps at every depth."""
-    for key, step in run.steps():
-        yield key, step
-        if (child := child_of(step, world)) and child.id not in below:
-            for inner, stored in nested_steps(child, world, below | {run.id}):
-                yield nested_key(key, inner.step), stored
+    """Its steps at every depth: all, or those with that status."""
+    for job in run.jobs:
+        for step in job.steps:
+            if status in (None, step.status):
+                yield StepKey(job.job_name, step.step_name), step
+            if step.child_run and (child := child_of(step, world)) and child.id not in below:
+                for inner, stored in nested_steps(child, world, status, below | {run.id}):
+                    yield nested_key(StepKey(job.job_name, step.step_name), inner.step), stored
 
 
 def failed_so_far(run: Run, world: World) -> Iterator[tuple[StepKey, StepRun]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -10,6 +10,7 @@ from returns.result import Failure, Result, Success
 
 from swamp_core.run.record import ApprovalDecision, AssertResult, JobRun, Run, StepRun
 from swamp_core.run.summary import summarise
+from swamp_core.run.transitions import with_jobs, with_steps
 from swamp_core.values import Document, mapping_at
 
 _EXTRA = "extra"
@@ -35,7 +36,16 @@ def decode_run(document: object) -> Result[Run, str]:
 
 
 def encode_run(run: Run) -> Document:
-    document: dict[str, Any] = {**_spread_unknown(run), "tags": run.tags}
+    return encode_run_with(run, encode_step)
+
+
+def encode_step(step: StepRun) -> object:
+    return _spread_unknown(step)
+
+
+def encode_run_with(run: Run, encode: Callable[[StepRun], object]) -> Document:
+    """With what `encode` gives for each step."""
+    document: dict[str, Any] = {**_spread_unknown(with_jobs(run, ())), "tags": run.tags}
     summary = summarise(run)
     if summary.failed_step is not None:
         document["failedStep"] = summary.failed_step
@@ -43,7 +53,11 @@ def encode_run(run: Run) -> Document:
         document["failureReason"] = summary.failure_reason
     progress = msgspec.to_builtins(summary.step_progress)
     document["stepProgress"] = {**mapping_at(document, "stepProgress"), **progress}
-    document["jobs"] = document.pop("jobs")  # Last, so that the verdict is on the first screen.
+    del document["jobs"]  # Last, so that the verdict is on the first screen.
+    document["jobs"] = [
+        _spread_unknown(with_steps(job, ())) | {"steps": list(map(encode, job.steps))}
+        for job in run.jobs
+    ]
     return document
 
 
@@ -85,9 +99,8 @@ def _spread_unknown(record: msgspec.Struct) -> dict[str, Any]:
             continue
         if key == _EXTRA:
             document |= value
-        elif key in nested:
-            is_list = isinstance(value, tuple)
-            document[key] = list(map(_spread_unknown, value)) if is_list else _spread_unknown(value)
+        elif key in nested and not isinstance(value, tuple):
+            document[key] = _spread_unknown(value)
         elif key == "status":
             document[key] = _STORED_AS.get(value, value)
         elif key in _OURS:

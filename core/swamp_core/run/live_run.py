@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -70,6 +71,6 @@ class LiveRun(Value):
 
     def to_run(self) -> Run:
         steps: dict[str, list[StepRun]] = {job.job_name: [] for job in self.base.jobs}
-        for key, _ in sorted(self.positions.items(), key=lambda entry: entry[1]):
+        for key, _ in sorted(self.positions.items(), key=itemgetter(1)):
             steps[key.job].append(self.steps[key])
         return with_jobs(self.base, (with_steps(self.jobs[name], s) for name, s in steps.items()))

@@ -238,6 +238,14 @@ class Run(Value, kw_only=True):
             if step.status in statuses
         ]
 
+    def steps_with_a_child(self) -> list[tuple[StepKey, StepRun]]:
+        return [
+            (StepKey(job.job_name, step.step_name), step)
+            for job in self.jobs
+            for step in job.steps
+            if step.child_run
+        ]
+
     def deliveries(self) -> dict[StepKey, str]:
         """The calls to workers whose outcomes it lacks."""
         return {

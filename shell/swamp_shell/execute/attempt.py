@@ -101,11 +101,11 @@ def end_at_rest(
 
 def abandon(abandoned: Abandoned, context: AttemptContext) -> Told:
     """One that another process owns is passed over: `approve` refuses its gate all the same."""
-    from swamp_core.control.cancellation import cancelled
-
     workspace, told = context.workspace, Told()
     below = replace(context, audience=lambda _: None, depth=context.depth + 1)
     for ref in abandoned.children:
+        from swamp_core.control.cancellation import cancelled  # Few resumes have any.
+
         with workspace.runs.own(ref) as owned:
             seen = loaded_if_owned(owned)
             if seen and seen.run.status == "suspended":  # Else someone has gone on with it.
@@ -115,7 +115,7 @@ def abandon(abandoned: Abandoned, context: AttemptContext) -> Told:
 
 
 def abandon_children_of(ended: Run, context: AttemptContext) -> Told:
-    if not any(step.child_run for _, step in ended.steps()):
+    if not ended.steps_with_a_child():
         return Told()
     return abandon(context.workspace.decide(partial(abandoned_by, ended)), context)
 

@@ -14,8 +14,6 @@ from swamp_core.values import did_you_mean
 from swamp_shell.methods.model_type import ModelType, ReportType
 from swamp_shell.methods.shell_command import SHELL_COMMAND
 
-ENTRY_POINT_GROUP = "swamp.model_types"
-
 
 class TypeSource(Protocol):
     """The repository's own extensions."""
@@ -110,16 +108,6 @@ class Registry:
 
     @cached_property
     def _installed(self) -> tuple[dict[str, ModelType], list[str]]:
-        """A plug-in that fails to load affects only the workflows that use it."""
-        from importlib.metadata import entry_points
+        from swamp_shell.methods.plug_ins import installed_types
 
-        installed, broken = {}, []
-        for entry in entry_points(group=ENTRY_POINT_GROUP):
-            try:
-                loaded = entry.load()
-                if not isinstance(loaded, ModelType):
-                    raise TypeError("it is not a ModelType")
-                installed[loaded.name] = loaded
-            except Exception as error:
-                broken.append(f"The plug-in {entry.value} failed to load: {error}")
-        return installed, broken
+        return installed_types()

@@ -7,7 +7,7 @@ import shlex
 import subprocess
 import time
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import closing
 from functools import cache
 from typing import Annotated
 
@@ -33,7 +33,7 @@ from swamp_shell.methods.context import (
     Stream,
 )
 from swamp_shell.methods.model_type import ModelType, Output, method
-from swamp_shell.methods.pipes import OutputPipes
+from swamp_shell.methods.piped_process import PipedProcess
 from swamp_shell.shortages import is_shortage, patiently
 from swamp_shell.store.files import describe
 
@@ -66,10 +66,10 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
         "stderr": Capture(spill_folder),
     }
     try:
-        with _spawn(arguments, context) as process, context.supervising(process.pid):
+        with closing(_spawn(arguments, context)) as shell, context.supervising(shell.process.pid):
             began = time.monotonic()  # Only now may the script run.
             deadline = began + arguments.timeout / 1000 if arguments.timeout else None
-            code = _supervise(process, captures, context, deadline)
+            code = _supervise(shell, captures, context, deadline)
         if code is None:
             message = f"Command timed out after {as_text(arguments.timeout)} ms (code -1)"
             raise CommandFailed(message, -1, has_timed_out=True)
@@ -93,7 +93,7 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
     )
 
 
-def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[bytes]:
+def _spawn(arguments: Arguments, context: MethodContext) -> PipedProcess:
     placed = place(arguments.run, sh_is_bash=_sh_is_bash())
     if not is_successful(placed):
         raise CallFailed(placed.failure())
@@ -117,17 +117,12 @@ def _spawn(arguments: Arguments, context: MethodContext) -> subprocess.Popen[byt
 
     root = str(context.root)
 
-    def start() -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
+    def start() -> PipedProcess:
+        return PipedProcess(
             ["sh", "-c", *words],
+            None if is_inherited else {**context.environment, **own},
             executable="/bin/sh",
             cwd=os.path.join(root, arguments.working_dir) if arguments.working_dir else root,
-            env=None if is_inherited else {**context.environment, **own},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            start_new_session=True,
         )
 
     try:
@@ -163,27 +158,25 @@ def _sh_is_bash() -> bool:
 
 
 def _supervise(
-    process: subprocess.Popen[bytes],
+    shell: PipedProcess,
     captures: dict[Stream, Capture],
     context: MethodContext,
     deadline: float | None,
 ) -> int | None:
     """The exit code, or None on a timeout. A background child may hold the pipes for ever."""
-    assert process.stdin
-    with suppress(BrokenPipeError):  # It has left already, over a syntax error.
-        process.stdin.write(b"\n")
-    pipes = OutputPipes(process)
+    process = shell.process
+    shell.end_input(b"\n")
 
     def take(stream: Stream, chunk: bytes) -> None:
         captures[stream].add(chunk)
         context.write(stream, chunk)
 
     try:
-        pipes.read(take)
-        while pipes.open and process.poll() is None:
+        shell.read(take)
+        while shell.open and process.poll() is None:
             if deadline and time.monotonic() > deadline:
                 break
-            pipes.read(take)
+            shell.read(take)
         code = process.wait(deadline and deadline - time.monotonic())
     except BaseException as error:
         from swamp_shell.processes import end_sessions
@@ -192,8 +185,8 @@ def _supervise(
         if not isinstance(error, subprocess.TimeoutExpired):
             raise
         code = None
-    pipes.drain(take)
-    pipes.abandon()
+    shell.drain(take)
+    shell.abandon()
     return 128 - code if code and code < 0 else code
 
 

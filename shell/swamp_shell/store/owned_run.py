@@ -13,14 +13,12 @@ from returns.result import Result
 from swamp_core.refusals import UnreadableRecord
 from swamp_core.results import or_none
 from swamp_core.run.changes import JournalEntry, ProcessStarted
-from swamp_core.run.codec import encode_run
 from swamp_core.run.history import Commit
 from swamp_core.run.journal import decoded_line, encode_lines, header_for
 from swamp_core.run.observation import Observation
 from swamp_core.run.record import Run
 from swamp_shell.storage import CancelRequest
 from swamp_shell.store import files, swamp_caches
-from swamp_shell.store.documents import dump
 from swamp_shell.store.history_file import (
     Batch,
     Position,
@@ -30,6 +28,7 @@ from swamp_shell.store.history_file import (
     position_in,
 )
 from swamp_shell.store.journal_file import JournalFile, progress_in
+from swamp_shell.store.record_text import RecordText
 from swamp_shell.store.run_files import RunFiles, RunOnDisk
 
 
@@ -41,6 +40,7 @@ class OwnedRunFiles:
         self._on_saved = on_saved
         self._loaded: RunOnDisk | None = None
         self._position: Position | None = None
+        self._text = RecordText()
         self._journal: JournalFile | None = None
         self._log: int | None = None
         self._logging = threading.Lock()
@@ -54,7 +54,7 @@ class OwnedRunFiles:
         """The history comes first, then any journal, so that the record never lacks either."""
         run, (position, batches) = commit.run, self._caught_up()
         self._loaded = None  # It holds a whole record, as will the next line.
-        record, is_opening = dump(encode_run(run)), run.status == "running"
+        record, is_opening = self._text.of(run), run.status == "running"
         lines = self._progress(position) + encode_lines(commit.changes)
         batches.append(
             Batch(lines, Snapshot(digest_of(record), run.journal_id if is_opening else None))
@@ -136,6 +136,8 @@ class OwnedRunFiles:
         position = position_in(self._files.path("history"), stored.digest if stored else "")
         if stored is None:
             return position, []
+        if stored.digest == position.snapshot.digest:  # So it is as we spelt it.
+            self._text.learn(stored.recorded, stored.record)
         stored = self._files.with_any_journal(stored)
         missed = self._files.missed_by_history(stored, position.snapshot)
         return position, [Batch(missed, Snapshot(stored.digest))] if missed else []

@@ -32,6 +32,8 @@ T = TypeVar("T")
 
 class RunOnDisk(Value, dict=True):
     seen: Observation
+    recorded: Run
+    """What `record` decodes to, with no journal applied."""
     record: bytes
     journal: bytes
 
@@ -69,7 +71,7 @@ class RunFiles:
         record = _decode(content, self.ref)
         journal = read_journal(self.path("journal")) if may_have_a_journal(record) else Journal()
         pid_is_alive = may_have_crashed(record) and not journal.is_held and _is_running(record.pid)
-        stored = RunOnDisk(observe(record, journal, pid_is_alive), content, journal.content)
+        stored = RunOnDisk(observe(record, journal, pid_is_alive), record, content, journal.content)
         if record.attempts or not os.path.exists(self.path("history")):
             return stored
         from swamp_core.run.recall import with_its_past  # swamp has saved the record.

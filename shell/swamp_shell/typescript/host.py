@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -13,7 +12,7 @@ import msgspec
 
 from swamp_core.values import Document, Value
 from swamp_shell.methods.context import CallFailed, Stream
-from swamp_shell.methods.pipes import OutputPipes, Sink
+from swamp_shell.methods.piped_process import PipedProcess, Sink
 from swamp_shell.store import files
 from swamp_shell.text import COLOURING
 from swamp_shell.typescript.imports import ImportMap, as_document
@@ -30,8 +29,6 @@ class Done(Value):
 
 
 class DenoHost:
-    """It leads its own session, so that a stop reaches whatever it has started."""
-
     def __init__(self, imports: ImportMap, environment: Mapping[str, str]) -> None:
         self.imports = imports
         self.is_reusable = False
@@ -40,7 +37,7 @@ class DenoHost:
         self._map.write(msgspec.json.encode(as_document(imports)))
         (theirs_in, self._outgoing), (self._incoming, theirs_out) = os.pipe(), os.pipe()
         try:
-            self._process = subprocess.Popen(
+            self._pipes = PipedProcess(
                 [
                     *command,
                     f"--import-map={self._map.name}",
@@ -48,12 +45,8 @@ class DenoHost:
                     str(theirs_in),
                     str(theirs_out),
                 ],
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                environment,
                 pass_fds=(theirs_in, theirs_out),
-                start_new_session=True,
             )
         except OSError:
             self._close_pipes()
@@ -61,8 +54,10 @@ class DenoHost:
         finally:
             os.close(theirs_in)
             os.close(theirs_out)
+        self._process = self._pipes.process
         self.pid = self._process.pid
-        self._pipes = OutputPipes(self._process, self._incoming)
+        self._pipes.end_input()
+        self._pipes.wait_for(self._incoming)
 
     @property
     def is_alive(self) -> bool:
@@ -105,8 +100,7 @@ class DenoHost:
         self._process.kill()
         self._process.wait()
         self._pipes.abandon()
-        for stream in filter(None, (self._process.stdout, self._process.stderr)):
-            stream.close()
+        self._pipes.close()
         self._close_pipes()
 
     def _close_pipes(self) -> None:

@@ -59,8 +59,8 @@ def test_a_method_that_takes_anything_gets_every_input_and_global():
 
 def test_the_model_its_type_and_the_method_may_be_computed():
     task = MethodTask(expr("'m'"), expr("'create'"), expr("'cloud/vm'"))
-    made = evaluate(lambda scope: method_call(task, scope, iteration="x"))
-    assert made == MethodCall(VM, "create", {}, {}, iteration="x")
+    made = evaluate(lambda scope: method_call(task, scope))
+    assert made == MethodCall(VM, "create", {}, {})
 
 
 @pytest.mark.parametrize(
