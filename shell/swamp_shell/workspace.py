@@ -101,19 +101,20 @@ class Workspace:
         )
         self._settled: dict[Question[Any], object] = {}
 
-    def decide(self, decision: Callable[[World], T]) -> T:
+    def decide(self, decision: Callable[[World], T], ahead: Iterable[Question[Any]] = ()) -> T:
         """Consults the core, and answers its questions until it has none left."""
-        answers = self._settled.copy()
+        answers, unanswered = self._settled.copy(), ahead
         while True:
+            for question in unanswered:
+                answers[question] = self._answerer.answer(question)
+                if question.is_settled:
+                    self._settled[question] = answers[question]
             facts = Facts(answers, self._variables, self.secrets.known)
             outcome = consult(facts, decision, self.is_stopping)
             if isinstance(outcome, Concluded):
                 self.secrets.learn_all(outcome.secrets)
                 return outcome.value
-            for question in outcome.questions:
-                answers[question] = self._answerer.answer(question)
-                if question.is_settled:
-                    self._settled[question] = answers[question]
+            unanswered = outcome.questions
 
     def use_caches(self) -> None:
         """Once a request can no longer be refused, it may write what makes the next one quicker."""

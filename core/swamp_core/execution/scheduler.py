@@ -8,6 +8,7 @@ walk is over its `finally` jobs instead.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 from rpds import List
@@ -15,6 +16,7 @@ from rpds import List
 from swamp_core.definition.graph import levels
 from swamp_core.definition.workflow import Job, Step, StepKey
 from swamp_core.execution import tasks
+from swamp_core.execution.plain_call import asked_first
 from swamp_core.execution.signals import (
     Acquire,
     Begin,
@@ -38,6 +40,7 @@ from swamp_core.execution.step_entry import as_past, note_if_lapsed, reach
 from swamp_core.execution.turn import Turn
 from swamp_core.family.rejection import rejected, steps_over_a_rejection
 from swamp_core.instants import Instant
+from swamp_core.questions import Question
 from swamp_core.run import transitions
 from swamp_core.run.changes import JobChanged, Progressed
 from swamp_core.run.conditions import holds, job_status
@@ -60,24 +63,16 @@ def advance(state: State, signal: Signal, now: Instant, world: World) -> Progres
     return Progress(turn.state, turn.changes, turn.effects)
 
 
+def questions_ahead(state: State, signal: Signal) -> list[Question[Any]]:
+    """Those that `advance` is likely to ask."""
+    if not isinstance(signal, Granted) or state.is_halted:
+        return []
+    return asked_first(state.in_flight[signal.step].template)
+
+
 def _take_turn(state: State, signal: Signal, now: Instant, world: World) -> Turn:
     turn = Turn(state, now, world)
     match signal:
-        case Begin() if state.is_halted:
-            pass
-        case Begin() if adopting := steps_over_a_rejection(state.run, world):
-            level = tuple(_adoption(state, key) for key in adopting)
-            turn.update(lane_status=_fill(turn, LaneId(), _lane(0, [level])))
-        case Begin():
-            workflow = state.program.workflow
-            jobs = [job for job in workflow.jobs if job.is_finally == bool(state.run.outcome)]
-            lane = _lane(workflow.concurrency, levels(jobs))
-            turn.update(lane_status=_fill(turn, LaneId(), lane))
-        case Halt():
-            turn.update(is_halted=True)
-        case Waited(key):
-            if not state.is_halted:
-                turn.effects.append(Acquire(key, tasks.pool_for(state.in_flight[key].template)))
         case Granted(key) if state.is_halted:
             turn.effects.append(Release(key))
         case Granted(key):
@@ -97,6 +92,21 @@ def _take_turn(state: State, signal: Signal, now: Instant, world: World) -> Turn
             work = state.in_flight[key]
             if (lane_status := tasks.end(turn, work, signal)) != "busy":
                 _leave(turn, work, lane_status)
+        case Begin() if state.is_halted:
+            pass
+        case Begin() if adopting := steps_over_a_rejection(state.run, world):
+            level = tuple(_adoption(state, key) for key in adopting)
+            turn.update(lane_status=_fill(turn, LaneId(), _lane(0, [level])))
+        case Begin():
+            workflow = state.program.workflow
+            jobs = [job for job in workflow.jobs if job.is_finally == bool(state.run.outcome)]
+            lane = _lane(workflow.concurrency, levels(jobs))
+            turn.update(lane_status=_fill(turn, LaneId(), lane))
+        case Halt():
+            turn.update(is_halted=True)
+        case Waited(key):
+            if not state.is_halted:
+                turn.effects.append(Acquire(key, tasks.pool_for(state.in_flight[key].template)))
     return turn
 
 

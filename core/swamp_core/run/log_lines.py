@@ -57,6 +57,11 @@ def lines_for_commit(commit: Commit) -> Iterator[LogLine]:
 def lines_for(change: Change) -> Iterator[LogLine]:
     """Each start, end, skip and decision has one."""
     match change:
+        case StepChanged(job, step, next_try=NextTry(number, of, in_ms)):
+            remark = f"failed; try {number} of {of} in {in_ms / 1000:g} s"
+            yield LogLine("WRN", StepKey(job, step.step_name), remark, step.error)
+        case StepChanged(job, step, note) if step.status != "pending":
+            yield _about_step(StepKey(job, step.step_name), step, note)
         case AttemptStarted(_, command, by):
             yield LogLine("INF", None, f"{'started' if command == 'run' else 'resumed'} by {by}")
         case AttemptEnded(_, status):
@@ -72,11 +77,6 @@ def lines_for(change: Change) -> Iterator[LogLine]:
                 decision_in_words(action, by),
                 reason,
             )
-        case StepChanged(job, step, next_try=NextTry(number, of, in_ms)):
-            remark = f"failed; try {number} of {of} in {in_ms / 1000:g} s"
-            yield LogLine("WRN", StepKey(job, step.step_name), remark, step.error)
-        case StepChanged(job, step, note) if step.status != "pending":
-            yield _about_step(StepKey(job, step.step_name), step, note)
         case _:
             pass
 

@@ -32,9 +32,9 @@ class PlacedScript(Value):
 def place(script: Script, *, sh_is_bash: bool = False) -> Result[PlacedScript, str]:
     """For the shell that its first line chooses, else for `sh`, which on some systems is bash."""
     holes = [part for part in script.parts if isinstance(part, Hole)]
-    if any(isinstance(part, str) and "\0" in part for part in script.parts):
+    text = "".join([part if isinstance(part, str) else "\0" for part in script.parts])
+    if text.count("\0") > len(holes):
         return Failure("The script holds a NUL character, which a shell cannot be given")
-    text = "".join(part if isinstance(part, str) else "\0" for part in script.parts)
     if len(text.encode(errors="replace")) > limits.SHELL_TEXT_BYTES:
         return Failure(_too_large(script.spelling or "The script"))
     return interpreter_of(text).bind(lambda chosen: _placed(text, holes, chosen, sh_is_bash))

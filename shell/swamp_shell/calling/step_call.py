@@ -26,7 +26,9 @@ class StepResult(Value):
     """As events show them."""
 
 
-def call_for_step(key: StepKey, call: MethodCall, site: Site) -> StepResult:
+def call_for_step(
+    key: StepKey, call: MethodCall, site: Site, *, shows_data: bool = True
+) -> StepResult:
     """Raises OSError for a fault of ours."""
     try:
         called = call_method(call, site)
@@ -38,7 +40,7 @@ def call_for_step(key: StepKey, call: MethodCall, site: Site) -> StepResult:
         last_lines = site.output.close()
     output, artifacts = _output(called, site), called.artifacts()
     if called.error is None:
-        shown = tuple(_shown(handle, site) for handle in called.handles)
+        shown = tuple(_shown(handle, site) for handle in called.handles) if shows_data else ()
         return StepResult(Returned(key, output or {}, artifacts, last_lines), called.reports, shown)
     label = f'model.method("{call.model.name}", "{call.method}"): ' if call.step_label else ""
     ending = (last_lines, called.exit_code, called.has_timed_out)

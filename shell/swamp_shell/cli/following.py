@@ -34,7 +34,9 @@ def follow(
             if invocation.is_verbose or not is_detail(event):
                 listener(event)
 
-        result = invocation.perform(request, Caller(listen, stop))
+        result = invocation.perform(
+            request, Caller(listen, stop, wants_details=invocation.is_verbose)
+        )
     report = invocation.value_of(result)
     channel = invocation.out if is_text else invocation.terminal.err
     if invocation.is_json:

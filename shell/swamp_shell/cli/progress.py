@@ -32,16 +32,16 @@ def progress_lines(event: Event, out: Channel) -> list[str]:
         return []
     label = printable(f"{event.job_id}/{event.step_id}")
     match event:
-        case events.MethodOutput():
-            return [f"  {out.paint(f'{label} |', 'dim')} {printable(event.line)}"]
-        case events.ModelResolved():
-            called = f"calls {event.method_name} of {event.model_name} ({event.model_type})"
-            return [out.paint(f"  {label} {printable(called)}", "dim")]
         case events.StepStarted():
             return [f"{out.mark('running')} {label} started"]
         case events.StepCompleted():
             took = f" in {duration(event.duration)}" if event.duration is not None else ""
             return [f"{out.mark('succeeded')} {label} succeeded{took}"]
+        case events.MethodOutput():
+            return [f"  {out.paint(f'{label} |', 'dim')} {printable(event.line)}"]
+        case events.ModelResolved():
+            called = f"calls {event.method_name} of {event.model_name} ({event.model_type})"
+            return [out.paint(f"  {label} {printable(called)}", "dim")]
         case events.StepFailed(next_try=NextTry(number, of, in_ms)):
             again = f"try {number} of {of} in {duration(in_ms)}"
             return [

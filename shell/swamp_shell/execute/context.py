@@ -23,6 +23,7 @@ class AttemptContext(Value):
     stop: Stop
     audience: Listener | Parent
     skips: Skips
+    wants_details: bool = True
     depth: int = 0
     worker_is_lost: threading.Event = field(default_factory=threading.Event)
     """That interrupts every run of the family, so none of them starts more."""

@@ -18,7 +18,7 @@ from swamp_core.definition.workflow import StepKey
 from swamp_core.execution import signals
 from swamp_core.execution.attempt_ends import Ended, concluded, cut_short
 from swamp_core.execution.launch import Launch
-from swamp_core.execution.scheduler import Progress, advance
+from swamp_core.execution.scheduler import Progress, advance, questions_ahead
 from swamp_core.execution.signals import Acquire, Call, Release, Signal, Wait
 from swamp_core.execution.state import State
 from swamp_core.run.changes import ProcessStarted, Progressed
@@ -68,7 +68,7 @@ class Loop:
         self.methods = MethodRunner(
             self.workspace,
             launch,
-            context.skips,
+            context,
             publisher,
             self.supervisor,
             self._is_halted,
@@ -214,7 +214,9 @@ class Loop:
         self.threads.provide_for(len(self.calls))
 
     def _advance(self, signal: Signal) -> Progress:
-        progress = self.workspace.decide(partial(advance, self.state, signal, now()))
+        progress = self.workspace.decide(
+            partial(advance, self.state, signal, now()), questions_ahead(self.state, signal)
+        )
         self.state = progress.state
         return progress
 

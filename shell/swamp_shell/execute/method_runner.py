@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from swamp_core.data.writes import step_provenance
-from swamp_core.definition.selection import Skips
 from swamp_core.definition.workflow import StepKey
 from swamp_core.execution.launch import Launch
 from swamp_core.execution.signals import (
@@ -26,6 +25,7 @@ from swamp_shell.calling.step_call import StepResult, call_for_step
 from swamp_shell.calling.step_output import StepOutput
 from swamp_shell.calling.supervisor import Supervisor
 from swamp_shell.events import MethodExecuting, ModelResolved
+from swamp_shell.execute.context import AttemptContext
 from swamp_shell.execute.event_publisher import EventPublisher
 from swamp_shell.workspace import Workspace
 
@@ -35,14 +35,15 @@ class MethodRunner:
         self,
         workspace: Workspace,
         launch: Launch,
-        skips: Skips,
+        context: AttemptContext,
         publisher: EventPublisher,
         supervisor: Supervisor,
         is_halted: Callable[[], bool],
     ) -> None:
         self._workspace = workspace
         self._launch = launch
-        self._skips = skips
+        self._skips = context.skips
+        self._wants_details = context.wants_details
         self._is_halted = is_halted
         self._publisher = publisher
         self._supervisor = supervisor
@@ -51,7 +52,7 @@ class MethodRunner:
         """Raises OSError for a fault of ours."""
         if isinstance(callee, MethodCall):
             call, site = self._prepared(key, callee)
-            return self._noted(call, call_for_step(key, call, site))
+            return self._noted(call, call_for_step(key, call, site, shows_data=self._wants_details))
         from swamp_shell.execute.dispatch import Dispatch
 
         dispatch = Dispatch(
@@ -130,6 +131,8 @@ class MethodRunner:
         )
 
     def _announce(self, key: StepKey, call: MethodCall) -> None:
+        if not self._wants_details:
+            return
         (job, step), model = key, call.model
         self._publisher.tell(
             ModelResolved(

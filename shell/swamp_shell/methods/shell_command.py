@@ -142,13 +142,13 @@ def _exports(step: StepTry | None, own: Collection[str]) -> str:
     """In the script's text, since a process that inherits our environment starts sooner."""
     if step is None:
         return ""
-    variables = {
-        "SWAMP_RUN_ID": step.run_id,
-        "SWAMP_STEP": step.name.replace("\0", " ").replace("\n", " "),
-        "SWAMP_TRY": str(step.number),
-        "SWAMP_IDEMPOTENCY_KEY": step.idempotency_key,
+    words = {
+        "SWAMP_RUN_ID": shlex.quote(step.run_id),
+        "SWAMP_STEP": shlex.quote(step.name.replace("\0", " ").replace("\n", " ")),
+        "SWAMP_TRY": step.number,
+        "SWAMP_IDEMPOTENCY_KEY": shlex.quote(step.idempotency_key),
     }
-    return "".join(f"export {k}={shlex.quote(v)}; " for k, v in variables.items() if k not in own)
+    return "".join([f"export {name}={word}; " for name, word in words.items() if name not in own])
 
 
 @cache

@@ -53,7 +53,9 @@ def context_for(
     workspace: Workspace, caller: Caller, skips: Skips
 ) -> Result[AttemptContext, Refusal]:
     return process_pools(workspace.environment).map(
-        lambda pools: AttemptContext(workspace, pools, caller.stop, caller.listener, skips)
+        lambda pools: AttemptContext(
+            workspace, pools, caller.stop, caller.listener, skips, caller.wants_details
+        )
     )
 
 

@@ -37,6 +37,8 @@ class Caller(Value):
     trigger_source: str = "manual"
     user: str | None = None
     """Who is recorded as asking. By default, the user of this process."""
+    wants_details: bool = True
+    """Each step's `ModelResolved`, `MethodExecuting` and data handles. Else none is made."""
 
 
 class Reply(Value, Generic[T]):

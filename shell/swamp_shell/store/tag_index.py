@@ -30,6 +30,8 @@ _LARGEST_FILE = 16 * limits.MIB
 def note_change(layout: Layout, key: DataKey, number: int | None) -> None:
     """After a write, or with no number after a removal. It does nothing unless someone indexes."""
     path = layout.cache(_CHANGES)
+    if not os.access(path, os.F_OK):
+        return
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
         try:
