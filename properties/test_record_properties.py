@@ -3,12 +3,15 @@
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from budget import examples
 from json_values import READERS, exactly, keys, maps, texts, values
 from simulation import Simulation
 from swamp_core.run.codec import decode_run, encode_run
+from swamp_core.run.transitions import map_steps, with_jobs, with_steps
 from swamp_shell.store.documents import dump, load_stored
+from swamp_shell.store.record_text import RecordText
 from workflows import cases, seeds
 
 
@@ -40,3 +43,17 @@ def test_a_record_survives_a_load_and_a_save_with_the_keys_that_we_do_not_know(d
     assert decode_run(load_stored(saved)).unwrap() == loaded
     for name, read in READERS.items():
         assert exactly(read(saved)) == exactly(record), name
+
+
+@examples(60)
+@given(records(), st.data())
+def test_a_record_that_keeps_the_text_of_unchanged_steps_is_as_if_spelt_afresh(drawn, data):
+    content = dump(encode_run(decode_run(drawn[1]).unwrap()))
+    loaded, text = decode_run(load_stored(content)).unwrap(), RecordText()
+    text.learn(loaded, content)
+    changed = map_steps(
+        loaded, lambda _, s: replace(s, error=data.draw(texts)) if data.draw(st.booleans()) else s
+    )
+    reordered = with_jobs(changed, (with_steps(j, j.steps[::-1]) for j in changed.jobs[::-1]))
+    for run in (loaded, changed, reordered):
+        assert text.of(run) == dump(encode_run(run))

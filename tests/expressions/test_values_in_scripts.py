@@ -53,6 +53,8 @@ def test_a_value_arrives_whole_wherever_a_variable_would(project, script):
         ("cat <<E\nx\\\n\\\nE\n'@'\nE", "v", "xE\n'v'"),
         ("printf '<%s>' @", "a  b\nc", "<a><b><c>"),
         ("printf %s \"`cat <<'E'\n$HOME \\$a \\` \\n @\nE\n`\"", "v", "$HOME $a ` \\n v"),
+        ('printf %s "`cat <<\'E\'\n\\"@\\"\nE\n`"', "v", '"v"'),
+        ('x=`cat <<\'E\'\n\\"@\\"\nE\n`; printf %s "$x"', "v", '\\"v\\"'),
         ("cat <<E\na\\\nE\n'@' \\\\\nE\nprintf %s '@'", "v", "aE\n'v' \\\nv"),
         ("printf '<%s>' @", "'a b' ~ ; >x $y", "<'a><b'><~><;><>x><$y>"),
         ("printf '<%s>' a @ \"@\"", "", "<a><>"),

@@ -163,6 +163,15 @@ def test_the_command_finds_the_example_by_its_entry_point(project, install):
     }
 
 
+def test_a_file_that_a_plug_in_leaves_open_is_flushed_as_the_command_ends(project, install):
+    install(audit="audit:TYPE")
+    audit = "from swamp_shell import ModelType\nTYPE = ModelType('acme/audit', {})\n"
+    audit += "LOG = open('audit.log', 'w')\nLOG.write('loaded')\n"
+    (Path(project.env["PYTHONPATH"]) / "audit.py").write_text(audit)
+    project.cli("validate", "verify")
+    assert (project.root / "audit.log").read_text() == "loaded"
+
+
 def test_a_broken_plug_in_is_named_and_spoils_no_other(project, install):
     install(missing="no_such_module:TYPE", wrong="checksum:compute")
     project.cli("validate", "verify")

@@ -39,8 +39,9 @@ _DOTTED = {
     *("cel.bind", "strings.quote", "optional.none", "optional.of", "optional.ofNonZeroValue"),
 }
 _KEYWORDS = {"true": True, "false": False, "null": None}
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in")
 _BINDING_POWER = {
-    **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in"), 1),
+    **dict.fromkeys(COMPARISONS, 1),
     **dict.fromkeys("+-", 2),
     **dict.fromkeys("*/%", 3),
 }

@@ -1,7 +1,7 @@
 """The call of a step that has no expression, no model file and no globals, as many steps are.
 
 It is what `method_call` gives for such a step, without a scope or any of the rules that would not
-apply. A property holds the two equal.
+apply. A test holds the two equal, over every mix of what could tell them apart.
 """
 
 from __future__ import annotations

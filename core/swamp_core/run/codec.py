@@ -32,6 +32,10 @@ def decode_run(document: object) -> Result[Run, str]:
         run = msgspec.convert(_gather_unknown(document, Run), Run)
     except msgspec.ValidationError as error:
         return Failure(str(error))
+    above = {run.id, *(ref.run_id for ref in run.ancestors)}
+    for key, step in run.steps_with_a_child():
+        if step.child and step.child.run_id in above:
+            return Failure(f"the child of its {key} is this run, or one that it is nested in")
     return Success(run)
 
 
@@ -66,8 +70,11 @@ def _gather_unknown(value: object, kind: type[msgspec.Struct]) -> object:
         return [_gather_unknown(item, kind) for item in value]
     if not isinstance(value, dict):
         return value
+    has_unknown = not value.keys() <= _KNOWN[kind]
+    if not has_unknown and value.keys().isdisjoint(_NESTED[kind]):
+        return value
     gathered = dict(value)
-    if not value.keys() <= _KNOWN[kind]:
+    if has_unknown:
         gathered[_EXTRA] = dict(_unknown_items(value, kind))
     for key, inner in _NESTED[kind].items():
         if key in value:

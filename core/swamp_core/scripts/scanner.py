@@ -62,7 +62,9 @@ class Scanner:
         self.awaited: list[_HereDocument] = []
         self.own_values: list[int] = []
         """Those of the word at hand, without any in its substitutions."""
-        self.is_parsed_again = self.is_in_a_script_word = self.is_in_backticks = False
+        self.is_parsed_again = self.is_in_a_script_word = False
+        self.unescaped_by_backticks = ""
+        """Inside them: a pattern for the characters that they take a backslash off."""
 
     def scanned(self) -> str:
         self._commands(until="")
@@ -210,10 +212,12 @@ class Scanner:
             self._bracketed("$[", "[]", "number")
         elif self._at("$(") or char == "`":
             self._copy(1 if char == "`" else 2)
-            outer = self.is_parsed_again, self.is_in_backticks
-            self.is_parsed_again, self.is_in_backticks = False, outer[1] or char == "`"
+            outer = self.is_parsed_again, self.unescaped_by_backticks
+            self.is_parsed_again = False
+            if char == "`":
+                self.unescaped_by_backticks = f'{_SPECIAL}|"' if quoting == "double" else _SPECIAL
             self._commands(until="`" if char == "`" else ")")
-            self.is_parsed_again, self.is_in_backticks = outer
+            self.is_parsed_again, self.unescaped_by_backticks = outer
         elif self._at("${"):
             self._parameter(quoting, need)
         elif quoting == "none" and (char == "'" or (self.is_bash and self._at("$'"))):
@@ -332,8 +336,8 @@ class Scanner:
     def _unquote(self, document: _HereDocument, closer: re.Match[str], need: Need) -> None:
         """Nothing expands in a quoted here-document, so it becomes an escaped, unquoted one."""
         body = self.text[self.position : closer.start()]
-        if self.is_in_backticks:  # They take one layer of backslashes off first.
-            body = _escaped(re.sub(rf"\\({_SPECIAL})", r"\1", body))
+        if self.unescaped_by_backticks:  # That happens first.
+            body = _escaped(re.sub(rf"\\({self.unescaped_by_backticks})", r"\1", body))
         body = _escaped(body)
         delimiter = "SWAMP_END"
         while delimiter in body:

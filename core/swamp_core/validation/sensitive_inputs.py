@@ -106,7 +106,7 @@ def _filled(source: object, inputs: Document) -> object:
 def _reads_at(
     source: object, place: Place, inputs: Document, is_secret: bool = True
 ) -> Iterator[Handed]:
-    """What makes the value at that place. An expression of several reads may only be a choice."""
+    """What makes the value at that place."""
     if place and isinstance(source, dict):
         yield from _reads_at(source.get(place[0]), place[1:], inputs, is_secret)
     elif place and isinstance(source, list) and isinstance(place[0], int):
@@ -115,7 +115,16 @@ def _reads_at(
         keys = keys_to(place)
         yield Handed((*alone.reads[0], *keys), is_secret and len(keys) == len(place))
     else:
-        expressions = list(expressions_in(source))
-        for read in (each.reads[0] for each in expressions if len(each.reads) == 1):
+        yield from _ingredients_of(source, inputs, is_secret)
+
+
+def _ingredients_of(source: object, inputs: Document, is_secret: bool) -> Iterator[Handed]:
+    from swamp_core.expression.ingredients import ingredients  # It loads the parser.
+
+    trees = [each.tree for each in expressions_in(source) if each.tree]
+    for reads in (each for tree in trees for each in ingredients(tree)):
+        if any(input_at(read) == () for read in reads):  # Such as `inputs[name]`.
+            yield from (Handed(("inputs", name), is_secret=False) for name in inputs)
+        for read in sorted(reads):
             is_text = isinstance(value_at(inputs, input_at(read) or ("",)), str)
-            yield Handed(read, is_secret and is_text and len(expressions) == 1)
+            yield Handed(read, is_secret and is_text and len(trees) == len(reads) == 1)

@@ -41,6 +41,7 @@ SIGNATURES = {
         taking(region=TEXT, endpoint={}, token=SENSITIVE),
     ),
     ("cloud/vm", "get"): Signature(taking(), taking(token=SENSITIVE)),
+    ("cloud/key", "create"): Signature(taking(password=SENSITIVE)),
     ("cloud/any", "create"): Signature(parameters_of({})),
 }
 

@@ -149,3 +149,15 @@ def test_a_run_shows_no_input_that_a_resume_has_replaced():
     )
     assert stored.withheld_inputs() == {("token",), ("db", "password")}
     assert stored.current_inputs() == {"db": {"user": "app"}, "host": "web"}
+
+
+@pytest.mark.parametrize("child", ["own", "above", "below"])
+def test_a_record_whose_child_would_lead_back_to_it_is_damaged(child):
+    names = {"workflowId": "w", "workflowName": "flow"}
+    link = {"run": names | {"runId": child}, "inputDigests": {}}
+    steps = [{"stepName": "call", "status": "running", "childRun": link}]
+    jobs = [{"jobName": "main", "status": "running", "steps": steps}]
+    own = {"id": "own", "status": "failed", "ancestors": [names | {"runId": "above"}]}
+    why = 'the child of its step "call" in job "main" is this run, or one that it is nested in'
+    decoded = decode_run(names | own | {"jobs": jobs})
+    assert decoded.map(lambda run: run.id) == (Success("own") if child == "below" else Failure(why))
