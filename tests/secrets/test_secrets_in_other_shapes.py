@@ -4,7 +4,16 @@ import pytest
 
 from builders import expr, job, nested, probe, shell
 from modules import calling, install, needs_deno
-from outcomes import errors, files_holding, refusal_of, result_of, resume, run, words
+from outcomes import (
+    errors,
+    files_holding,
+    refusal_of,
+    refused_resume,
+    result_of,
+    resume,
+    run,
+    words,
+)
 from swamp_core.secrecy.redactor import Redactor
 
 SENSITIVE = "z.string().meta({ sensitive: true })"
@@ -142,6 +151,36 @@ def test_a_part_of_json_text_that_reaches_a_childs_secret_input_is_not_stored(pr
     assert project.record()["inputs"] == {"db": {"port": 5}}
     stored = (path for path in project.root.rglob("*") if path.is_file())
     assert [path for path in stored if b"hunter2xyz" in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize(
+    "passed",
+    [
+        {"pin": expr("inputs.user == 'root' ? 'x' : inputs.pin")},
+        {"pin": expr("inputs['p' + 'in']")},
+        expr("{'pin': inputs.pin}"),
+    ],
+)
+def test_an_input_that_an_expression_makes_into_a_secret_is_given_again_to_a_resume(
+    project, passed
+):
+    pin = {"pin": {"type": "string", "writeOnly": True}}
+    project.define(job("main", probe("a")), name="child", inputs=pin)
+    project.define(job("main", probe("first"), nested("call", "child", passed, needs="first")))
+    given = {"user": "deploy", "pin": "hunter2xyz"}
+    project.failed_run("first", inputs=given)
+    assert "pin" in refused_resume(project).names
+    assert resume(project, inputs=given) == "succeeded"
+    assert files_holding(project, "hunter2xyz") == []
+
+
+def test_a_name_that_is_joined_to_a_secret_is_not_masked_where_it_stands_alone(project):
+    pin = {"pin": {"type": "string", "writeOnly": True}}
+    project.define(job("main", probe("a")), name="child", inputs=pin)
+    passes = nested("call", "child", {"pin": expr("inputs.user + ':' + env.HOME")})
+    project.define(job("main", passes, probe("path", "/srv/" + expr("inputs.user"), needs="call")))
+    run(project, inputs={"user": "deploy"})
+    assert result_of(project, "path")["value"] == "/srv/deploy"
 
 
 def test_a_list_whose_items_hold_a_secret_is_not_stored_and_its_other_parts_are_shown(project):

@@ -80,6 +80,15 @@ def test_slow_steps_run_side_by_side_up_to_the_cap_and_a_nested_call_is_free(pro
     assert max(order[:n].count("in") - order[:n].count("out") for n in range(13)) == 3
 
 
+def test_a_program_that_a_method_starts_inherits_no_pipe_to_read(project):
+    body = """const options = { args: ['-c', 'test -c /dev/stdin'], stdin: 'inherit' };
+        return (await new Deno.Command('sh', options).spawn().status).success"""
+    install(project, body)
+    project.define(job("main", calling("a")))
+    run(project)
+    assert list(values(project).values()) == [True]
+
+
 def test_a_stop_fires_the_signal_and_ends_the_children(project):
     body = f"""const child = new Deno.Command('sleep', {{ args: ['600'] }}).spawn(); child.unref();
         Deno.writeTextFileSync(trace('child'), `${{child.pid}}`); const {{ signal }} = ctx; {NOTE_PID}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import uuid
 from collections.abc import Collection, Iterator, Mapping
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from swamp_core import limits
 from swamp_core.definition.problem import Problem
@@ -109,7 +109,7 @@ class Fields:
         self, key: str, choices: Collection[Choice], default: Choice | None
     ) -> Choice | None:
         value = self.text(key, required=default is None)
-        chosen = next((choice for choice in choices if choice == value), None)
+        chosen = cast(Choice, value) if value in choices else None
         if value and chosen is None:
             listed = ", ".join(choices)
             self.report(key, f'"{value}" is not one of {listed}{did_you_mean(value, choices)}')

@@ -45,6 +45,13 @@ def _escaped(text: str) -> str:
     return re.sub(_SPECIAL, r"\\\g<0>", text)
 
 
+def _escaped_in_backticks(text: str) -> str:
+    """They take one layer of backslashes off first. Shells differ over a quote's, so that stays."""
+    return re.sub(
+        rf'\\"|\\?({_SPECIAL})', lambda m: _escaped(_escaped(m[1])) if m[1] else m[0], text
+    )
+
+
 def variable_name(number: int) -> str:
     return f"SWAMP_VALUE_{number}"
 
@@ -62,9 +69,7 @@ class Scanner:
         self.awaited: list[_HereDocument] = []
         self.own_values: list[int] = []
         """Those of the word at hand, without any in its substitutions."""
-        self.is_parsed_again = self.is_in_a_script_word = False
-        self.unescaped_by_backticks = ""
-        """Inside them: a pattern for the characters that they take a backslash off."""
+        self.is_parsed_again = self.is_in_a_script_word = self.is_in_backticks = False
 
     def scanned(self) -> str:
         self._commands(until="")
@@ -212,12 +217,10 @@ class Scanner:
             self._bracketed("$[", "[]", "number")
         elif self._at("$(") or char == "`":
             self._copy(1 if char == "`" else 2)
-            outer = self.is_parsed_again, self.unescaped_by_backticks
-            self.is_parsed_again = False
-            if char == "`":
-                self.unescaped_by_backticks = f'{_SPECIAL}|"' if quoting == "double" else _SPECIAL
+            outer = self.is_parsed_again, self.is_in_backticks
+            self.is_parsed_again, self.is_in_backticks = False, outer[1] or char == "`"
             self._commands(until="`" if char == "`" else ")")
-            self.is_parsed_again, self.unescaped_by_backticks = outer
+            self.is_parsed_again, self.is_in_backticks = outer
         elif self._at("${"):
             self._parameter(quoting, need)
         elif quoting == "none" and (char == "'" or (self.is_bash and self._at("$'"))):
@@ -336,9 +339,7 @@ class Scanner:
     def _unquote(self, document: _HereDocument, closer: re.Match[str], need: Need) -> None:
         """Nothing expands in a quoted here-document, so it becomes an escaped, unquoted one."""
         body = self.text[self.position : closer.start()]
-        if self.unescaped_by_backticks:  # That happens first.
-            body = _escaped(re.sub(rf"\\({self.unescaped_by_backticks})", r"\1", body))
-        body = _escaped(body)
+        body = _escaped_in_backticks(body) if self.is_in_backticks else _escaped(body)
         delimiter = "SWAMP_END"
         while delimiter in body:
             delimiter += "_"

@@ -32,6 +32,7 @@ class PipedProcess:
         executable: str | None = None,
         cwd: str | None = None,
         pass_fds: Sequence[int] = (),
+        takes_input: bool = False,
     ) -> None:
         ends: list[int] = []
         try:
@@ -43,7 +44,7 @@ class PipedProcess:
                 executable=executable,
                 cwd=cwd,
                 env=environment,
-                stdin=stdin,
+                stdin=stdin if takes_input else subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
                 pass_fds=pass_fds,
@@ -62,7 +63,7 @@ class PipedProcess:
     def wait_for(self, descriptor: int) -> None:
         self._poll.register(descriptor, select.POLLIN)
 
-    def end_input(self, last: bytes = b"") -> None:
+    def end_input(self, last: bytes) -> None:
         try:
             os.write(self._stdin, last)
         except BrokenPipeError:  # It has left already.
@@ -99,7 +100,7 @@ class PipedProcess:
                 patiently(partial(_discard_for_ever, descriptor), lambda: False)
 
     def close(self) -> None:
-        """Then waits for it to end."""
+        """Closes our ends of the pipes, and waits for the process to end."""
         while self._ours:
             os.close(self._ours.pop())
         if self.process.returncode is None:

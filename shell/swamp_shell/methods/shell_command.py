@@ -122,6 +122,7 @@ def _spawn(arguments: Arguments, context: MethodContext) -> PipedProcess:
             ["sh", "-c", *words],
             None if is_inherited else {**context.environment, **own},
             executable="/bin/sh",
+            takes_input=True,
             cwd=os.path.join(root, arguments.working_dir) if arguments.working_dir else root,
         )
 

@@ -56,7 +56,6 @@ class DenoHost:
             os.close(theirs_out)
         self._process = self._pipes.process
         self.pid = self._process.pid
-        self._pipes.end_input()
         self._pipes.wait_for(self._incoming)
 
     @property

@@ -72,6 +72,9 @@ GIVEN = {
     "all": {"passphrase": "p", "bucket": "b", "pin": "1", "first": "f"},
     "words": {"first": "f"},
     "list": [{"password": "p"}],
+    "sites": {"eu": {"bucket": "b"}, "us": {"passphrase": "p"}},
+    "mixed": [{"bucket": "b"}, {"passphrase": "p"}],
+    "child": "child",
 }
 EACH = {"forEach": {"item": "item", "in": given("list")}}
 CHILD = flow_of(
@@ -80,6 +83,12 @@ CHILD = flow_of(
     name="child",
     inputs={"pin": SECRET, "pins": {"type": "array", "items": SECRET}},
 )
+
+
+def each_of(collection):
+    return {"forEach": {"item": "item", "in": expr(collection)}}
+
+
 HANDS_OVER = [
     filed(
         "vaulted",
@@ -117,7 +126,33 @@ HANDS_OVER = [
         (direct({"token": given("a")}, model=given("which")), {"a", "key", "words.first"}),
         (direct({"passphrase": expr("env.WORDS"), "token": "literal"}), set()),
         (direct({"passphrase": expr("inputs.live ? env.A : env.B")}), set()),
-        (direct({"passphrase": expr("inputs.key ? inputs.b : inputs.c")}), {"b", "c"}),
+        (direct({"passphrase": expr("inputs.key ? inputs.b : inputs.c")}), {"b?", "c?"}),
+        (direct({"passphrase": expr("inputs.key + vault.get(ops, pin)")}), {"key?"}),
+        (direct(expr("inputs.key ? inputs.a : inputs.all")), {"all.passphrase?"}),
+        (direct(expr("{'passphrase': inputs.b, 'bucket': inputs.c}")), {"b?"}),
+        (direct(expr("{'passphrase': vault.get(ops, pin), 'bucket': inputs.c}")), set()),
+        (direct(expr("{'passphrase': 'x', inputs.key: inputs.c}")), {"c?"}),
+        (direct(expr("inputs.sites[inputs.key]")), {"sites?"}),
+        (direct(expr("inputs.list[0]")), set()),
+        (direct(expr("inputs.mixed[0]")), set()),
+        (direct(expr("inputs.mixed[1]")), {"mixed?"}),
+        (direct(expr("inputs.mixed[2]")), set()),
+        (direct(expr("inputs.mixed[size(inputs.b)]")), {"mixed?"}),
+        (direct(expr("(inputs.list + inputs.mixed)[0]")), {"list?", "mixed?"}),
+        (direct(expr("inputs.b[0][inputs.key]")), set()),
+        (direct(expr("{'x': inputs.a, 'y': inputs.all}.x")), set()),
+        (direct(expr("{'x': inputs.a, 'y': inputs.all}.y")), {"a?", "all?"}),
+        (direct(expr("[inputs.a, inputs.all][1]")), {"a?", "all?"}),
+        (direct(expr("inputs.list.map(x, {'passphrase': x.password})[0]")), {"list?"}),
+        (direct(expr("[inputs.all].map(x, x)[0]")), {"all?"}),
+        (direct(expr("self.item")) | EACH, set()),
+        (direct(expr("self.item")) | each_of("[inputs.all]"), {"all?"}),
+        (direct(expr("self.item.value")) | each_of("inputs.sites"), {"sites?"}),
+        (nested("a", "child", expr("{'pin': inputs.b, 'zone': inputs.c}")), {"b?"}),
+        (nested("a", "child", expr("{'phrase': inputs.b}")), {"b?"}),
+        (nested("a", "child", {"pins": expr("inputs.key ? [inputs.b] : []")}), {"b?"}),
+        (nested("a", given("child"), {"pin": given("b")}), {"b"}),
+        (nested("a", f"x{given('child')}", {"pin": given("b")}), set()),
         (direct({"passphrase": expr("inputs.key + ':' + inputs.b")}), {"key?", "b?"}),
         (direct({"passphrase": expr("'x' + (inputs.key ? inputs.b : inputs.c)")}), {"b?", "c?"}),
         (direct({"passphrase": expr("inputs.all[inputs.key]")}), {"all?"}),

@@ -115,3 +115,10 @@ def test_an_unquoted_document_is_parsed_again_as_a_variable_would_be(command):
 def test_a_value_cannot_end_a_document(script):
     refusal = place(script_of(script, "a", "b")).failure()
     assert refusal == "An expression cannot be the delimiter of a here-document"
+
+
+def test_backticks_take_a_layer_of_backslashes_off_all_but_a_quote():
+    script = "`cat <<'E'\n\\$a $b \\\" \\n ANY\nE\n`"
+    assert as_placed(script) == (
+        "`cat <<SWAMP_END\n" + r"\\\$a \\\$b \" \\\\n ANY" + "\nSWAMP_END\n`"
+    )
