@@ -75,6 +75,7 @@ GIVEN = {
     "sites": {"eu": {"bucket": "b"}, "us": {"passphrase": "p"}},
     "mixed": [{"bucket": "b"}, {"passphrase": "p"}],
     "child": "child",
+    "live": True,
 }
 EACH = {"forEach": {"item": "item", "in": given("list")}}
 CHILD = flow_of(
@@ -133,6 +134,16 @@ HANDS_OVER = [
         (direct(expr("{'passphrase': vault.get(ops, pin), 'bucket': inputs.c}")), set()),
         (direct(expr("{'passphrase': 'x', inputs.key: inputs.c}")), {"c?"}),
         (direct(expr("inputs.sites[inputs.key]")), {"sites?"}),
+        (
+            by_name(expr("{'words': {'first': inputs.b, 'last': inputs.c}}"), "vaulted"),
+            {"key", "b?"},
+        ),
+        (by_name({"key": expr("inputs.b + inputs.c")}, "vaulted"), {"b?", "c?", "words.first"}),
+        (direct(expr("[{'x': inputs.a}, {'x': inputs.all}][inputs.key].x")), {"a?", "all?"}),
+        (direct(expr("inputs.list.map(x, true, {'passphrase': x})[0]")), {"list?"}),
+        (direct(expr("[inputs.live[0], 1[inputs.key]][0]")), set()),
+        (direct({"passphrase": expr("env.A + inputs.b")}), {"b?"}),
+        (nested("a", "child", {"pins": [expr("inputs.b + inputs.c")]}), {"b?", "c?"}),
         (direct(expr("inputs.list[0]")), set()),
         (direct(expr("inputs.mixed[0]")), set()),
         (direct(expr("inputs.mixed[1]")), {"mixed?"}),
