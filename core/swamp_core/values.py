@@ -13,6 +13,7 @@ Document: TypeAlias = Mapping[str, object]
 KeyPath: TypeAlias = tuple[str, ...]
 
 LARGEST_EXACT_DOUBLE = 2**53
+_VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 _OBJECT_IDS = uuid.NAMESPACE_OID.bytes
 
 
@@ -39,7 +40,7 @@ def with_whole_numbers(value: object) -> object:
     if value is None or isinstance(value, (str, int)):  # The test for a Mapping is slow.
         return value
     if isinstance(value, (list, tuple)):
-        return [with_whole_numbers(item) for item in value]
+        return [item if type(item) is str else with_whole_numbers(item) for item in value]
     if isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT_DOUBLE:
         return int(value)
     if isinstance(value, Mapping):
@@ -53,9 +54,11 @@ def counted(number: int, noun: str) -> str:
 
 def uuid_from(digest: str, version: int = 4) -> str:
     """A step needs four, and `uuid.UUID` takes several times as long to spell one."""
-    variant = "89ab"[int(digest[16], 16) % 4]
-    middle = f"{version}{digest[13:16]}-{variant}{digest[17:20]}"
-    return f"{digest[:8]}-{digest[8:12]}-{middle}-{digest[20:32]}"
+    variant = _VARIANTS[digest[16]]
+    return (
+        f"{digest[:8]}-{digest[8:12]}-{version}{digest[13:16]}"
+        f"-{variant}{digest[17:20]}-{digest[20:32]}"
+    )
 
 
 def uuid_named(name: str) -> str:

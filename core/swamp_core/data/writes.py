@@ -97,12 +97,10 @@ def find_spec(specs: Mapping[str, Spec] | None, kind: Kind, name: str) -> Result
     return Failure(f'The model type declares no {kind} spec "{name}"{hint}')
 
 
-def check_name(name: str) -> Result[str, str]:
+def name_problem(name: str) -> str | None:
     if name in ("", "latest") or "/" in name or ".." in name or "\0" in name:
-        return Failure(
-            f'"{name}" cannot name data: a name is not empty or "latest", and has no "/" or ".."'
-        )
-    return Success(name)
+        return f'"{name}" cannot name data: a name is not empty or "latest", and has no "/" or ".."'
+    return None
 
 
 def plan_write(
@@ -115,8 +113,9 @@ def plan_write(
 ) -> Result[NewVersion, str]:
     """The spec, overlaid by the definition, by what the method asked for, and by the step."""
     lifetime, kept = spec.lifetime, spec.garbage_collection
-    for layer in filter(None, (model.resources.get(asked.spec_name), asked, override)):
-        lifetime, kept = layer.lifetime or lifetime, layer.garbage_collection or kept
+    for layer in (model.resources.get(asked.spec_name), asked, override):
+        if layer:
+            lifetime, kept = layer.lifetime or lifetime, layer.garbage_collection or kept
     if problem := retention_problem(lifetime, kept):
         return Failure(f'The data "{name}" cannot be stored: {problem}')
     own = {"specName": asked.spec_name, "modelName": model.name}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
@@ -98,8 +98,8 @@ class Program(Value):
 class State(Value):
     program: Program
     live: LiveRun
-    members: HashTrieMap[StepKey, tuple[str, ...]]
-    """The names of each template's stored steps."""
+    members: HashTrieMap[StepKey, tuple[StepKey, ...]]
+    """The keys of each template's stored steps."""
     verdicts: HashTrieMap[StepKey, Verdict]
     """On each finished forEach, so that the steps which read it do not scan it."""
     lanes: HashTrieMap[LaneId, Lane]
@@ -122,7 +122,7 @@ class State(Value):
         inputs, lacking = launch.inputs.values, launch.lacking
         program = Program(launch.workflow, jobs, templates, inputs, secrecy, lacking, has_teardown)
         stored = templates.members(launch.run)
-        members = {key: tuple(step.step_name for step in steps) for key, steps in stored.items()}
+        members = {key: _keys_of(key, steps) for key, steps in stored.items()}
         verdicts = {
             key: Verdict.on(steps)
             for key, steps in stored.items()
@@ -134,12 +134,12 @@ class State(Value):
         )
         for job, fan_outs in templates.fan_outs.items():
             for step in fan_outs:
-                state = state.with_iterations(job, members.get(StepKey(job, step.name), ()))
+                state = state.with_iterations(members.get(StepKey(job, step.name), ()))
         return state
 
-    def with_iterations(self, job: str, names: Iterable[str]) -> State:
+    def with_iterations(self, keys: Iterable[StepKey]) -> State:
         homes = self.iteration_homes
-        for name in names:
+        for job, name in keys:
             homes = homes.insert(name, (homes.get(name) or HashTrieSet()).insert(job))
         return replace(self, iteration_homes=homes)
 
@@ -149,7 +149,13 @@ class State(Value):
         return self.live.base
 
     def stored_steps(self, template: StepKey) -> list[StepRun]:
-        return [self.live.steps[StepKey(template.job, name)] for name in self.members[template]]
+        return [self.live.steps[key] for key in self.members[template]]
 
     def verdict_on(self, template: StepKey) -> Verdict:
         return self.verdicts.get(template) or Verdict.on(self.stored_steps(template))
+
+
+def _keys_of(template: StepKey, steps: Sequence[StepRun]) -> tuple[StepKey, ...]:
+    if len(steps) == 1 and steps[0].step_name == template.step:
+        return (template,)
+    return tuple(StepKey(template.job, step.step_name) for step in steps)

@@ -41,7 +41,8 @@ def reach(turn: Turn, job: str, template: Step, lane: LaneId) -> list[Work]:
                 for key in unfinished:
                     turn.skip(key, f'step "{dependency.name}" {as_past(status)}', by_condition=True)
                 return []
-    if names := turn.state.program.lacking.get(StepKey(job, template.name)):
+    lacking = turn.state.program.lacking
+    if names := lacking and lacking.get(StepKey(job, template.name)):
         error = f"It reads inputs that were never stored: {', '.join(names)}"
         for key in unfinished:
             turn.fail(key, error, allowed=template.allow_failure)
@@ -132,9 +133,9 @@ def _expand(
         return failed(PAST_THE_LIMIT)
     steps = iterations or (turn.step(key),)
     turn.record(Expanded.of(key.job, stored, steps))
-    names = tuple(step.step_name for step in steps)
-    turn.update(members=state.members.insert(key, names))
-    turn.state = turn.state.with_iterations(key.job, names)
+    keys = tuple(StepKey(key.job, step.step_name) for step in steps)
+    turn.update(members=state.members.insert(key, keys))
+    turn.state = turn.state.with_iterations(keys)
     if not iterations:
         turn.skip(key, "its collection is empty")
     return Success(items)

@@ -52,8 +52,8 @@ def _about(state: State, key: StepKey, world: World) -> LazyMap:
     from swamp_core.evaluation.outputs import outputs_of  # Only if `steps` is read.
 
     def of_iteration(name: str) -> object:
-        step = state.live.steps.get(StepKey(key.job, name))
-        is_its_own = step and (step.for_each_template == key.step or name in state.members[key])
+        step = state.live.steps.get(own := StepKey(key.job, name))
+        is_its_own = step and (step.for_each_template == key.step or own in state.members[key])
         return outputs_of(step, world) if step and is_its_own else ABSENT
 
     if (step := state.live.steps.get(key)) is not None:
@@ -68,6 +68,8 @@ def _about(state: State, key: StepKey, world: World) -> LazyMap:
         {
             "status": lambda: state.verdict_on(key).status,
             "error": lambda: state.verdict_on(key).error,
-            "outputs": lambda: LazyMap(lambda: state.members[key], of_iteration),
+            "outputs": lambda: LazyMap(
+                lambda: [each.step for each in state.members[key]], of_iteration
+            ),
         }
     )

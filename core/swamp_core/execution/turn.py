@@ -13,6 +13,8 @@ from swamp_core.run.changes import Progressed, StepChanged
 from swamp_core.run.record import Status, StepRun
 from swamp_core.world import World
 
+_UNFINISHED = ("pending", "running", "waiting_approval")
+
 
 class Turn:
     def __init__(self, state: State, now: Instant, world: World) -> None:
@@ -49,9 +51,9 @@ class Turn:
         self.record(StepChanged(key.job, failed))
 
     def unfinished(self, job: str, template: Step) -> list[StepKey]:
-        stored = self.state.stored_steps(StepKey(job, template.name))
-        unfinished = ("pending", "running", "waiting_approval")
-        return [StepKey(job, step.step_name) for step in stored if step.status in unfinished]
+        steps = self.state.live.steps
+        members = self.state.members[StepKey(job, template.name)]
+        return [key for key in members if steps[key].status in _UNFINISHED]
 
     def verdict(self, template: StepKey) -> Status:
         """The status of a finished template, as its dependents see it."""

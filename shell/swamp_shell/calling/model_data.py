@@ -151,16 +151,17 @@ class ModelData:
         self, kind: Kind, spec_name: str, name: str, asked: Override | None
     ) -> tuple[Spec, NewVersion]:
         spec = _required(writes.find_spec(self._specs, kind, spec_name))
-        if self._specs is not None:  # A type with no specs may use any name.
-            _required(writes.check_name(name).alt(self._secrets.redactor("message").text))
+        if self._specs is not None and (why := writes.name_problem(name)):  # Else it may use any.
+            raise CallFailed(self._secrets.redactor("message").text(why))
         step = self._overrides.get(spec_name)
         own = replace(asked, spec_name=spec_name) if asked else Override(spec_name)
         planned = writes.plan_write(self._call.model, spec, name, own, step, self._site.provenance)
-        new, redactor = _required(planned), self._secrets.redactor("data")
+        new = _required(planned)
+        if name == spec_name and not own.tags:
+            return spec, new
+        redactor = self._secrets.redactor("data")
         if name != spec_name and Redactor(long=redactor.long).finds_in(name):
             raise CallFailed(f'The name of a "{spec_name}" holds a secret, and would be stored')
-        if not own.tags:
-            return spec, new
         masked = {tag: redactor.text(new.tags[tag]) for tag in own.tags.keys() & new.tags.keys()}
         return spec, replace(new, tags=new.tags | masked)
 

@@ -84,6 +84,9 @@ class EventPublisher:
         self.log([line for change in changes for line in lines_for(change)])
         for change in changes:
             match change:
+                case StepChanged():
+                    for event in self._step_events(change):
+                        self.tell(event)
                 case JobChanged(job):
                     self.tell(_job_event(job, self._outcome))
                 case Expanded(job_name, replaces, steps):
@@ -92,9 +95,6 @@ class EventPublisher:
                     self._indexes |= {
                         StepKey(job_name, name): i for i, name in enumerate(change.names)
                     }
-                case StepChanged():
-                    for event in self._step_events(change):
-                        self.tell(event)
                 case FinallyStarted(outcome):
                     self._outcome = outcome
                 case _:

@@ -60,13 +60,17 @@ class Arguments(Value):
 
 
 def execute(arguments: Arguments, context: MethodContext) -> Output:
-    spill_folder = f"{context.root}/.swamp"
+    root = str(context.root)
+    spill_folder = f"{root}/.swamp"
     captures: dict[Stream, Capture] = {
         "stdout": Capture(spill_folder),
         "stderr": Capture(spill_folder),
     }
     try:
-        with closing(_spawn(arguments, context)) as shell, context.supervising(shell.process.pid):
+        with (
+            closing(_spawn(arguments, root, context)) as shell,
+            context.supervising(shell.process.pid),
+        ):
             began = time.monotonic()  # Only now may the script run.
             deadline = began + arguments.timeout / 1000 if arguments.timeout else None
             code = _supervise(shell, captures, context, deadline)
@@ -93,7 +97,7 @@ def execute(arguments: Arguments, context: MethodContext) -> Output:
     )
 
 
-def _spawn(arguments: Arguments, context: MethodContext) -> PipedProcess:
+def _spawn(arguments: Arguments, root: str, context: MethodContext) -> PipedProcess:
     placed = place(arguments.run, sh_is_bash=_sh_is_bash())
     if not is_successful(placed):
         raise CallFailed(placed.failure())
@@ -114,8 +118,6 @@ def _spawn(arguments: Arguments, context: MethodContext) -> PipedProcess:
             "-c",
             source,
         ]
-
-    root = str(context.root)
 
     def start() -> PipedProcess:
         return PipedProcess(
@@ -143,13 +145,14 @@ def _exports(step: StepTry | None, own: Collection[str]) -> str:
     """In the script's text, since a process that inherits our environment starts sooner."""
     if step is None:
         return ""
-    words = {
-        "SWAMP_RUN_ID": shlex.quote(step.run_id),
-        "SWAMP_STEP": shlex.quote(step.name.replace("\0", " ").replace("\n", " ")),
-        "SWAMP_TRY": step.number,
-        "SWAMP_IDEMPOTENCY_KEY": shlex.quote(step.idempotency_key),
+    variables = {
+        "SWAMP_RUN_ID": step.run_id,
+        "SWAMP_STEP": step.name.replace("\0", " ").replace("\n", " "),
+        "SWAMP_TRY": str(step.number),
+        "SWAMP_IDEMPOTENCY_KEY": step.idempotency_key,
     }
-    return "".join([f"export {name}={word}; " for name, word in words.items() if name not in own])
+    words = [f"{name}={shlex.quote(text)}" for name, text in variables.items() if name not in own]
+    return f"export {' '.join(words)}; " if words else ""
 
 
 @cache

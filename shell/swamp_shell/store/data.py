@@ -25,7 +25,7 @@ from swamp_shell.store.document_error import DocumentError
 from swamp_shell.store.documents import dump, load_stored
 from swamp_shell.store.layout import Layout, segment
 from swamp_shell.store.swamp_caches import Catalog
-from swamp_shell.store.tag_index import TagIndex, note_change
+from swamp_shell.store.tag_index import CHANGES, TagIndex, note_change
 
 _MASKED = "masked"
 
@@ -38,6 +38,7 @@ class FileDataStore:
         self._secrets = secrets
         self._seen: dict[tuple[DataKey, int], Version] = {}
         self._tags: TagIndex | None = None
+        self._changes = layout.cache(CHANGES)
         self.catalog = Catalog(layout)
 
     def index_tags(self) -> None:
@@ -72,7 +73,7 @@ class FileDataStore:
         version = measure.described(new, number)
         files.replace(f"{folder}/{number}/metadata.yaml", dump(version.metadata), durably=durably)
         _advance_latest(folder, number)
-        note_change(self._layout, new.key, number)
+        note_change(self._changes, new.key, number)
         while durably and folder.startswith(self._layout.all_data):
             files.sync_folder(folder)
             folder = os.path.dirname(folder)
@@ -90,7 +91,7 @@ class FileDataStore:
             shutil.rmtree(f"{folder}/{number}")
         if not _claimed_versions(folder):
             shutil.rmtree(folder, ignore_errors=True)
-        note_change(self._layout, key, None)
+        note_change(self._changes, key, None)
 
     def keys(self, model_type: str, model_id: str) -> list[DataKey]:
         with self._reading():
@@ -226,8 +227,7 @@ def _claim_version(folder: str, after: int) -> int:
 def _advance_latest(folder: str, version: int) -> None:
     """A slower writer cannot move it back: the first only creates it, and the rest take turns."""
     if version == 1:
-        with suppress(FileExistsError):
-            files.write_new(f"{folder}/latest", [b"1"], exclusively=True)
+        files.write_if_absent(f"{folder}/latest", b"1")
         return
     lock = os.open(folder, os.O_RDONLY)
     try:

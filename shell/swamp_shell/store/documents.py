@@ -77,7 +77,7 @@ def dump(document: object) -> bytes:
         ).encode()
     if _ENDS_IN_AN_EXPONENT.search(content):
         content = re.sub(_BARE_EXPONENT, _spell_exponent, content)
-    if _has_long_line(content):
+    if len(content) > 1024 and _has_long_line(content):
         content = re.sub(_LONG_KEY, rb"\1? \2", content)
     return content
 
@@ -85,7 +85,7 @@ def dump(document: object) -> bytes:
 def _has_long_line(content: bytes) -> bool:
     """Any line of 1,000 bytes covers a whole block of 500."""
     blocks = range(0, len(content) - 500, 500)
-    return len(content) > 1024 and any(content.find(b"\n", at, at + 500) < 0 for at in blocks)
+    return any(content.find(b"\n", at, at + 500) < 0 for at in blocks)
 
 
 def _spell_exponent(number: re.Match[bytes]) -> bytes:

@@ -35,14 +35,17 @@ def sync(descriptor: int, *, content_only: bool = False) -> None:
 
 
 def write_new(
-    path: str,
-    chunks: Iterable[bytes],
-    *,
-    durably: bool = False,
-    exclusively: bool = False,
-    mode: int = FILE_MODE,
+    path: str, chunks: Iterable[bytes], *, durably: bool = False, mode: int = FILE_MODE
 ) -> None:
-    _write(path, os.O_EXCL if exclusively else os.O_TRUNC, mode, chunks, durably=durably)
+    _write(path, os.O_TRUNC, mode, chunks, durably=durably)
+
+
+def write_if_absent(path: str, content: bytes) -> None:
+    """A reader may find it empty."""
+    try:
+        _write(path, os.O_EXCL, FILE_MODE, [content], durably=False)
+    except FileExistsError:
+        return
 
 
 def append(path: str, chunks: Iterable[bytes]) -> None:
@@ -54,7 +57,8 @@ def _write(path: str, flags: int, mode: int, chunks: Iterable[bytes], *, durably
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | flags, mode)
     try:
         for chunk in chunks:
-            write_all(descriptor, chunk)
+            if (written := os.write(descriptor, chunk)) < len(chunk):
+                write_all(descriptor, chunk[written:])
         if durably:
             sync(descriptor)
     except OSError as error:
@@ -142,8 +146,10 @@ def make_folder(path: str, mode: int = FOLDER_MODE) -> None:
 
 
 def ensure_folder(path: str, mode: int = FOLDER_MODE) -> None:
-    with suppress(FileExistsError):
+    try:
         make_folder(path, mode)
+    except FileExistsError:
+        return
 
 
 def sync_folder(path: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from swamp_core.run.record import RunRef
 from swamp_core.values import Document, Value
@@ -31,7 +31,7 @@ def type_path(model_type: str) -> str:
     return "/".join(map(segment, model_type.split("/")))
 
 
-class Layout(Value):
+class Layout(Value, dict=True):
     root: str
     settings: Document = {}
     """What its marker file says."""
@@ -61,14 +61,14 @@ class Layout(Value):
     def cache(self, name: str) -> str:
         return f"{self.root}/.swamp/cache/{segment(name)}"
 
-    @property
+    @cached_property
     def automatic_definitions(self) -> str:
         return f"{self.root}/.swamp/auto-definitions"
 
     def automatic_definition(self, model_type: str, name: str) -> str:
         return f"{self.automatic_definitions}/{type_path(model_type)}/{segment(name)}.yaml"
 
-    @property
+    @cached_property
     def all_data(self) -> str:
         return f"{self.root}/.swamp/data"
 

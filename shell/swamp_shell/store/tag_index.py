@@ -23,13 +23,12 @@ from swamp_shell.store.layout import Layout, segment
 from swamp_shell.store.swamp_caches import Catalog
 
 _Change: TypeAlias = tuple[DataKey, int | None]
-_CHANGES = "data.changes"
+CHANGES = "data.changes"
 _LARGEST_FILE = 16 * limits.MIB
 
 
-def note_change(layout: Layout, key: DataKey, number: int | None) -> None:
+def note_change(path: str, key: DataKey, number: int | None) -> None:
     """After a write, or with no number after a removal. It does nothing unless someone indexes."""
-    path = layout.cache(_CHANGES)
     if not os.access(path, os.F_OK):
         return
     try:
@@ -95,7 +94,7 @@ class TagIndex:
     def _start_afresh(self) -> None:
         """The file comes first: a writer that does not find it has written before the scan."""
         self.close()
-        path = self._layout.cache(_CHANGES)
+        path = self._layout.cache(CHANGES)
         files.ensure_folder(os.path.dirname(path))
         self._changes = os.fdopen(os.open(path, os.O_RDONLY | os.O_CREAT, files.FILE_MODE), "rb")
         self._changes.seek(0, os.SEEK_END)

@@ -205,11 +205,10 @@ class MethodCalls(ReadingCalls):
                 return super()._answer(call)
 
     def _open_file(self, call: _Call) -> str:
-        checked = writes.find_spec(self._specs, "file", call.spec or "").bind(
-            lambda _: writes.check_name(call.name)
-        )
-        if not is_successful(checked):
-            raise CallFailed(checked.failure())
+        if not is_successful(found := writes.find_spec(self._specs, "file", call.spec or "")):
+            raise CallFailed(found.failure())
+        if why := writes.name_problem(call.name):
+            raise CallFailed(why)
         self._folder = self._folder or self._cleanup.enter_context(tempfile.TemporaryDirectory())
         descriptor, path = tempfile.mkstemp(dir=self._folder)
         os.close(descriptor)

@@ -12,9 +12,9 @@ from swamp_core.data.stored import DataKey, Metadata, Version
 from swamp_core.data.writes import (
     NewVersion,
     Provenance,
-    check_name,
     deletion_marker,
     find_spec,
+    name_problem,
     own_provenance,
     plan_write,
     step_provenance,
@@ -104,11 +104,11 @@ def test_a_write_with_a_retention_that_means_nothing_is_refused(asked, problem):
 @pytest.mark.parametrize("name", ["", "latest", "a/b", "a..b", "a\0b"])
 def test_a_name_that_could_not_be_a_folder_of_its_own_is_refused(name):
     rule = 'a name is not empty or "latest", and has no "/" or ".."'
-    assert check_name(name) == Failure(f'"{name}" cannot name data: {rule}')
+    assert name_problem(name) == f'"{name}" cannot name data: {rule}'
 
 
 def test_a_name_may_have_dots_and_hyphens():
-    assert check_name("latest-v1.2") == Success("latest-v1.2")
+    assert name_problem("latest-v1.2") is None
 
 
 SPECS = {"state": Spec(lifetime="1d"), "disk": Spec(), "log": Spec("file")}
