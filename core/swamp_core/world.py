@@ -93,8 +93,8 @@ class World:
         return bool(self.presumed)
 
     def ask(self, question: Question[T]) -> T:
-        if question in self.answers:
-            return cast(T, self.answers[question])
+        if (answer := self.answers.get(question, _UNASKED)) is not _UNASKED:
+            return cast(T, answer)
         self.presumed.append(question)
         return question.presumed()
 
@@ -155,7 +155,7 @@ class World:
     def filed_model(self, model_type: str, name: str) -> Result[Model | None, str]:
         """For a step that names its model's type, and so needs no file: the file's, if any."""
         if (found := self.ask(_FILED_MODELS).get(name)) is None:
-            return Success(None)
+            return _NO_FILE
         model, wanted = or_none(found), self.ask(questions.TypeName(model_type))
         if model and model.type != wanted:
             return Failure(f'the model "{name}" is a {model.type} ({model.file}), not a {wanted}')
@@ -173,7 +173,9 @@ class World:
         return self.ask(questions.UpgradedModel(model.type, model.name, is_filed=bool(model.file)))
 
 
+_UNASKED = object()
 _FILED_MODELS = questions.FiledModels()
+_NO_FILE = Success(None)
 
 
 def valid_models(index: ModelIndex) -> list[Model]:

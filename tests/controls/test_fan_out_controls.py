@@ -43,7 +43,7 @@ def test_a_failure_before_a_crash_still_stops_those_that_had_not_started(project
     project.sabotage("push-b")
     project.block("push-a")
     owner = project.start("swamp", "workflow", "run", "flow")
-    eventually(lambda: "push-d skipped" in owner.output.read_text())
+    eventually(lambda: project.calls["push-a"] and "push-d skipped" in owner.output.read_text())
     owner.terminate()
     owner.wait(30)
     project.repair()

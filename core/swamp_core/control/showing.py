@@ -23,7 +23,12 @@ def view_of(
     run: Run, world: World, path: str | None = None, above: Collection[str] = ()
 ) -> RunView:
     """With its child runs, each under the step that started it."""
-    stored = ((key, readable_run(ref, world)) for key, step in run.steps() if (ref := step.child))
+    stored = (
+        (StepKey(job.job_name, step.step_name), readable_run(ref, world))
+        for job in run.jobs
+        for step in job.steps
+        if (ref := step.child)
+    )
     children = {
         key: view_of(child, world, above=(*above, run.id))
         for key, child in stored

@@ -65,21 +65,20 @@ def resources_of(output: object) -> Iterator[Resource]:
     """swamp records a sensitive field in clear, but its handles have the reference to the vault."""
     if not isinstance(output, dict):
         return
-    handles = listed if isinstance(listed := output.get("dataHandles"), list) else []
-    as_stored = {
-        handle.get("name"): {"attributes": handle["attributes"]}
-        for handle in handles
-        if isinstance(handle, dict) and "attributes" in handle
-    }
-    specs = mapping_at(output, "resources")
-    for of_spec in (mapping_at(specs, spec) for spec in specs):
-        for name in of_spec:
+    as_stored = _attributes_in(output["dataHandles"]) if "dataHandles" in output else {}
+    for of_spec in mapping_at(output, "resources").values():
+        for name, entry in of_spec.items() if isinstance(of_spec, dict) else ():
+            if name in as_stored and isinstance(entry, dict):
+                entry = {**entry, "attributes": as_stored[name]}
             try:
-                entry = (
-                    {**mapping_at(of_spec, name), **as_stored[name]}
-                    if name in as_stored
-                    else of_spec[name]
-                )
                 yield msgspec.convert(entry, Resource)
             except msgspec.ValidationError:
                 continue  # Another writer's shape: reading it fails by name, as an absent key.
+
+
+def _attributes_in(handles: object) -> dict[object, object]:
+    return {
+        handle.get("name"): handle["attributes"]
+        for handle in (handles if isinstance(handles, list) else ())
+        if isinstance(handle, dict) and "attributes" in handle
+    }

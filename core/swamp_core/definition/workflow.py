@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from swamp_core.definition.output import Override
@@ -161,7 +162,7 @@ class WorkflowRef(Value):
     name: str
 
 
-class Workflow(Value):
+class Workflow(Value, dict=True):
     id: str
     name: str
     jobs: tuple[Job, ...]
@@ -184,7 +185,11 @@ class Workflow(Value):
         return tuple(str(problem) for problem in self.findings if problem.is_warning)
 
     def steps(self) -> Iterator[tuple[StepKey, Step]]:
-        return ((StepKey(job.name, step.name), step) for job in self.jobs for step in job.steps)
+        return zip(self._keys, (step for job in self.jobs for step in job.steps), strict=True)
+
+    @cached_property
+    def _keys(self) -> list[StepKey]:
+        return [StepKey(job.name, step.name) for job in self.jobs for step in job.steps]
 
     @property
     def finally_jobs(self) -> tuple[Job, ...]:

@@ -106,7 +106,10 @@ def why_it_never_started(failed: str) -> str:
 
 def _view_job(job: JobRun, children: Mapping[StepKey, RunView]) -> JobView:
     duration = milliseconds_between(job.started_at, job.completed_at)
-    steps = (_view_step(s, children.get(StepKey(job.job_name, s.step_name))) for s in job.steps)
+    steps = (
+        _view_step(s, children.get(StepKey(job.job_name, s.step_name)) if children else None)
+        for s in job.steps
+    )
     return JobView(job.job_name, job.status, tuple(steps), duration)
 
 

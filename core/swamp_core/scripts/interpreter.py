@@ -8,6 +8,7 @@ from swamp_core.expression.template import OPENER
 from swamp_core.values import Value
 
 SHELLS = ("sh", "dash", "bash")
+_UNCHOSEN = Success(None)
 
 
 class Interpreter(Value):
@@ -23,7 +24,7 @@ class Interpreter(Value):
 def interpreter_of(script: str) -> Result[Interpreter | None, str]:
     """None if it names none, and so is for `sh -c`."""
     if not script.startswith("#!"):
-        return Success(None)
+        return _UNCHOSEN
     line = script.partition("\n")[0].strip()
     words = line[2:].split()
     if words and words[0].rpartition("/")[2] == "env":

@@ -37,8 +37,6 @@ def place(script: Script, *, sh_is_bash: bool = False) -> Result[PlacedScript, s
         return Failure("The script holds a NUL character, which a shell cannot be given")
     if len(text.encode(errors="replace")) > limits.SHELL_TEXT_BYTES:
         return Failure(_too_large(script.spelling or "The script"))
-    if not holes and not text.startswith("#!"):
-        return Success(PlacedScript(text, {}))
     return interpreter_of(text).bind(lambda chosen: _placed(text, holes, chosen, sh_is_bash))
 
 

@@ -72,11 +72,12 @@ def argument_problems(
     for key in task.other_keys:
         if misplaced := _misplaced(key, task.method, parameters, "inputs"):
             yield Problem(file, f"{path}.{key}", misplaced)
-    misspelt: dict[str, str] = {}
+    misspelt: set[str] = set()
     for key, given in (("inputs", inputs), (globals_key, {} if shared else own_globals)):
         if given and not isinstance(given, str):
-            misspelt |= (found := slips(given, task, model, task.method, signature))
-            yield from (Problem(file, f"{path}.{key}.{name}", why) for name, why in found.items())
+            for name, why in slips(given, task, model, task.method, signature).items():
+                misspelt.add(name)
+                yield Problem(file, f"{path}.{key}.{name}", why)
     if isinstance(inputs, str):
         return
     declared = mapping_at(model.inputs, "properties")

@@ -52,7 +52,7 @@ class StepChecks:
             )
             yield Problem(file, f"{path}.task", found.failure(), is_absent and step.allow_failure)
             return
-        parses = all(problem.unless_input for problem in problems)
+        parses = not problems or all(problem.unless_input for problem in problems)
         yield from self._call(step, task, found.unwrap(), file, path, inputs, parses)
 
     def defaults(self, schema: Document, file: str, above: str = "inputs") -> Iterator[Problem]:
@@ -123,8 +123,10 @@ class StepChecks:
             yield from self._filed(task, model, model.file, signature, inputs)
         if signature is None:
             return
-        yield from (Problem("", "", warning, is_warning=True) for warning in signature.warnings)
-        yield from override_problems(step.overrides, signature, file, at)
+        for warning in signature.warnings:
+            yield Problem("", "", warning, is_warning=True)
+        if step.overrides:
+            yield from override_problems(step.overrides, signature, file, at)
         # With a computed name and no model files, only the step can supply arguments.
         if model is None and task.model_type and not any(self._world.models()):
             model = Model(model_type, "", task.model)

@@ -14,6 +14,8 @@ from swamp_core.run.templates import templates_of
 
 def doubtful_reads(draft: Draft) -> Iterator[Problem]:
     """Reads of `steps.<name>` with no dependency path. The draft must be free of errors."""
+    if not mentions([job.steps for job in draft.workflow.jobs], "steps"):
+        return
     order = cache(lambda: _Order(draft.workflow))
     for path, job, step in draft.workflow.located_steps():
         for key, source in step.sources().items() if mentions(step, "steps") else ():

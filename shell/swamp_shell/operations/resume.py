@@ -150,13 +150,14 @@ def _plan(
 ) -> Result[tuple[ResumePlan, Resumption], Refusal]:
     recovers = options.purpose == "resume --acknowledge-unknown"
     others, user = workspace.runs.listing(workflow.id).runs, workspace.user
+
+    def resumption(launch: Launch) -> Resumption:
+        kept = data_kept_by(launch)
+        questions = (each.question for each in kept)
+        return workspace.decide(partial(resumption_of, launch, others, kept), questions)
+
     return Result.do(
-        (
-            plan,
-            workspace.decide(
-                partial(resumption_of, plan.launch, others, data_kept_by(plan.launch))
-            ),
-        )
+        (plan, resumption(plan.launch))
         for stopped in (below.stopped_with(seen) if recovers else Success(StoppedFamily()))
         for plan in workspace.decide(
             partial(plan_asked_resume, workflow, seen.run, options, stopped, user, now=now())
