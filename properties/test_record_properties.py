@@ -25,6 +25,7 @@ def records(draw):
         record["inputs"] = inputs
     steps = [step for job in record["jobs"] for step in job["steps"]]
     draw(st.sampled_from(steps))["output"] = draw(maps)
+    draw(st.sampled_from(steps))["dataArtifacts"] = draw(st.lists(maps, max_size=2))
     inner = [s[key] for s in steps for key in ("approvalDecision", "assertResult") if key in s]
     unknown = {draw(keys): draw(values), "extra": draw(values)}
     for level in (record, record["stepProgress"], record["jobs"][-1], steps[0], *inner):
@@ -39,7 +40,7 @@ def test_a_record_survives_a_load_and_a_save_with_the_keys_that_we_do_not_know(d
     assert decode_run(load_stored(dump(encode_run(run)))).unwrap() == run
     content = yaml.safe_dump(record, default_style='"').encode() if is_block else dump(record)
     loaded = decode_run(load_stored(content)).unwrap()
-    saved = dump(encode_run(loaded))
+    saved = RecordText().of(loaded)
     assert decode_run(load_stored(saved)).unwrap() == loaded
     for name, read in READERS.items():
         assert exactly(read(saved)) == exactly(record), name
@@ -47,8 +48,8 @@ def test_a_record_survives_a_load_and_a_save_with_the_keys_that_we_do_not_know(d
 
 @examples(60)
 @given(records(), st.data())
-def test_a_record_that_keeps_the_text_of_unchanged_steps_is_as_if_spelt_afresh(drawn, data):
-    content = dump(encode_run(decode_run(drawn[1]).unwrap()))
+def test_a_record_that_keeps_the_text_of_unchanged_steps_reads_as_if_spelt_afresh(drawn, data):
+    content = RecordText().of(decode_run(drawn[1]).unwrap())
     loaded, text = decode_run(load_stored(content)).unwrap(), RecordText()
     text.learn(loaded, content)
     changed = map_steps(
@@ -56,4 +57,5 @@ def test_a_record_that_keeps_the_text_of_unchanged_steps_is_as_if_spelt_afresh(d
     )
     reordered = with_jobs(changed, (with_steps(j, j.steps[::-1]) for j in changed.jobs[::-1]))
     for run in (loaded, changed, reordered):
-        assert text.of(run) == dump(encode_run(run))
+        for read in (READERS["records"], READERS["libyaml"]):
+            assert exactly(read(text.of(run))) == exactly(read(dump(encode_run(run))))

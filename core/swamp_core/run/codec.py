@@ -43,7 +43,7 @@ def encode_run(run: Run) -> Document:
     return encode_run_with(run, encode_step)
 
 
-def encode_step(step: StepRun) -> object:
+def encode_step(step: StepRun) -> dict[str, Any]:
     return _spread_unknown(step)
 
 

@@ -22,7 +22,9 @@ _NOT_RAW_IN_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 # YAML 1.1 reads an exponent as a number only with a dot before it and a sign in it.
 _BARE_EXPONENT = rb"(?m) (-?\d)(\.\d+)?e(-?\d+)(,?)$"
 _ENDS_IN_AN_EXPONENT = re.compile(rb"e-?\d+,?\n")
-# Past 1,024 characters, YAML needs a key to be marked as one.
+_MAY_HAVE_AN_EXPONENT = re.compile(rb"e-?\d+[,\]}]")
+# Past this length, YAML needs a key to be marked as one.
+_LONGEST_LINE = 1024
 _LONG_KEY = rb'(?m)^( *)("(?:[^"\\\n]|\\.){500,}": )'
 
 
@@ -77,9 +79,16 @@ def dump(document: object) -> bytes:
         ).encode()
     if _ENDS_IN_AN_EXPONENT.search(content):
         content = re.sub(_BARE_EXPONENT, _spell_exponent, content)
-    if len(content) > 1024 and _has_long_line(content):
+    if len(content) > _LONGEST_LINE and _has_long_line(content):
         content = re.sub(_LONG_KEY, rb"\1? \2", content)
     return content
+
+
+def one_line(value: object) -> bytes | None:
+    """None unless it is short, and has nothing that `dump` would have to spell otherwise."""
+    line = msgspec.json.format(json_bytes(value), indent=0)
+    is_plain = len(line) <= _LONGEST_LINE and line.isascii() and b"\x7f" not in line
+    return line if is_plain and not _MAY_HAVE_AN_EXPONENT.search(line + b",") else None
 
 
 def _has_long_line(content: bytes) -> bool:

@@ -1,4 +1,8 @@
-"""The text of a run's record. A retry changes few steps, and the others keep the text they had."""
+"""The text of a run's record.
+
+A retry changes few steps, and the others keep the text they had. A step's small results take a line
+each, where they would take dozens, which halves a record.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,9 @@ import msgspec
 
 from swamp_core.run.codec import encode_run_with, encode_step
 from swamp_core.run.record import Run, StepRun
-from swamp_shell.store.documents import dump
+from swamp_shell.store.documents import dump, one_line
+
+_RESULTS = ("output", "dataArtifacts")  # In the order of a step's keys, as the gaps are filled.
 
 
 class _Job(msgspec.Struct):
@@ -37,15 +43,21 @@ class RecordText:
             }
 
     def of(self, run: Run) -> bytes:
-        gap, kept = uuid.uuid4().hex, []
+        gap = uuid.uuid4().hex
+        fillings: list[bytes | msgspec.Raw] = []
+
+        def to_fill(text: bytes | msgspec.Raw) -> str:
+            fillings.append(text)
+            return gap
 
         def encode(step: StepRun) -> object:
             if known := self._known.get(id(step)):
-                kept.append(known[1])
-            return gap if known else encode_step(step)
+                return to_fill(known[1])
+            document = encode_step(step)
+            for key in _RESULTS:
+                if key in document and (line := one_line(document[key])):
+                    document[key] = to_fill(line)
+            return document
 
-        text = dump(encode_run_with(run, encode))
-        if not kept:
-            return text
-        first, *rest = text.split(f'"{gap}"'.encode())
-        return b"".join([first, *chain.from_iterable(zip(kept, rest, strict=True))])
+        first, *rest = dump(encode_run_with(run, encode)).split(f'"{gap}"'.encode())
+        return b"".join([first, *chain.from_iterable(zip(fillings, rest, strict=True))])
