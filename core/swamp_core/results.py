@@ -19,7 +19,7 @@ def is_successful(result: Result[object, object]) -> bool:
 
 def or_none(result: Result[T, object]) -> T | None:
     """For advice and hints, which can do without what cannot be had."""
-    return result.unwrap() if isinstance(result, Success) else None
+    return result.unwrap() if is_successful(result) else None
 
 
 def all_of(results: Iterable[Result[T, E]]) -> Result[list[T], E]:

@@ -13,7 +13,7 @@ from swamp_core.data.stored import DataKey
 from swamp_core.definition.model import Model
 from swamp_core.questions import Question
 from swamp_core.refusals import Refusal
-from swamp_core.results import is_successful, or_none
+from swamp_core.results import or_none
 from swamp_core.run.record import Run, RunRef
 from swamp_shell.data.ephemeral import WithEphemeralData
 from swamp_shell.datastore import Datastore, setting_that_workers_lack
@@ -50,7 +50,12 @@ class Answerer:
                 except DataUnreadable as error:
                     return Failure(str(error))
             case questions.UpgradedModel(model_type, name, is_filed):
-                return self._upgraded(model_type, name, is_filed=is_filed)
+                found = (
+                    self._models.known(name)
+                    if is_filed
+                    else self._models.automatic(model_type, name)
+                )
+                return found.bind(self._upgraded)
             case questions.WorkflowNamed(name):
                 return self._workflows.draft(name)
             case questions.FiledModels():
@@ -110,16 +115,9 @@ class Answerer:
         read = partial(self._data.content, key, number)
         return self._contents.of((key, number), self._data.removals, read, _is_large)
 
-    def _upgraded(self, model_type: str, name: str, *, is_filed: bool) -> Result[Model | None, str]:
-        found = self._models.known(name) if is_filed else self._models.automatic(model_type, name)
-        if not is_successful(found):
-            return found
-        model = found.unwrap()
+    def _upgraded(self, model: Model | None) -> Result[Model, str]:
         assert model is not None, "the core names a model that it was told of"
-        typed = self._types.model_type(model.type)
-        if (known := or_none(typed)) and known.upgrade is None:
-            return found
-        return typed.bind(lambda each: each.upgraded(model))
+        return self._types.model_type(model.type).bind(lambda found: found.upgraded(model))
 
     def _run(self, ref: RunRef) -> Result[Run | None, Refusal]:
         if ref in self._succeeded:

@@ -41,8 +41,7 @@ def reach(turn: Turn, job: str, template: Step, lane: LaneId) -> list[Work]:
                 for key in unfinished:
                     turn.skip(key, f'step "{dependency.name}" {as_past(status)}', by_condition=True)
                 return []
-    lacking = turn.state.program.lacking
-    if names := lacking and lacking.get(StepKey(job, template.name)):
+    if names := turn.state.program.lacking.get(StepKey(job, template.name)):
         error = f"It reads inputs that were never stored: {', '.join(names)}"
         for key in unfinished:
             turn.fail(key, error, allowed=template.allow_failure)

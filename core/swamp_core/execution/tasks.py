@@ -88,8 +88,7 @@ def start(turn: Turn, work: Work) -> LaneStatus:
     if turn.world.is_waiting:
         return "busy"
     has_begun = turn.step(work.key).is_under_way or work.failed_tries > 0
-    stopped = turn.state.failed_fast
-    failed = stopped and stopped.get(StepKey(work.key.job, work.template.name))
+    failed = turn.state.failed_fast.get(StepKey(work.key.job, work.template.name))
     if failed and not has_begun and not _was_cut_short(turn, work.key):
         skipped = transitions.skip_after_a_failure(turn.step(work.key), turn.now, failed)
         turn.record(StepChanged(work.key.job, skipped, why_it_never_started(failed)))

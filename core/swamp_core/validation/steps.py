@@ -52,7 +52,7 @@ class StepChecks:
             )
             yield Problem(file, f"{path}.task", found.failure(), is_absent and step.allow_failure)
             return
-        parses = not problems or all(problem.unless_input for problem in problems)
+        parses = all(problem.unless_input for problem in problems)
         yield from self._call(step, task, found.unwrap(), file, path, inputs, parses)
 
     def defaults(self, schema: Document, file: str, above: str = "inputs") -> Iterator[Problem]:
@@ -125,8 +125,7 @@ class StepChecks:
             return
         for warning in signature.warnings:
             yield Problem("", "", warning, is_warning=True)
-        if step.overrides:
-            yield from override_problems(step.overrides, signature, file, at)
+        yield from override_problems(step.overrides, signature, file, at)
         # With a computed name and no model files, only the step can supply arguments.
         if model is None and task.model_type and not any(self._world.models()):
             model = Model(model_type, "", task.model)

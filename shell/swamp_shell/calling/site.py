@@ -64,4 +64,4 @@ class SiteConsole:
         self.site.workspace.secrets.learn("declared", value)
 
     def redactor(self, sink: Sink) -> Redactor:
-        return self.site.workspace.secrets.known.redactor(sink)
+        return self.site.workspace.secrets.redactor(sink)

@@ -29,12 +29,12 @@ class Supervisor:
     @contextmanager
     def supervising(self, step: StepKey, pid: int) -> Iterator[None]:
         with self._lock:
-            if self.stop.request:
+            if self.is_stopping:
                 raise MethodStopped
             self._leaders.add(pid)
         try:
             self._record(ProcessStarted(*step, pid, time.time()))
-            if self.stop.request:  # That may have waited for the disk.
+            if self.is_stopping:  # That may have waited for the disk.
                 raise MethodStopped
             yield
         finally:

@@ -57,8 +57,7 @@ def _write(path: str, flags: int, mode: int, chunks: Iterable[bytes], *, durably
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | flags, mode)
     try:
         for chunk in chunks:
-            if (written := os.write(descriptor, chunk)) < len(chunk):
-                write_all(descriptor, chunk[written:])
+            write_all(descriptor, chunk)
         if durably:
             sync(descriptor)
     except OSError as error:
